@@ -1,0 +1,1 @@
+"""From a playtime, ratings or purchase file to a measured, explained, running recommender."""

@@ -1,0 +1,1 @@
+"""Files and tables become a Dataset: reading, column roles, known layouts, ids and the catalog."""

@@ -1,0 +1,67 @@
+"""What is known about each item apart from who used it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+SCHEMA = pl.Schema(
+    {
+        "title": pl.String(),
+        "genres": pl.List(pl.String),
+        "tags": pl.List(pl.String),
+        "description": pl.String(),
+        "link": pl.String(),
+        "image": pl.String(),
+        "appid": pl.String(),
+    }
+)
+
+
+class Labels(NamedTuple):
+    """A 0/1 matrix of items by labels, and the labels' names in alphabetical order."""
+
+    matrix: csr_array
+    names: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """One row an item, in the order of the item numbers. What is unknown is null."""
+
+    table: pl.DataFrame
+
+    @classmethod
+    def blank(cls, n_items: int) -> "Catalog":
+        return cls(pl.DataFrame(schema=SCHEMA).clear(n_items))
+
+    def take(self, items: NDArray[np.integer]) -> "Catalog":
+        return Catalog(self.table[items])
+
+    def has(self, column: str) -> bool:
+        return self.table[column].null_count() < self.table.height
+
+    @cached_property
+    def genres(self) -> Labels:
+        return self._labels(pl.col("genres"))
+
+    @cached_property
+    def terms(self) -> Labels:
+        """Genres, tags, and the words of titles and descriptions."""
+        text = pl.concat_str("title", "description", separator=" ", ignore_nulls=True)
+        words = text.str.to_lowercase().str.extract_all(r"\w\w+")
+        return self._labels(pl.concat_list(pl.col("genres", "tags").fill_null([]), words))
+
+    def _labels(self, lists: pl.Expr) -> Labels:
+        pairs = self.table.select(label=lists).with_row_index("item").explode("label").drop_nulls().unique()
+        names = pairs["label"].unique().sort()
+        where = (pairs["item"].cast(pl.Int32), (pairs["label"].rank("dense") - 1).cast(pl.Int32))
+        matrix = csr_array(
+            (np.ones(pairs.height, np.float32), tuple(side.to_numpy() for side in where)),
+            shape=(self.table.height, len(names)),
+        )
+        return Labels(matrix, names.to_list())

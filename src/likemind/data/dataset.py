@@ -1,0 +1,98 @@
+"""A data set: who used what, under the caller's ids, with a catalog."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from likemind.data.catalog import Catalog
+from likemind.data.histories import Histories, Indices, Mask, Times
+from likemind.data.ids import Ids
+from likemind.data.scale import Floats, Scale
+
+
+@dataclass(frozen=True)
+class About:
+    """What a data set is, for the wording of pages and reasons. It is kept in the model file."""
+
+    name: str = "data"
+    domain: Literal["games", "films", "items"] = "items"
+    simulated: bool = False
+    model_labelled: bool = False  # some genres come from the built-in catalog
+    event_weights: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Users are numbered as they first appear, items from the most used down and then by id.
+
+    Ties everywhere go to the lower number. Items that only the catalog has come with no entries.
+    """
+
+    users: Ids
+    items: Ids
+    histories: Histories
+    catalog: Catalog
+    about: About = field(default_factory=About)
+
+    @classmethod
+    def from_pairs(
+        cls,
+        users: Ids,
+        items: Ids,
+        user_numbers: NDArray[np.integer],
+        item_numbers: NDArray[np.integer],
+        values: Floats,
+        times: Times | None,
+        scale: Scale,
+        catalog: Catalog,
+        about: About,
+    ) -> "Dataset":
+        """Arrange distinct pairs, given in any order, and renumber the items by use."""
+        audience = np.bincount(item_numbers[scale.used(values)], minlength=len(items))
+        by_id = items.text.arg_sort().to_numpy()
+        order = by_id[np.argsort(-audience[by_id], kind="stable")]
+        renumbered = np.argsort(order).astype(np.int32)[item_numbers]
+        shape = (len(users), len(items))
+        histories = Histories.from_pairs(user_numbers, renumbered, values, times, shape, scale)
+        histories = replace(histories, owners=np.arange(len(users), dtype=np.int32))
+        return cls(users, items.take(order), histories, catalog.take(order), about)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset {self.about.name}: {len(self.users):,} users, {len(self.items):,} items, "
+            f"{len(self.histories.items):,} {self.scale.feedback}>"
+        )
+
+    @property
+    def scale(self) -> Scale:
+        return self.histories.scale
+
+    @cached_property
+    def audience(self) -> Indices:
+        """How many users have used each item."""
+        return self.histories.per_item(self.histories.used).astype(np.int32)
+
+    @cached_property
+    def add_ons(self) -> Mask:
+        """Items that some own but nobody has used. They stay out of default lists."""
+        owned_only = self.histories.items[~self.histories.used]
+        return (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.audience == 0)
+
+    def select(self, entries: Mask) -> "Dataset":
+        """A data set of the marked entries, numbered afresh. It keeps every item, but no emptied user."""
+        kept = self.histories.keep(entries)
+        present = kept.lengths > 0
+        return Dataset.from_pairs(
+            self.users.take(np.flatnonzero(present)),
+            self.items,
+            (np.cumsum(present) - 1)[kept.rows],
+            kept.items,
+            kept.values,
+            kept.times,
+            self.scale,
+            self.catalog,
+            self.about,
+        )

@@ -1,0 +1,65 @@
+"""What the values of a data set mean."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Feedback = Literal["ratings", "amounts", "events"]
+Floats = NDArray[np.float64]
+
+LIKED_FROM = 0.7
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Ratings run from `low` to `high`.
+
+    Amounts (hours, plays, quantities) and events (summed weights) are never negative. Their `low` is the
+    smallest value above 0, and 0 itself means owned but unused.
+    """
+
+    feedback: Feedback
+    low: float
+    high: float
+    typical: float  # the median liked value, which stands in where a caller gives none
+    unit: str = ""  # "hours", "plays", "stars", or empty
+
+    @classmethod
+    def of(cls, feedback: Feedback, values: Floats, unit: str = "") -> "Scale":
+        used = values if feedback == "ratings" else values[values > 0]
+        if not len(used):
+            return cls(feedback, 1.0, 1.0, 1.0, unit)
+        low, high = float(used.min()), float(used.max())
+        liked = used[cls(feedback, low, high, high).liked(used)]
+        return cls(feedback, low, high, float(np.quantile(liked, 0.5, method="lower")), unit)
+
+    def used(self, values: Floats) -> NDArray[np.bool_]:
+        """False where an item is only owned. A rating of 0 is a rating."""
+        return np.ones(len(values), np.bool_) if self.feedback == "ratings" else values > 0
+
+    def liked(self, values: Floats) -> NDArray[np.bool_]:
+        """A rating in the top 30% of the scale, or any use at all."""
+        if self.feedback != "ratings":
+            return values > 0
+        # The margin makes 3.5 of 5 and 0.7 of 1 agree despite rounding.
+        return values >= self.low + (LIKED_FROM - 1e-6) * (self.high - self.low)
+
+    def to_rating(self, values: Floats) -> Floats:
+        """Ratings as they are; for amounts the logarithm, shifted so that the smallest is 0."""
+        return values if self.feedback == "ratings" else np.log(np.maximum(values, self.low) / self.low)
+
+    def from_rating(self, ratings: Floats) -> Floats:
+        """The way back to the file's own unit, clipped to the scale."""
+        with np.errstate(over="ignore"):
+            values = ratings if self.feedback == "ratings" else self.low * np.exp(ratings)
+        return np.clip(values, self.low, self.high)
+
+    def position(self, values: Floats) -> Floats:
+        """Where each value lies between the lowest rating (0) and the highest (1)."""
+        low, high = self.to_rating(np.array([self.low, self.high]))
+        if high == low:
+            return np.ones(len(values))
+        position: Floats = np.clip((self.to_rating(values) - low) / (high - low), 0, 1)
+        return position
