@@ -2,19 +2,31 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from likemind.errors import InputError
 
 
+def check_writable(path: str | os.PathLike[str] | None, sources: Iterable[str | Path | None] = ()) -> None:
+    """Refuse, before any long work, a place that cannot be written or that holds one of the inputs."""
+    if path is None:
+        return
+    target = Path(os.path.realpath(Path(path).expanduser()))
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+    if any(source and Path(os.path.realpath(source)) == target for source in sources):
+        raise InputError(f"Cannot write {path}: it is also an input, and would be lost.")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only if the block ends well."""
+    check_writable(path)
     target = Path(path).expanduser().resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
         draft.touch()

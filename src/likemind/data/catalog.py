@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 SCHEMA = pl.Schema(
     {
@@ -45,9 +45,22 @@ class Catalog:
     def has(self, column: str) -> bool:
         return self.table[column].null_count() < self.table.height
 
+    @property
+    def described(self) -> bool:
+        return any(map(self.has, ("title", "genres", "tags", "description")))
+
     @cached_property
     def genres(self) -> Labels:
         return self._labels(pl.col("genres"))
+
+    @cached_property
+    def genre_shares(self) -> csr_array:
+        """Each item split equally among its genres. A last column takes the items that have none."""
+        matrix = self.genres.matrix
+        counts = np.diff(matrix.indptr)
+        shares = hstack([matrix, csr_array((counts == 0)[:, None])], format="csr", dtype=np.float64)
+        shares.data /= np.repeat(np.maximum(counts, 1), np.maximum(counts, 1))
+        return shares
 
     @cached_property
     def terms(self) -> Labels:

@@ -76,6 +76,13 @@ class Dataset:
         return self.histories.per_item(self.histories.used).astype(np.int32)
 
     @cached_property
+    def fans(self) -> Indices:
+        """How many users liked each item."""
+        if self.scale.feedback != "ratings":
+            return self.audience
+        return self.histories.per_item(self.histories.liked).astype(np.int32)
+
+    @cached_property
     def add_ons(self) -> Mask:
         """Items that some own but nobody has used. They stay out of default lists."""
         owned_only = self.histories.items[~self.histories.used]

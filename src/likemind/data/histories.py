@@ -75,6 +75,24 @@ class Histories:
     def ratings(self) -> Floats:
         return self.scale.to_rating(self.values)
 
+    @cached_property
+    def positions(self) -> NDArray[np.float32]:
+        return self.scale.position(self.values).astype(np.float32)
+
+    @cached_property
+    def ages(self) -> NDArray[np.float32]:
+        """How many of its row's entries came after each entry, counting those of the same time as halves."""
+        if self.times is None:
+            return np.zeros(len(self.items), np.float32)
+        line = np.lexsort((self.times, self.rows))
+        moved = np.ones(len(line), np.bool_)
+        moved[1:] = (np.diff(self.times[line]) != 0) | (np.diff(self.rows) != 0)
+        edges = np.append(np.flatnonzero(moved), len(line))
+        middles = np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
+        ages = np.empty(len(line), np.float32)
+        ages[line] = self.indptr[self.rows + 1] - middles
+        return ages
+
     def per_row(self, weights: NDArray[Any]) -> Floats:
         """Sum one weight an entry over each row."""
         return np.bincount(self.rows, weights, len(self)).astype(np.float64, copy=False)
@@ -85,7 +103,7 @@ class Histories:
 
     def matrix(self, weights: NDArray[Any], dtype: type = np.float32) -> csr_array:
         """Rows by items, with one weight an entry. It shares this object's indices: do not edit them."""
-        data = np.asarray(weights, dtype)
+        data: NDArray[Any] = np.asarray(weights, dtype)
         return csr_array((data, self.items, self.indptr), shape=(len(self), self.n_items))
 
     def keep(self, entries: Mask) -> "Histories":
@@ -97,11 +115,8 @@ class Histories:
 
     def take(self, rows: NDArray[np.integer]) -> "Histories":
         """The given rows in the given order. Row -1 is a stranger with no history."""
-        known = rows >= 0
-        lengths = np.where(known, self.indptr[rows + 1] - self.indptr[rows], 0)
-        indptr = np.concatenate(([0], np.cumsum(lengths)))
-        entries = np.repeat(self.indptr[rows] - indptr[:-1], lengths) + np.arange(indptr[-1])
-        return self._at(entries, indptr, np.where(known, self.owners[rows], np.int32(-1)))
+        indptr, entries = gather(self.indptr, rows)
+        return self._at(entries, indptr, np.where(rows >= 0, self.owners[rows], np.int32(-1)))
 
     def slice(self, start: int, stop: int) -> "Histories":
         """Consecutive rows, without copying their entries."""
@@ -119,3 +134,10 @@ class Histories:
             times=None if self.times is None else self.times[entries],
             owners=owners,
         )
+
+
+def gather(indptr: NDArray[Any], rows: NDArray[np.integer]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The row starts and the entries' places once some sparse rows are taken. Row -1 is empty."""
+    lengths = np.where(rows >= 0, indptr[rows + 1] - indptr[rows], 0)
+    starts = np.concatenate(([0], np.cumsum(lengths)))
+    return starts, np.repeat(indptr[rows] - starts[:-1], lengths) + np.arange(starts[-1])

@@ -1,1 +1,34 @@
-"""To come."""
+"""One file a model. Arrays only: no ids, filters, frames or files."""
+
+from likemind.models.als import ALS
+from likemind.models.auto import Auto
+from likemind.models.base import MODELS, Model, named, setting
+from likemind.models.bayes_mf import BayesMF
+from likemind.models.content import Content
+from likemind.models.content_ridge import ContentRidge
+from likemind.models.ease import EASE
+from likemind.models.graph import Graph
+from likemind.models.item_knn import ItemKNN
+from likemind.models.popular import Popular
+from likemind.models.sequence import Sequence
+from likemind.models.user_knn import UserKNN
+from likemind.models.user_pearson import UserPearson
+
+__all__ = [
+    "ALS",
+    "EASE",
+    "MODELS",
+    "Auto",
+    "BayesMF",
+    "Content",
+    "ContentRidge",
+    "Graph",
+    "ItemKNN",
+    "Model",
+    "Popular",
+    "Sequence",
+    "UserKNN",
+    "UserPearson",
+    "named",
+    "setting",
+]

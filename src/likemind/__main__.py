@@ -1,0 +1,6 @@
+"""`python -m likemind`."""
+
+from likemind.cli import main
+
+if __name__ == "__main__":
+    main()

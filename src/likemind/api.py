@@ -1,0 +1,110 @@
+"""The calls that begin from data or a file: fit, load, compare and evaluate."""
+
+import os
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import polars as pl
+
+from likemind.data.dataset import Dataset
+from likemind.data.reading import read, read_test
+from likemind.errors import InputError
+from likemind.evaluation.comparison import Comparison
+from likemind.evaluation.comparison import compare as run_trials
+from likemind.evaluation.splits import Kind, Split
+from likemind.evaluation.trial import Trial, comes_later, without_test_pairs
+from likemind.files import replacing
+from likemind.models import Auto, Model, Popular, named
+from likemind.models.auto import Effort
+from likemind.progress import log
+from likemind.recommender import Recommender
+
+
+def fit(data: Any, model: Model | str = "auto", *, tune: Effort | bool = False) -> Recommender:
+    """Fit a model on a Dataset, or on anything that `read` takes.
+
+    With `tune` (True, or an effort), the settings that were not given are searched on held-out data.
+    """
+    model = named(model)
+    data = read(data)
+    if isinstance(model, Auto):
+        return Recommender.fit(data, named("user-knn"))
+    return Recommender.fit(data, model)
+
+
+def load(path: str | os.PathLike[str]) -> Recommender:
+    """Open a model file that `Recommender.save` or `likemind fit` wrote."""
+    return Recommender.load(path)
+
+
+def compare(
+    data: Any,
+    models: Iterable[Model | str] | Model | str = ("auto",),
+    *,
+    test: Any = None,
+    split: Kind | None = None,
+    n: int = 10,
+    count_all: bool = False,
+    variety: float = 0.0,
+    tune: Effort | bool = False,
+    **holding: Any,
+) -> Comparison:
+    """Measure models, and always `popular`, on the same held-out data.
+
+    Give a `test` file or table, or a `split` with its `fraction`, `count`, `folds` and `seed`. The default
+    holds out each user's last three items where there are times, and otherwise a random fifth.
+    Among ratings only liked items are hits, unless `count_all` is set.
+    """
+    chosen = [named(model) for model in ([models] if isinstance(models, Model | str) else models)]
+    chosen = list({str(model): model for model in [Popular(), *chosen]}.values())
+    if not isinstance(n, Integral) or n < 1:
+        raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
+    whole: Dataset = read(data)
+    if test is None:
+        plan = Split(split or ("per-user" if whole.histories.times is None else "last-n"), **holding)
+        masks, protocol, later = plan.held_out(whole.histories), str(plan), plan.by_time
+        trials: Iterable[Trial] = (
+            Trial(whole.select(~held), whole.select(held), count_all) for held in masks
+        )
+    elif split or holding:
+        raise InputError("Give a test file or a split, not both.")
+    else:
+        test = read_test(test, whole)
+        train = without_test_pairs(whole, test)
+        if shared := len(whole.histories.items) - len(train.histories.items):
+            log.warning(
+                "%s test pairs were also in the training data, and were taken out of it.", f"{shared:,}"
+            )
+        trials, protocol, later = (
+            [Trial(train, test, count_all)],
+            f"the pairs of {test.about.name}",
+            comes_later(train, test),
+        )
+
+    def fit_for_protocol(train: Dataset, model: Model) -> Recommender:
+        if isinstance(model, Auto) and "next_item" not in model.model_fields_set:
+            model = model.but(next_item=later)
+        return fit(train, model, tune=tune)
+
+    return run_trials(trials, chosen, fit_for_protocol, protocol, n, variety)
+
+
+def evaluate(
+    data: Any,
+    models: Iterable[Model | str] | Model | str = ("auto",),
+    *,
+    report: str | os.PathLike[str] | None = None,
+    slices: bool = False,
+    **options: Any,
+) -> pl.DataFrame:
+    """The table of `compare`, or its `slices`. `report` names an HTML page to write."""
+    comparison = compare(data, models, **options)
+    counts = ", ".join(f"{name} {count:,}" for name, count in comparison.census.items())
+    log.info("Held out %s; lists of %d. Counts: %s.", comparison.protocol, comparison.n, counts)
+    if report:
+        from likemind.evaluation.report import render
+
+        with replacing(report) as draft:
+            draft.write_text(render(comparison), encoding="utf-8")
+    return comparison.slices if slices else comparison.table

@@ -1,0 +1,70 @@
+"""The command line: argument parsing and printing. Commands import what they need, so `--help` is quick."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from likemind.cli import asking, learning, serving
+from likemind.cli.text import Notices, printable
+from likemind.errors import InputError
+from likemind.progress import log
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (
+    serving.demo,
+    learning.inspect,
+    learning.fit,
+    asking.recommend,
+    asking.predict,
+    asking.similar,
+    learning.evaluate,
+    serving.serve,
+    learning.models,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"likemind {version('likemind')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """From a playtime, ratings or purchase file to a measured, explained, running recommender."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    notices = Notices()
+    log.addHandler(notices)
+    log.setLevel(logging.INFO)
+    try:
+        app(_repeat_flags(sys.argv[1:] if arguments is None else arguments), prog_name="likemind")
+    except InputError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        log.removeHandler(notices)
+
+
+def _repeat_flags(arguments: list[str]) -> list[str]:
+    """Let `recommend MODEL --user 1 2` mean `--user 1 --user 2`, which is all that the parser knows."""
+    if len(arguments) < 2 or arguments[0] != "recommend" or arguments[1].startswith("-"):
+        return arguments
+    result: list[str] = []
+    for argument in arguments:
+        if len(result) > 3 and result[-2] in ("--user", "--like") and not argument.startswith("-"):
+            result.append(result[-2])
+        result.append(argument)
+    return result

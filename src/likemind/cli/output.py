@@ -1,0 +1,98 @@
+"""Writing result tables to the terminal or to a file."""
+
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from rich.cells import cell_len
+
+from likemind.cli.text import printable
+from likemind.data.guard import guard
+from likemind.errors import InputError
+from likemind.files import replacing
+
+FILE_FORMATS = ("csv", "json", "parquet")
+
+
+def format_of(form: str | None, output: Path | None) -> str:
+    """Settled before any work is done, so that a wrong name costs nothing."""
+    if output is None:
+        return form or "table"
+    suffix = output.suffix.lower().removeprefix(".")
+    if suffix not in FILE_FORMATS and not form:
+        raise InputError(
+            f"Cannot tell the format of {output}: name it .csv, .json or .parquet, or give --format."
+        )
+    return suffix if suffix in FILE_FORMATS else str(form)
+
+
+def write(pieces: Iterable[pl.DataFrame], form: str, output: Path | None) -> None:
+    """Write a table that arrives in pieces, without holding it whole."""
+    if output is None or form != "parquet":
+        return write_text({"csv": _csv, "json": _json, "table": _tables}[form](pieces), output)
+    with replacing(output) as draft, tempfile.TemporaryDirectory(dir=draft.parent, prefix=".") as folder:
+        parts = []
+        for number, piece in enumerate(pieces):
+            parts.append(Path(folder, str(number)))
+            piece.write_ipc(parts[-1], compression="lz4")
+        pl.scan_ipc(parts, glob=False).sink_parquet(draft)
+
+
+def write_text(texts: Iterable[str], output: Path | None) -> None:
+    if output is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(text.encode() for text in texts)
+        sys.stdout.buffer.flush()
+    else:
+        with replacing(output) as draft, draft.open("wb") as file:
+            file.writelines(text.encode() for text in texts)
+
+
+def _csv(pieces: Iterable[pl.DataFrame]) -> Iterator[str]:
+    for number, piece in enumerate(pieces):
+        yield piece.with_columns(guard(pl.col(pl.String))).write_csv(include_header=number == 0)
+
+
+def _json(pieces: Iterable[pl.DataFrame]) -> Iterator[str]:
+    opening = "["
+    for piece in pieces:
+        if piece.height:
+            yield opening + piece.write_ndjson().rstrip("\n").replace("\n", ",\n")
+            opening = ",\n"
+    yield "[]\n" if opening == "[" else "]\n"
+
+
+def _tables(pieces: Iterable[pl.DataFrame]) -> Iterator[str]:
+    return map(aligned, pieces)
+
+
+def aligned(table: pl.DataFrame) -> str:
+    """Plain columns, never cut short, with numbers to the right."""
+    columns = []
+    for column in table:
+        cells = [printable(column.name), *map(cell, column)]
+        lengths = [len(text) if text.isascii() else cell_len(text) for text in cells]
+        gaps = [" " * (width - length) for width in [max(lengths)] for length in lengths]
+        sides = zip(gaps, cells, strict=True) if column.dtype.is_numeric() else zip(cells, gaps, strict=True)
+        columns.append(["".join(pair) for pair in sides])
+    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}" if 1e-3 <= abs(value) < 100 or not value else f"{value:.5g}"
+    if isinstance(value, list):
+        return ", ".join(map(cell, value))
+    return "" if value is None else printable(str(value)).replace("\n", " ")
+
+
+def turned(table: pl.DataFrame, key: str, corner: str) -> pl.DataFrame:
+    """The table with a column for each of its rows, headed by that row's `key`."""
+    rest = table.drop(key)
+    return pl.DataFrame(
+        {corner: rest.columns}
+        | {row[0]: [*map(cell, row[1:])] for row in table.select(key, *rest.columns).rows()}
+    )

@@ -1,0 +1,18 @@
+"""Showing text from data on a terminal, where it must stay text."""
+
+import logging
+import re
+import sys
+
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Control characters spelled out, so that no title can move the cursor or recolor the screen."""
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+class Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + printable(self.format(record)), file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Honest evaluation: splits, metrics, the comparison of models, and its report."""

@@ -1,0 +1,86 @@
+"""Choosing which pairs to hold out. A pair is one entry, so all of its rows go together."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal, get_args
+
+import numpy as np
+
+from likemind.data.histories import Histories, Mask
+from likemind.errors import InputError
+from likemind.kernels.jit import Array
+
+Kind = Literal["per-user", "random", "last-n", "global-time", "k-fold"]
+LAST = 3
+
+
+@dataclass(frozen=True)
+class Split:
+    """Only uses are held out: a game that is owned but unplayed is not something to find."""
+
+    kind: Kind
+    fraction: float = 0.2
+    count: int | None = None  # pairs a user, in place of the fraction
+    folds: int = 5
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind):
+            raise InputError(f"There is no split {self.kind!r}. The splits: {', '.join(get_args(Kind))}.")
+        if not 0 < self.fraction < 1:
+            raise InputError(f"fraction must lie between 0 and 1, not {self.fraction}.")
+        for name, least in (("count", 1), ("folds", 2), ("seed", 0)):
+            value = getattr(self, name)
+            if value is not None and (not isinstance(value, Integral) or value < least):
+                raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+        if self.count and self.kind not in ("per-user", "last-n"):
+            raise InputError(f"count belongs to the per-user and last-n splits, not to {self.kind}.")
+
+    @property
+    def by_time(self) -> bool:
+        return self.kind in ("last-n", "global-time")
+
+    def __str__(self) -> str:
+        share = f"{self.fraction:.0%}"
+        return {
+            "per-user": f"a random {self.count or share} of each user's items",
+            "random": f"a random {share} of all pairs",
+            "last-n": f"each user's last {self.count or LAST} by time",
+            "global-time": f"the latest {share} of all pairs by time",
+            "k-fold": f"each of {self.folds} folds in turn",
+        }[self.kind]
+
+    def held_out(self, histories: Histories) -> list[Mask]:
+        """The test entries of each round."""
+        used, random = histories.used, np.random.default_rng(self.seed)
+        if self.by_time and histories.times is None:
+            raise InputError(f"The {self.kind} split needs times, and this data has none. Use per-user.")
+        if self.kind == "global-time" and histories.times is not None:
+            cut = np.quantile(histories.times[used], 1 - self.fraction, method="lower")
+            return [used & (histories.times > cut)]
+        if self.kind in ("random", "k-fold"):
+            place = np.full(len(used), -1)
+            place[used] = random.permutation(used.sum())
+            if self.kind == "random":
+                return [used & (place < round(self.fraction * used.sum()))]
+            return [used & (place % self.folds == fold) for fold in range(min(self.folds, used.sum()))]
+        place, sizes = places(histories, self.seed, latest_first=self.by_time)
+        count = self.count or (LAST if self.by_time else None)
+        taken = (
+            np.where(sizes > count, count, 0)
+            if count
+            else np.minimum(np.round(sizes * self.fraction), sizes - 1)
+        )
+        return [used & (place < taken)]
+
+
+def places(histories: Histories, seed: int, *, latest_first: bool) -> tuple[Array, Array]:
+    """Each use's place in a shuffle of its user's uses, and how many those are. Times may lead the shuffle."""
+    used, rows = histories.used, histories.rows
+    # Ages are multiples of a half, so the noise breaks ties and nothing else.
+    key = 0.25 * np.random.default_rng(seed).random(len(used)) + (histories.ages if latest_first else 0)
+    starts = histories.indptr[rows].astype(np.int64)
+    line = np.argsort(starts + np.where(used, key, histories.lengths[rows] - 0.5))
+    place = np.empty(len(used), np.int32)
+    place[line] = np.arange(len(used)) - starts
+    return place, histories.per_row(used)[rows]

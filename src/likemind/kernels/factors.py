@@ -1,0 +1,130 @@
+"""One small regression for each sparse row: the inner step of ridge, ALS and Gibbs sampling."""
+
+import numpy as np
+
+from likemind.kernels.jit import Array, Sparse, arithmetic
+
+CHUNK = 256
+
+
+@arithmetic
+def _cholesky_solve(system: Array, right: Array, noise: Array, out: Array) -> None:
+    """out = system^-1 right, plus standard `noise` shaped to the covariance system^-1."""
+    size = len(out)
+    for i in range(size):
+        for j in range(i + 1):
+            total = system[i, j]
+            for f in range(j):
+                total -= system[i, f] * system[j, f]
+            # The diagonal holds reciprocals.
+            system[i, j] = total * system[j, j] if j < i else 1 / np.sqrt(max(total, 1e-12))
+        total = right[i]
+        for f in range(i):
+            total -= system[i, f] * right[f]
+        right[i] = total * system[i, i]
+    for i in range(len(noise)):
+        right[i] += noise[i]
+    for step in range(size):
+        i = size - 1 - step
+        solved = right[i] * system[i, i]
+        out[i] = solved
+        for f in range(i):
+            right[f] -= solved * system[i, f]
+
+
+@arithmetic
+def regress(targets: Sparse, features: Array, penalty: Array, pull: Array, noise: Array, out: Array) -> None:
+    """For each row, solve (X'X + penalty) w = X'y + pull.
+
+    X holds the `features` of the row's columns, but for their last one: an offset, taken from each target.
+    With `noise` (one row of standard normals a row; else no columns), w is drawn from its posterior.
+    """
+    starts, columns, values = targets
+    size = out.shape[1]
+    gathered = np.empty((CHUNK, size + 1), features.dtype)
+    product = np.empty((size + 1, size + 1), features.dtype)
+    system, right = np.empty((size, size)), np.empty(size)
+    for r in range(len(out)):
+        for i in range(size):
+            right[i] = pull[r, i]
+            for j in range(i + 1):
+                system[i, j] = penalty[i, j]
+        for first in range(np.int64(starts[r]), np.int64(starts[r + 1]), CHUNK):
+            count = min(CHUNK, np.int64(starts[r + 1]) - first)
+            for j in range(count):
+                column = columns[first + j]
+                for f in range(size):
+                    gathered[j, f] = features[column, f]
+                gathered[j, size] = values[first + j] - features[column, size]
+            np.dot(gathered[:count].T, gathered[:count], product)
+            for i in range(size):
+                right[i] += product[size, i]
+                for j in range(i + 1):
+                    system[i, j] += product[i, j]
+        _cholesky_solve(system, right, noise[r], out[r])
+
+
+@arithmetic
+def _apply(confidence: Sparse, r: int, others: Array, vector: Array, aim: np.float32, out: Array) -> None:
+    """out += sum over the row's entries of (c * (y . vector) - aim * (1 + c)) * y, four entries a pass."""
+    starts, columns, values = confidence
+    size = len(vector)
+    entry, stop = np.int64(starts[r]), np.int64(starts[r + 1])
+    while entry + 4 <= stop:
+        a, b, c, d = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
+        p = q = s = t = -aim
+        for f in range(size):
+            p += others[a, f] * vector[f]
+            q += others[b, f] * vector[f]
+            s += others[c, f] * vector[f]
+            t += others[d, f] * vector[f]
+        p, q = p * values[entry] - aim, q * values[entry + 1] - aim
+        s, t = s * values[entry + 2] - aim, t * values[entry + 3] - aim
+        for f in range(size):
+            out[f] += p * others[a, f] + q * others[b, f] + s * others[c, f] + t * others[d, f]
+        entry += 4
+    while entry < stop:
+        a, p = columns[entry], -aim
+        for f in range(size):
+            p += others[a, f] * vector[f]
+        p = p * values[entry] - aim
+        for f in range(size):
+            out[f] += p * others[a, f]
+        entry += 1
+
+
+@arithmetic
+def descend(confidence: Sparse, others: Array, diagonal: Array, steps: int, factors: Array) -> None:
+    """Improve each row's ALS factors by preconditioned conjugate gradients.
+
+    `others` is rotated so that its Gram matrix plus the penalty is `diagonal`. That is then the
+    preconditioner, and no step multiplies by a dense matrix.
+    """
+    size = factors.shape[1]
+    work = np.empty((3, size), np.float32)
+    gradient, direction, change = work[0], work[1], work[2]
+    for r in range(len(factors)):
+        x = factors[r]
+        for f in range(size):
+            gradient[f] = diagonal[f] * x[f]
+            direction[f] = 0
+        _apply(confidence, r, others, x, np.float32(1), gradient)
+        last = enough = np.float32(1)
+        for step in range(steps):
+            error = np.float32(0)
+            for f in range(size):
+                error += gradient[f] * gradient[f] / diagonal[f]
+            enough = np.float32(1e-11) * error + np.float32(1e-30) if step == 0 else enough
+            if error <= enough:
+                break
+            for f in range(size):
+                direction[f] = error / last * direction[f] - gradient[f] / diagonal[f]
+                change[f] = diagonal[f] * direction[f]
+            _apply(confidence, r, others, direction, np.float32(0), change)
+            curvature = np.float32(0)
+            for f in range(size):
+                curvature += direction[f] * change[f]
+            length, last = error / curvature, error
+            for f in range(size):
+                x[f] += length * direction[f]
+                gradient[f] += length * change[f]

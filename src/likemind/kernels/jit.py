@@ -1,0 +1,57 @@
+"""How kernels are compiled and cached, and the array types that they take."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+from scipy.sparse import csr_array
+
+Array = NDArray[Any]
+Rows = tuple[Array, Array]  # a sparse pattern: row starts and column numbers
+Sparse = tuple[Array, Array, Array]  # and a value for each entry
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba notices a change only in a kernel's own file. Kernels share code through select.py alone.
+_SHARED = zlib.crc32(Path(__file__).with_name("select.py").read_bytes())
+_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("likemind")) / f"kernels-{_SHARED:08x}"
+
+
+def _compile(function: Function, fastmath: set[str]) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    with suppress(RuntimeError):  # no folder is writable: compile in each process
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = theirs
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """A serial loop that releases the GIL, so that blocks can run side by side on the pool."""
+    return _compile(function, set())
+
+
+def arithmetic(function: Function) -> Function:
+    """A kernel whose sums may be reordered into vector instructions. Infinities keep their meaning."""
+    return _compile(function, {"reassoc", "contract", "nsz"})
+
+
+def plain(array: Array, dtype: type = np.float32) -> Array:
+    """Contiguous, writable and of one type: any other kind of array would compile a second copy."""
+    if array.dtype == dtype and array.flags.c_contiguous and array.flags.writeable:
+        return array
+    return np.array(array, dtype, order="C")
+
+
+def unsigned(numbers: Array) -> Array:
+    """Unsigned indices spare numba its test for negative ones in every loop."""
+    return plain(numbers, np.int32).view(np.uint32)
+
+
+def sparse(matrix: csr_array, dtype: type = np.float32) -> Sparse:
+    return unsigned(matrix.indptr), unsigned(matrix.indices), plain(matrix.data, dtype)

@@ -1,0 +1,197 @@
+"""Multiplying histories by weights one row at a time, and selecting while the row is in the cache.
+
+In every `*_top`, `seen` holds the columns barred for each row, `allowed` marks the columns open to all
+rows (empty: every one), and only scores above `floor` count. In every `*_at`, `wanted` holds each row's
+columns and `out` gets a score for each.
+"""
+
+import numpy as np
+
+from likemind.kernels.jit import Array, Rows, Sparse, arithmetic, kernel
+from likemind.kernels.select import choose, contenders, pack
+
+Space = tuple[Array, Array]
+
+
+@kernel
+def _bar_seen(row: Array, seen: Rows, r: int) -> None:
+    starts, columns = seen
+    for entry in range(starts[r], starts[r + 1]):
+        if columns[entry] < len(row):
+            row[columns[entry]] = -np.inf
+
+
+@kernel
+def _scan(row: Array, allowed: Array, floor: np.float32, n: int, space: Space) -> int:
+    for j in range(min(len(allowed), len(row))):
+        row[j] = row[j] if allowed[j] else np.float32(-np.inf)
+    return contenders(row, floor, n, space[0], space[1])
+
+
+@kernel
+def table_top(
+    table: Array, seen: Rows, allowed: Array, floor: np.float32, space: Space, numbers: Array, scores: Array
+) -> None:
+    """Select from scores that are already there. The table is overwritten."""
+    for r in range(len(table)):
+        _bar_seen(table[r], seen, r)
+        choose(space[0], _scan(table[r], allowed, floor, numbers.shape[1], space), numbers[r], scores[r])
+
+
+@arithmetic
+def mix(left: Sparse, right: Array, table: Array) -> None:
+    """table = left @ right, for a dense `right`. Four rows a pass save loads and stores of the sum."""
+    starts, columns, values = left
+    width = right.shape[1]
+    for r in range(len(table)):
+        for j in range(width):
+            table[r, j] = 0
+        entry, stop = np.int64(starts[r]), np.int64(starts[r + 1])
+        while entry + 4 <= stop:
+            a, b, c, d = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
+            p, q, s, t = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
+            for j in range(width):
+                table[r, j] += p * right[a, j] + q * right[b, j] + s * right[c, j] + t * right[d, j]
+            entry += 4
+        while entry < stop:
+            a, p = columns[entry], values[entry]
+            for j in range(width):
+                table[r, j] += p * right[a, j]
+            entry += 1
+
+
+@arithmetic
+def dots_at(left: Array, right: Array, wanted: Rows, out: Array) -> None:
+    """Entries of left @ right.T, both dense."""
+    starts, columns = wanted
+    for r in range(len(left)):
+        for entry in range(starts[r], starts[r + 1]):
+            total, column = np.float32(0), columns[entry]
+            for f in range(left.shape[1]):
+                total += left[r, f] * right[column, f]
+            out[entry] = total
+
+
+@kernel
+def _spread(left: Sparse, right: Sparse, r: int, row: Array) -> None:
+    starts, columns, values = right
+    for entry in range(left[0][r], left[0][r + 1]):
+        middle, weight = left[1][entry], left[2][entry]
+        for link in range(starts[middle], starts[middle + 1]):
+            row[columns[link]] += weight * values[link]
+
+
+@kernel
+def _is_light(left: Sparse, right: Sparse, r: int, width: int) -> bool:
+    """Whether the row touches so few columns that revisiting them beats scanning all."""
+    work = 0
+    for entry in range(left[0][r], left[0][r + 1]):
+        middle = left[1][entry]
+        work += np.int64(right[0][middle + 1] - right[0][middle])  # type: ignore[assignment]
+    return work < width // 8
+
+
+@kernel
+def sparse_top(
+    left: Sparse,
+    right: Sparse,
+    seen: Rows,
+    allowed: Array,
+    row: Array,
+    space: Space,
+    numbers: Array,
+    scores: Array,
+) -> None:
+    """Select from left @ right, both sparse, where it is above 0. `row` is all 0 before and after."""
+    starts, columns, _ = right
+    keys = space[0]
+    for r in range(len(numbers)):
+        _spread(left, right, r, row)
+        _bar_seen(row, seen, r)
+        if _is_light(left, right, r, len(row)):
+            count = 0
+            for entry in range(left[0][r], left[0][r + 1]):
+                middle = left[1][entry]
+                for link in range(starts[middle], starts[middle + 1]):
+                    j = columns[link]
+                    keys[np.uint64(count)] = pack(row[j], j)
+                    count += (row[j] > 0) & (len(allowed) == 0 or allowed[j])
+                    row[j] = 0
+            for entry in range(seen[0][r], seen[0][r + 1]):
+                if seen[1][entry] < len(row):
+                    row[seen[1][entry]] = 0
+        else:
+            count = _scan(row, allowed, np.float32(0), numbers.shape[1], space)
+            for j in range(len(row)):
+                row[j] = 0
+        choose(keys, count, numbers[r], scores[r])
+
+
+@kernel
+def sparse_at(left: Sparse, right: Sparse, wanted: Rows, row: Array, out: Array) -> None:
+    """Entries of left @ right, both sparse. Only the wanted places of `row` are ever read."""
+    starts, columns = wanted
+    for r in range(len(starts) - 1):
+        for entry in range(starts[r], starts[r + 1]):
+            row[columns[entry]] = 0
+        _spread(left, right, r, row)
+        for entry in range(starts[r], starts[r + 1]):
+            out[entry] = row[columns[entry]]
+
+
+@kernel
+def lower_gram(left: Sparse, right: Sparse, first: int, table: Array) -> None:
+    """Add to `table` the rows from `first` on of a symmetric left @ right, up to the diagonal."""
+    starts, columns, values = right
+    for r in range(len(table)):
+        for entry in range(left[0][r], left[0][r + 1]):
+            middle, weight = left[1][entry], left[2][entry]
+            for link in range(starts[middle], starts[middle + 1]):
+                if columns[link] > first + r:
+                    break
+                table[r, columns[link]] += weight * values[link]
+
+
+@kernel
+def mirror(matrix: Array, scales: Array, start: int, stop: int) -> None:
+    """Copy some rows of a lower triangle across the diagonal, scale the columns, and clear the diagonal."""
+    for tile in range(0, stop, 16):
+        for i in range(start, stop):
+            for j in range(tile, min(tile + 16, i)):
+                value = matrix[i, j]
+                matrix[i, j], matrix[j, i] = value * scales[j], value * scales[i]
+    for i in range(start, stop):
+        matrix[i, i] = 0
+
+
+@kernel
+def order_top(order: Array, seen: Rows, allowed: Array, marks: Array, numbers: Array) -> None:
+    """Walk one order that all rows share. `marks` is all 0."""
+    for r in range(len(numbers)):
+        for entry in range(seen[0][r], seen[0][r + 1]):
+            if seen[1][entry] < len(marks):
+                marks[seen[1][entry]] = r + 1
+        place = 0
+        for j in order:
+            if place == numbers.shape[1]:
+                break
+            if marks[j] != r + 1 and (len(allowed) == 0 or allowed[j]):
+                numbers[r, place] = j
+                place += 1
+
+
+@kernel
+def overlaps(left: Sparse, right: Sparse, wanted: Array, row: Array, out: Array) -> None:
+    """Entries of left @ right.T, both sparse, at a table of columns. `row` is all 0 before and after."""
+    starts, columns, values = right
+    for r in range(len(wanted)):
+        for entry in range(left[0][r], left[0][r + 1]):
+            row[left[1][entry]] = left[2][entry]
+        for place in range(wanted.shape[1]):
+            total, other = np.float32(0), wanted[r, place]
+            if other >= 0:
+                for link in range(starts[other], starts[other + 1]):
+                    total += row[columns[link]] * values[link]
+            out[r, place] = total
+        for entry in range(left[0][r], left[0][r + 1]):
+            row[left[1][entry]] = 0

@@ -1,0 +1,132 @@
+"""Choosing the best n of a row of scores: the one place where order and ties are decided.
+
+A score and its number are packed into one integer that sorts as (score, -number), so equal scores go to
+the lower number. There is no heap, whose branches the processor cannot predict: every step is a count.
+"""
+
+import numpy as np
+
+from likemind.kernels.jit import Array, kernel
+
+LOW_BITS = 0xFFFFFFFF
+
+
+@kernel
+def pack(score: float, number: int) -> int:
+    bits = np.int64(np.float32(score + np.float32(0)).view(np.int32))  # adding 0 turns -0 into 0
+    return ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32) | (LOW_BITS - np.int64(number))  # type: ignore[return-value]
+
+
+@kernel
+def score_of(key: int) -> np.float32:
+    bits = key >> 32
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF)).view(np.float32)
+
+
+@kernel
+def cutoff(keys: Array, count: int, n: int) -> int:
+    """A key that at least n of the first `count` keys reach, and few more."""
+    low = high = keys[0]
+    for j in range(count):
+        low = keys[j] if keys[j] < low else low
+        high = keys[j] if keys[j] > high else high
+    reaching = count
+    while reaching > n + n // 8 + 2 and low < high:
+        middle = (low | high) - ((low ^ high) >> 1)  # rounds up, and cannot overflow
+        found = 0
+        for j in range(count):
+            found += keys[j] >= middle
+        if found >= n:
+            low, reaching = middle, found
+        else:
+            high = middle - 1
+    return low  # type: ignore[no-any-return]
+
+
+@kernel
+def contenders(row: Array, floor: np.float32, n: int, keys: Array, peaks: Array) -> int:
+    """Put into `keys` a few entries above `floor` that include the row's best n, and say how many.
+
+    The row is folded into groups. The n-th best of the groups' peaks is a bar that n entries clear,
+    and only groups whose peak clears it are opened.
+    """
+    width = len(row)
+    groups = min(width, (max(2 * n, int((n * width) ** 0.5)) + 31) // 32 * 32 + 8)
+    for g in range(groups):
+        peaks[g] = floor
+    for fold in range((width + groups - 1) // max(groups, 1)):
+        start = fold * groups
+        for g in range(min(groups, width - start)):
+            score = row[np.uint64(start + g)]
+            peaks[g] = score if score > peaks[g] else peaks[g]
+    count = 0
+    for g in range(groups):
+        keys[count] = pack(peaks[g], g)
+        count += peaks[g] > floor
+    if count == 0:
+        return 0
+    bar = score_of(cutoff(keys, count, n)) if count >= n else floor
+    opened = 0
+    for g in range(groups):
+        keys[width + 1 + opened] = g
+        opened += (peaks[g] >= bar) & (peaks[g] > floor)
+    count = 0
+    for g in range(opened):
+        j = keys[width + 1 + g]
+        while j < width:
+            score = row[np.uint64(j)]
+            keys[np.uint64(count)] = pack(score, j)
+            count += (score >= bar) & (score > floor)
+            j += groups
+    return count
+
+
+@kernel
+def choose(keys: Array, count: int, numbers: Array, scores: Array) -> None:
+    """Write the best of the first `count` keys, best first. Places left over get number -1."""
+    n = len(numbers)
+    if count > n > 0:
+        bar, kept = cutoff(keys, count, n), 0
+        for j in range(count):
+            keys[kept] = keys[j]
+            kept += keys[j] >= bar
+        count = kept
+    for place in range(count, n):
+        numbers[place], scores[place] = -1, 0
+    if count > 256:
+        descending(keys, count)
+    for j in range(count):
+        key, place = keys[j], j
+        if count <= 256:
+            place = 0
+            for other in range(count):
+                place += keys[other] > key
+        if place < n:
+            numbers[place], scores[place] = LOW_BITS - (key & LOW_BITS), score_of(key)
+
+
+@kernel
+def descending(keys: Array, count: int, first_byte: int = 0) -> None:
+    """Radix sort the first `count` keys, with the next `count` places as scratch. It is stable."""
+    starts = np.empty(257, np.int64)
+    source, target = 0, count
+    for byte in range(first_byte, 8):
+        flip = 0x7F if byte == 7 else 0xFF
+        for digit in range(257):
+            starts[digit] = 0
+        for j in range(count):
+            starts[(((keys[np.uint64(source + j)] >> 8 * byte) & 0xFF) ^ flip) + 1] += 1
+        starts[0] = target
+        for digit in range(256):
+            starts[digit + 1] += starts[digit]
+        for j in range(count):
+            key = keys[np.uint64(source + j)]
+            digit = ((key >> 8 * byte) & 0xFF) ^ flip
+            keys[np.uint64(starts[digit])] = key
+            starts[digit] += 1
+        source, target = target, source
+
+
+def workspace(width: int) -> tuple[Array, Array]:
+    """The `keys` and `peaks` for rows of this width. Pages that are never touched cost nothing."""
+    return np.empty(2 * width + 2, np.int64), np.empty(width, np.float32)

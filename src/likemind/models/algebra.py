@@ -1,0 +1,117 @@
+"""Sparse matrix operations that several models need, on all cores."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from likemind.kernels import factors, products
+from likemind.kernels.jit import Array, plain, sparse
+from likemind.kernels.pool import blocks, each, serial_blas
+from likemind.models.scores import Cells, SparseProduct
+
+
+def scaled(matrix: csr_array, rows: Array | None = None, columns: Array | None = None) -> csr_array:
+    """The matrix with each row and each column multiplied by a factor."""
+    data = matrix.data
+    if rows is not None:
+        data = data * np.repeat(rows.astype(data.dtype), np.diff(matrix.indptr))
+    if columns is not None:
+        data = data * columns.astype(data.dtype).take(matrix.indices)
+    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def inverse(sizes: Array, power: float = 1) -> Array:
+    """sizes ** -power, and 0 for what is empty."""
+    result: Array = np.where(sizes > 0, sizes, 1.0) ** -power * (sizes > 0)
+    return result
+
+
+def squares(matrix: csr_array) -> Array:
+    """Each row's sum of squares."""
+    filled, sums = np.flatnonzero(np.diff(matrix.indptr)), np.zeros(matrix.shape[0])
+    sums[filled] = np.add.reduceat(np.square(matrix.data), matrix.indptr[filled])
+    return sums
+
+
+def tfidf(labels: csr_array) -> csr_array:
+    """Items by labels under a smoothed idf, each row of unit length, as scikit-learn's TfidfTransformer."""
+    items, width = labels.shape
+    idf = np.log((1 + items) / (1 + np.bincount(labels.indices, minlength=width))) + 1
+    weighted = scaled(labels.astype(np.float64), columns=idf)
+    return scaled(weighted, rows=inverse(squares(weighted), 0.5))
+
+
+def rows_of(matrix: csr_array, start: int, stop: int) -> csr_array:
+    """Consecutive rows, without the copying of SciPy's slices."""
+    indptr = matrix.indptr[start : stop + 1]
+    entries = slice(indptr[0], indptr[-1])
+    parts = matrix.data[entries], matrix.indices[entries], indptr - indptr[0]
+    return csr_array(parts, shape=(stop - start, matrix.shape[1]))
+
+
+def strongest_links(links: Callable[[int, int], SparseProduct], indptr: Array, k: int) -> csr_array:
+    """Each item's k strongest links to other items. `links(start, stop)` gives all those of some items."""
+    width = len(indptr) - 1
+
+    def block(start: int, stop: int) -> csr_array:
+        itself = Cells(np.arange(stop - start + 1), np.arange(start, stop))
+        return links(start, stop).top(min(k, width), itself).matrix(width)
+
+    parts = each(block, blocks(indptr, row_cost=8, size=20_000), "Linking items")
+    starts = np.zeros(width + 1, np.int32)
+    np.cumsum(np.concatenate([np.diff(part.indptr) for part in parts]), out=starts[1:])
+    data, indices = (np.concatenate([getattr(part, name) for part in parts]) for name in ("data", "indices"))
+    return csr_array((data, indices, starts), shape=(width, width))
+
+
+def strongest_products(left: csr_array, right: csr_array, k: int) -> csr_array:
+    return strongest_links(lambda *span: SparseProduct(rows_of(left, *span), right), left.indptr, k)
+
+
+def times_dense(left: csr_array, right: Array) -> Array:
+    (starts, columns, values), right = sparse(left), plain(right)
+    table = np.empty((left.shape[0], right.shape[1]), np.float32)
+
+    def block(start: int, stop: int) -> None:
+        products.mix((starts[start:], columns, values), right, table[start:stop])
+
+    each(block, blocks(left.indptr), "Multiplying")
+    return table
+
+
+def leading_directions(matrix: csr_array, rank: int, passes: int = 4) -> tuple[Array, Array]:
+    """The top right singular vectors (columns by rank) and values, by subspace iteration (Halko 2011)."""
+    flipped = matrix.T.tocsr()
+    width = min(rank + rank // 4 + 8, *matrix.shape)
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], width), np.float32)
+    # Each pass is made orthonormal through its small Gram matrix, which is far cheaper than a tall QR.
+    for _ in range(passes):
+        basis = times_dense(flipped, times_dense(matrix, basis))
+        with serial_blas():
+            energies, turn = np.linalg.eigh((basis.T @ basis).astype(np.float64))
+        kept = np.flatnonzero(energies > 1e-6 * energies[-1])[::-1]
+        basis = basis @ (turn[:, kept] / np.sqrt(energies[kept])).astype(np.float32)
+        if not len(kept):
+            break
+    return plain(basis[:, :rank]), (energies[kept][:rank] ** 0.25).astype(np.float32)
+
+
+def regress(
+    targets: csr_array, features: Array, penalty: Array, pull: Array | None = None, noise: Array | None = None
+) -> Array:
+    """One penalized regression a row: see `kernels.factors.regress`. It works in the features' precision."""
+    rows, size, precision = targets.shape[0], len(penalty), features.dtype.type
+    (starts, columns, values), out = sparse(targets, precision), np.empty((rows, size), precision)
+    features, penalty = plain(features, precision), plain(penalty, np.float64)
+    pulls = np.zeros_like(out) if pull is None else plain(pull, precision)
+    noises = np.empty((rows, 0), precision) if noise is None else plain(noise, precision)
+
+    def block(start: int, stop: int) -> None:
+        span = slice(start, stop)
+        factors.regress(
+            (starts[start:], columns, values), features, penalty, pulls[span], noises[span], out[span]
+        )
+
+    each(block, blocks(targets.indptr, row_cost=50), "Solving")
+    return out

@@ -1,0 +1,96 @@
+"""Matrix factorization for implicit feedback."""
+
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from likemind.data.dataset import Dataset
+from likemind.data.histories import Histories
+from likemind.kernels.factors import descend
+from likemind.kernels.jit import Array, plain, sparse
+from likemind.kernels.pool import blocks, each, serial_blas
+from likemind.models.base import Arrays, Evidence, setting
+from likemind.models.scores import Factors, Scores
+from likemind.models.votes import Votes, by_items
+from likemind.progress import progress
+
+TRAINING_STEPS = 2
+SCORING_STEPS = 64  # at most; it stops once converged
+
+
+class ALS(Votes):
+    """Minimizes sum((1 + confidence * vote) * (has - user . item)^2) + regularization * |factors|^2
+
+    From Hu, Koren and Volinsky 2008. Only item factors are kept: a user's come from their history.
+    """
+
+    name = "als"
+
+    factors: int | None = setting(None, "Length of each vector", ge=1, le=4096, search=(16, 32, 64, 128, 256))
+    iterations: int = setting(10, "Passes over the data", ge=1)
+    regularization: float | None = setting(
+        None, "Penalty on the factors", ge=1e-4, search=(2, 5, 10, 20, 35, 60, 100, 160, 250)
+    )
+    confidence: float | None = setting(
+        None, "Extra weight of what a user has", ge=0, search=(0.5, 1, 2, 4, 8, 16, 32, 64, 128)
+    )
+    seed: int = setting(0, "Seed of the starting factors", ge=0)
+
+    def sized(self, data: Dataset) -> Self:
+        entries, items = max(int(data.audience.sum()), 1), max(int(np.count_nonzero(data.audience)), 1)
+        confidence = 0.3 * (len(data.users) * items / entries) ** 0.5
+        # The penalty acts as a threshold on singular values, and must stay under those of small data.
+        penalty = min(12 * (1 + confidence) ** 0.5, 0.1 * entries**0.5)
+        factors = 128 if items > 10_000 else 64
+        return self._filled(
+            factors=factors, confidence=round(confidence, 1), regularization=round(penalty, 1)
+        )
+
+    def memory(self, data: Dataset) -> float:
+        return 8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)
+
+    def _confidence(self, histories: Histories) -> csr_array:
+        return histories.matrix(self.votes(histories) * np.float32(self.confidence))
+
+    def _turn(self, factors: Array) -> tuple[Array, Array]:
+        """The rotation that makes the factors' Gram matrix diagonal, and that diagonal with the penalty."""
+        spectrum, turn = np.linalg.eigh((factors.T @ factors).astype(np.float64))
+        return plain(turn), plain(np.maximum(spectrum, 0) + self.regularization)
+
+    def fit(self, data: Dataset) -> Arrays:
+        by_user = self._confidence(data.histories)
+        sides = by_user, by_user.T.tocsr()
+        own = np.zeros((len(data.users), self.factors or 0), np.float32)
+        others = np.random.default_rng(self.seed).standard_normal((len(data.items), own.shape[1]), np.float32)
+        others *= 0.1
+        with serial_blas(), progress("Factorizing", 2 * self.iterations) as advance:
+            turn, diagonal = self._turn(others)
+            for step in range(2 * self.iterations):
+                others = others @ turn
+                _improve(sides[step % 2], others, diagonal, turn, own)
+                own, others = others, own
+                turn, diagonal = self._turn(others)
+                advance(1)
+        return {"items": others @ turn, "diagonal": diagonal}
+
+    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+        items = plain(arrays["items"])
+        users = np.zeros((len(histories), items.shape[1]), np.float32)
+        descend(sparse(self._confidence(histories)), items, plain(arrays["diagonal"]), SCORING_STEPS, users)
+        return Factors(users, items, floor=0)
+
+    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+        had, confidence = arrays["items"][history.items], self._confidence(history).data[:, None]
+        system = np.diag(arrays["diagonal"]) + had.T @ (confidence * had)
+        return by_items(history, (1 + confidence) * (had @ np.linalg.solve(system, arrays["items"][items].T)))
+
+
+def _improve(confidence: csr_array, others: Array, diagonal: Array, turn: Array, factors: Array) -> None:
+    starts, columns, values = sparse(confidence)
+
+    def block(start: int, stop: int) -> None:
+        factors[start:stop] = factors[start:stop] @ turn
+        descend((starts[start:], columns, values), others, diagonal, TRAINING_STEPS, factors[start:stop])
+
+    each(block, blocks(starts, row_cost=8), "Factorizing")

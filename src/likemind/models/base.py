@@ -1,0 +1,117 @@
+"""The model contract: a model is its settings, a way to fit, and a way to score histories."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from likemind.data.dataset import Dataset
+from likemind.data.histories import Histories
+from likemind.errors import InputError
+from likemind.kernels.jit import Array
+from likemind.models.scores import Cells, Scores
+
+Arrays = dict[str, Any]  # NumPy arrays, SciPy CSR arrays, and further such dictionaries
+
+MODELS: dict[str, type["Model"]] = {}
+
+
+def setting(default: Any, help: str, *, search: tuple[Any, ...] = (), **limits: Any) -> Any:
+    """Declare a setting for Python, the CLI, tuning and the model file. `search` lists values to try."""
+    return Field(default, description=help, json_schema_extra={"search": list(search)}, **limits)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One score taken apart: `base` plus a contribution from each of some items, users or genres."""
+
+    by: Literal["items", "users", "genres"]
+    numbers: Array
+    contributions: Array
+    base: float = 0.0
+    columns: dict[str, Array] = field(default_factory=dict)  # further figures, one for each number
+    among: int = 0  # how many neighbors were asked
+    cited: int = -1  # the liked item that did most, checked by scoring the history without it
+
+
+class Model(BaseModel):
+    """Subclasses with a `name` are known to the CLI, the model file and the contract tests."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    name: ClassVar[str]
+    predicts: ClassVar[bool] = False  # its scores are ratings
+    personal: ClassVar[bool] = True  # it has nothing to say about an empty history
+    new_items: ClassVar[bool] = False  # it can score items that nobody has used
+
+    def __init__(self, /, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = problem["loc"][0]
+            if problem["type"] == "extra_forbidden":
+                known = ", ".join(type(self).model_fields) or "none"
+                raise InputError(f"{self.name} has no setting {key!r}. Its settings: {known}.") from None
+            raise InputError(
+                f"{self.name} cannot take {key}={problem['input']!r}: {problem['msg']}."
+            ) from None
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "name" in vars(cls):
+            MODELS[cls.name] = cls
+
+    def __str__(self) -> str:
+        given = ", ".join(f"{key}={value}" for key, value in self.model_dump(exclude_defaults=True).items())
+        return f"{self.name}({given})" if given else self.name
+
+    def fit(self, data: Dataset) -> Arrays:
+        raise NotImplementedError
+
+    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+        raise NotImplementedError
+
+    def predict(self, arrays: Arrays, histories: Histories, wanted: Cells) -> Array:
+        """Ratings, or -inf where there is no opinion."""
+        if self.predicts:
+            return self.score(arrays, histories).at(wanted)
+        return np.full(len(wanted.columns), -np.inf, np.float32)
+
+    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+        """Take apart one history's score for each item. By default nothing in it is personal."""
+        scores = self.score(arrays, history).at(Cells(np.array([0, len(items)]), items))
+        return [Evidence("items", np.empty(0, np.int32), np.empty(0), float(score)) for score in scores]
+
+    def sized(self, data: Dataset) -> Self:
+        """This model with each setting that is None chosen from the size of the data."""
+        return self
+
+    def memory(self, data: Dataset) -> float:
+        """Roughly how many bytes fitting needs, beyond a few copies of the data."""
+        return 0
+
+    def lacks(self, data: Dataset) -> str | None:
+        """What this model needs that the data does not have."""
+        return None
+
+    def spec(self) -> dict[str, Any]:
+        """Plain data from which `named` makes this model again."""
+        return {"model": self.name, **self.model_dump(mode="json")}
+
+    def but(self, **changes: Any) -> Self:
+        return type(self)(**dict(self) | changes)
+
+    def _filled(self, **defaults: Any) -> Self:
+        return self.but(**{key: value for key, value in defaults.items() if getattr(self, key) is None})
+
+
+def named(model: Model | str, **settings: object) -> Model:
+    """The model of this name. One that is already a model passes through."""
+    if isinstance(model, Model):
+        return model
+    kind = MODELS.get(str(model).strip().lower().replace("_", "-"))
+    if kind is None:
+        raise InputError(f"There is no model {model!r}. The models: {', '.join(sorted(MODELS))}.")
+    return kind(**settings)

@@ -1,0 +1,36 @@
+"""A profile of genres, tags and words, which also scores items that nobody has touched."""
+
+import numpy as np
+
+from likemind.data.dataset import Dataset
+from likemind.data.histories import Histories
+from likemind.kernels.jit import Array
+from likemind.models.algebra import tfidf
+from likemind.models.base import Arrays, Evidence
+from likemind.models.scores import Scores, SparseProduct
+from likemind.models.votes import Votes, by_items
+
+
+class Content(Votes):
+    """score(u, j) = sum over u's items i of vote(u, i) * cosine(tfidf(i), tfidf(j))"""
+
+    name = "content"
+    new_items = True
+
+    def lacks(self, data: Dataset) -> str | None:
+        return None if data.catalog.described else "genres, tags or text: give a table of items with --items"
+
+    def fit(self, data: Dataset) -> Arrays:
+        terms = data.catalog.terms.matrix
+        # A term that one item has links nothing, and would only dilute the item's other terms.
+        shared = np.flatnonzero(np.bincount(terms.indices, minlength=terms.shape[1]) > 1)
+        vectors = tfidf(terms[:, shared]).astype(np.float32)
+        return {"vectors": vectors, "holders": vectors.T.tocsr()}
+
+    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+        profiles = self.read(histories) @ arrays["vectors"]
+        return SparseProduct(profiles, arrays["holders"])
+
+    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+        cosines = (arrays["vectors"][history.items] @ arrays["vectors"][items].T).toarray()
+        return by_items(history, self.votes(history)[:, None] * cosines)

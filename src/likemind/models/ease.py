@@ -1,0 +1,63 @@
+"""Closed-form item-to-item weights."""
+
+from typing import Self
+
+import numpy as np
+from scipy.linalg import lapack
+
+from likemind.data.dataset import Dataset
+from likemind.errors import InputError
+from likemind.kernels import products
+from likemind.kernels.jit import sparse
+from likemind.kernels.pool import blocks, each
+from likemind.models.base import Arrays, setting
+from likemind.models.votes import ItemWeights
+
+
+class EASE(ItemWeights):
+    """Each item is regressed on all others: weight(i, j) = -P(i, j) / P(j, j), P = (X'X + penalty)^-1
+
+    From Steck 2019. An item's penalty is regularization + dropout * its own entry of X'X (Steck 2020).
+    """
+
+    name = "ease"
+
+    regularization: float | None = setting(
+        None, "Penalty on all weights", ge=1e-3, search=(3, 10, 30, 60, 120, 250, 500, 1000, 2000, 4000)
+    )
+    dropout: float = setting(
+        0.25, "Further penalty in step with an item's popularity", ge=0, search=(0, 0.1, 0.25, 0.5, 1, 2, 4)
+    )
+    items: int | None = setting(None, "Model only this many of the most used items; by default all", ge=1)
+
+    def sized(self, data: Dataset) -> Self:
+        entries, items = int(data.audience.sum()), max(int(np.count_nonzero(data.audience)), 1)
+        return self._filled(regularization=max(1, round(20 * (entries / items) ** 0.5)), items=items)
+
+    def _width(self, data: Dataset) -> int:
+        return min(self.items or len(data.items), len(data.items))
+
+    def memory(self, data: Dataset) -> float:
+        return 4.2 * self._width(data) ** 2
+
+    def fit(self, data: Dataset) -> Arrays:
+        width = self._width(data)
+        votes = self.read(data.histories)
+        votes = votes[:, :width] if width < votes.shape[1] else votes
+        (starts, users, values), right = sparse(votes.T.tocsr()), sparse(votes)
+        gram = np.zeros((width, width), np.float32)
+
+        def count(start: int, stop: int) -> None:
+            products.lower_gram((starts[start:], users, values), right, start, gram[start:stop])
+
+        each(count, blocks(starts), "Counting pairs")
+        gram.flat[:: width + 1] = gram.diagonal() * (1 + self.dropout) + self.regularization
+        # The transpose is the Fortran order that lets LAPACK work in place.
+        factor, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
+        if failed:
+            raise InputError("ease needs a larger regularization for this data.")
+        weights = lapack.spotri(factor, overwrite_c=True)[0].T
+        scales = -1 / weights.diagonal()
+        spans = [(start, min(start + 256, width)) for start in range(0, width, 256)]
+        each(lambda start, stop: products.mirror(weights, scales, start, stop), spans, "Scaling weights")
+        return {"weights": weights}

@@ -1,0 +1,34 @@
+"""A random walk on the graph of users and items, for catalogs too large for a dense inverse."""
+
+from likemind.data.dataset import Dataset
+from likemind.models.algebra import inverse, scaled, strongest_products
+from likemind.models.base import Arrays, setting
+from likemind.models.votes import ItemWeights
+
+
+class Graph(ItemWeights):
+    """weight(i, j) = sum over users v of vote(v, i) * vote(v, j) / (|i|^a * |v|^b * |j|^p)
+
+    That is the chance of walking from item i through a user to item j, held back by j's popularity
+    (RP3beta, Paudel 2016). |x| is a node's sum of votes, and each item keeps its k strongest links.
+    """
+
+    name = "graph"
+
+    k: int = setting(200, "How many links each item keeps", ge=1, search=(50, 100, 200, 400))
+    popularity_penalty: float = setting(
+        0.3, "p: holds back popular items", ge=0, le=1, search=(0, 0.15, 0.3, 0.45, 0.6, 0.75)
+    )
+    item_spread: float = setting(
+        0.7, "a: how thinly a popular item spreads its vote", ge=0, le=2, search=(0.3, 0.5, 0.7, 0.85, 1)
+    )
+    user_spread: float = setting(
+        0.7, "b: how thinly a heavy user passes it on", ge=0, le=2, search=(0.1, 0.4, 0.7, 1, 1.3)
+    )
+
+    def fit(self, data: Dataset) -> Arrays:
+        votes = self.read(data.histories)
+        users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
+        left = scaled(votes.T.tocsr(), rows=inverse(items, self.item_spread))
+        right = scaled(votes, inverse(users, self.user_spread), inverse(items, self.popularity_penalty))
+        return {"weights": strongest_products(left, right, self.k)}

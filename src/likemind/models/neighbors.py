@@ -1,0 +1,51 @@
+"""Finding the users who are like a given history, in bounded time when there are very many."""
+
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from likemind.data.dataset import Dataset
+from likemind.data.histories import Histories
+from likemind.models.base import Model, setting
+from likemind.models.scores import EVERY, Cells, SparseProduct, Top
+from likemind.progress import log
+
+EXACT_WORK = 4e9  # meetings of two users at an item; five times those of MovieLens 1M
+SAMPLED = 1000  # users kept for each item by the approximate search
+
+
+class Neighbors(Model):
+    """A model that listens to other users.
+
+    The approximate search draws candidates from a capped list of each item's users, so that rare items
+    are searched whole, and then works out the candidates' similarity exactly.
+    """
+
+    exact: bool | None = setting(None, "Compare each user with every other; by default unless data is large")
+
+    def sized(self, data: Dataset) -> Self:
+        small = bool(np.square(data.audience, dtype=np.float64).sum() <= EXACT_WORK)
+        if self.exact is None and not small:
+            log.info(
+                "%s searches for neighbors approximately here. Set exact=true to turn that off.", self.name
+            )
+        return self._filled(exact=small)
+
+
+def capped(audiences: csr_array) -> csr_array:
+    """At most SAMPLED users for each item. All items favor the same users, so overlaps stay visible."""
+    lengths = np.diff(audiences.indptr)
+    luck = np.random.default_rng(0).random(audiences.shape[1], np.float32)
+    kept = luck[audiences.indices] * np.repeat(lengths.astype(np.float32), lengths) < SAMPLED
+    indptr, users = Cells(audiences.indptr, audiences.indices).keep(kept)
+    return csr_array((audiences.data[kept], users, indptr.astype(np.int32)), shape=audiences.shape)
+
+
+def nearest(votes: csr_array, audiences: csr_array, histories: Histories, k: int, barred: Cells) -> Top:
+    """The k users with the largest `votes @ audiences`, apart from barred and erased ones."""
+    usable = EVERY
+    if len(histories.erased):
+        usable = np.ones(audiences.shape[1], np.bool_)
+        usable[histories.erased] = False
+    return SparseProduct(votes, audiences).top(min(k, audiences.shape[1]), barred, usable)

@@ -1,0 +1,193 @@
+"""The forms that a model's scores can take. Each multiplies, masks and selects in one shared way."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from likemind.data.histories import gather
+from likemind.kernels import products
+from likemind.kernels.jit import Array, Rows, plain, sparse, unsigned
+from likemind.kernels.select import workspace
+
+EVERY = np.empty(0, np.bool_)
+TABLE_CELLS = 1 << 18  # a megabyte, which stays in the cache
+
+
+class Cells(NamedTuple):
+    """Some columns for each row, in compressed sparse row form."""
+
+    indptr: Array
+    columns: Array
+
+    def between(self, start: int, stop: int) -> Rows:
+        """The kernels' view of consecutive rows."""
+        return unsigned(self.indptr[start : stop + 1]), unsigned(self.columns)
+
+    @property
+    def rows(self) -> Array:
+        return np.repeat(np.arange(len(self.indptr) - 1), self.indptr[1:] - self.indptr[:-1])
+
+    def keep(self, cells: Array) -> "Cells":
+        kept = np.flatnonzero(cells)
+        return Cells(np.searchsorted(kept, self.indptr), self.columns[kept])
+
+    def slice(self, start: int, stop: int) -> "Cells":
+        indptr = self.indptr[start : stop + 1]
+        return Cells(indptr - indptr[0], self.columns[indptr[0] : indptr[-1]])
+
+    def take(self, rows: Array) -> "Cells":
+        indptr, entries = gather(self.indptr, rows)
+        return Cells(indptr, self.columns[entries])
+
+    @classmethod
+    def at(cls, rows: Array, columns: Array, height: int) -> tuple["Cells", Array]:
+        """Cells given in any order, and for each cell of the result its place in that order."""
+        order = np.argsort(rows, kind="stable")
+        return cls(np.searchsorted(rows[order], np.arange(height + 1)), columns[order]), order
+
+    @classmethod
+    def none(cls, rows: int) -> "Cells":
+        return cls(np.zeros(rows + 1, np.int32), np.empty(0, np.int32))
+
+    @classmethod
+    def of(cls, numbers: Array) -> "Cells":
+        """The cells of a table of column numbers, in which -1 is a gap."""
+        present = numbers >= 0
+        indptr = np.zeros(len(numbers) + 1, np.int32)
+        np.cumsum(present.sum(axis=1), out=indptr[1:])
+        return cls(indptr, numbers[present])
+
+
+class Top(NamedTuple):
+    """Each row's best columns and their scores, best first. A short row ends in -1."""
+
+    numbers: Array
+    scores: Array
+
+    @classmethod
+    def blank(cls, rows: int, n: int) -> "Top":
+        return cls(np.full((rows, n), -1, np.int32), np.zeros((rows, n), np.float32))
+
+    def matrix(self, width: int) -> csr_array:
+        indptr, columns = Cells.of(self.numbers)
+        return csr_array((self.scores[self.numbers >= 0], columns, indptr), shape=(len(self.numbers), width))
+
+
+class Scores(Protocol):
+    """The scores of a block of histories for every item, worked out only when asked for."""
+
+    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+        """The best n of each row, leaving out its `seen` and whatever is not `allowed`."""
+
+    def at(self, wanted: Cells) -> Array:
+        """The score of each cell, or -inf where the model has no opinion."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Scores that `fill(start, table)` writes, a few rows at a time. Those above `floor` are listed."""
+
+    shape: tuple[int, int]
+    fill: Callable[[int, Array], object]
+    floor: float = -np.inf
+    least_rows: int = 1
+
+    def _pieces(self) -> Iterator[tuple[int, int, Array]]:
+        rows, width = self.shape
+        step = max(self.least_rows, TABLE_CELLS // max(width, 1))
+        table = np.empty((min(step, rows), width), np.float32)
+        for start in range(0, rows, step):
+            piece = table[: rows - start]
+            self.fill(start, piece)
+            yield start, start + len(piece), piece
+
+    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+        top, space, floor = Top.blank(self.shape[0], n), workspace(self.shape[1]), np.float32(self.floor)
+        for start, stop, piece in self._pieces():
+            out = top.numbers[start:stop], top.scores[start:stop]
+            products.table_top(piece, seen.between(start, stop), allowed, floor, space, *out)
+        return top
+
+    def at(self, wanted: Cells) -> Array:
+        rows, inside = wanted.rows, wanted.columns < self.shape[1]
+        out, columns = np.zeros(len(rows), np.float32), np.where(inside, wanted.columns, 0)
+        for start, stop, piece in self._pieces() if self.shape[1] else ():
+            cells = slice(wanted.indptr[start], wanted.indptr[stop])
+            out[cells] = piece[rows[cells] - start, columns[cells]]
+        return out * inside
+
+
+def dense_product(left: csr_array, right: Array) -> Table:
+    """Sparse histories times dense weights, which may cover only the first items. Above 0 is listed."""
+    starts, columns, values = sparse(left)
+    return Table(
+        (left.shape[0], right.shape[1]),
+        lambda start, table: products.mix((starts[start:], columns, values), plain(right), table),
+        floor=0,
+    )
+
+
+@dataclass(frozen=True)
+class Factors:
+    """`users @ items.T`, both dense."""
+
+    users: Array
+    items: Array
+    floor: float = -np.inf
+
+    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+        users = plain(self.users)
+
+        def fill(start: int, table: Array) -> None:
+            np.matmul(users[start : start + len(table)], self.items.T, out=table)
+
+        # BLAS repacks the item factors on each call, so it needs enough rows to repay that.
+        return Table((len(users), len(self.items)), fill, self.floor, least_rows=96).top(n, seen, allowed)
+
+    def at(self, wanted: Cells) -> Array:
+        out = np.empty(len(wanted.columns), np.float32)
+        products.dots_at(plain(self.users), plain(self.items), wanted.between(0, len(self.users)), out)
+        return out
+
+
+@dataclass(frozen=True)
+class SparseProduct:
+    """`left @ right`, both sparse. Above 0 is listed, and a row costs what it touches."""
+
+    left: csr_array
+    right: csr_array
+
+    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+        rows, width = self.left.shape[0], self.right.shape[1]
+        top, row, space = Top.blank(rows, n), np.zeros(width, np.float32), workspace(width)
+        products.sparse_top(
+            sparse(self.left), sparse(self.right), seen.between(0, rows), allowed, row, space, *top
+        )
+        return top
+
+    def at(self, wanted: Cells) -> Array:
+        out, row = np.empty(len(wanted.columns), np.float32), np.zeros(self.right.shape[1], np.float32)
+        cells = wanted.between(0, self.left.shape[0])
+        products.sparse_at(sparse(self.left), sparse(self.right), cells, row, out)
+        return out
+
+
+@dataclass(frozen=True)
+class Shared:
+    """The same scores for every row, with their `order` from best to worst."""
+
+    scores: Array
+    order: Array
+
+    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+        rows = len(seen.indptr) - 1
+        numbers, marks = Top.blank(rows, n).numbers, np.zeros(len(self.scores), np.int32)
+        products.order_top(unsigned(self.order), seen.between(0, rows), allowed, marks, numbers)
+        return Top(numbers, self.scores[numbers])
+
+    def at(self, wanted: Cells) -> Array:
+        scores: Array = self.scores[wanted.columns]
+        return scores

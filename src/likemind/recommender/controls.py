@@ -1,0 +1,79 @@
+"""What a caller can ask of any list: which items may appear, and how varied it is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from likemind.data.dataset import Dataset
+from likemind.data.histories import Mask
+from likemind.errors import InputError
+from likemind.progress import log
+
+
+@dataclass(frozen=True)
+class Controls:
+    allow: Iterable[object] | None = None  # only these items
+    exclude: Iterable[object] | None = None  # never these items
+    genres: Iterable[str] | None = None  # only items with one of these genres
+    exclude_genres: Iterable[str] | None = None  # no item with one of these genres
+    include_seen: bool = False  # also items that the user already has
+    only_new: bool = False  # only items that nobody has used yet
+    variety: float = 0.0  # from 0 to 1: how closely the list's genres follow the user's own
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Controls":
+        known = [control.name for control in fields(cls)]
+        if unknown := [name for name in given if name not in known]:
+            raise InputError(f"Unknown option {unknown[0]!r}. The controls on a list: {', '.join(known)}.")
+        if not 0 <= given.get("variety", 0) <= 1:
+            raise InputError(f"variety runs from 0 to 1, not {given['variety']}.")
+        return cls(**given)
+
+    def allowed(self, data: Dataset) -> Mask | None:
+        """The items open to every user, or None for all."""
+        masks = []
+        if self.allow is not None:
+            masks.append(_items(data, self.allow, "allowed"))
+        elif data.add_ons.any():
+            masks.append(~data.add_ons)
+        if self.exclude is not None:
+            masks.append(~_items(data, self.exclude, "excluded"))
+        if genres := listed(self.genres):
+            masks.append(_with_genres(data, genres))
+        if genres := listed(self.exclude_genres):
+            masks.append(~_with_genres(data, genres))
+        if self.only_new:
+            masks.append(data.audience == 0)
+        return np.logical_and.reduce(masks) if masks else None
+
+
+def listed(values: Any) -> list[Any]:
+    """One value or many, as a list. Text is one value."""
+    if values is None:
+        return []
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _items(data: Dataset, given: object, role: str) -> Mask:
+    ids = listed(given)
+    numbers = data.items.find(ids)
+    if len(unknown := np.flatnonzero(numbers < 0)):
+        log.warning("%d of the %s ids are not items, such as %r.", len(unknown), role, ids[unknown[0]])
+    mask = np.zeros(len(data.items), np.bool_)
+    mask[numbers[numbers >= 0]] = True
+    return mask
+
+
+def _with_genres(data: Dataset, genres: list[str]) -> Mask:
+    matrix, names = data.catalog.genres
+    chosen = np.zeros(len(names), np.float32)
+    for genre in genres:
+        same = [name.casefold() == str(genre).strip().casefold() for name in names]
+        if not any(same):
+            known = f"The genres: {', '.join(names[:50])}" if names else "Give a table of items with --items"
+            raise InputError(f"There is no genre {genre!r}. {known}.")
+        chosen += same
+    mask: Mask = matrix @ chosen > 0
+    return mask

@@ -1,0 +1,89 @@
+"""Making full lists for a block of histories: the model first, then its fall-backs, then variety."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from likemind.data.histories import Histories, Mask
+from likemind.kernels.jit import Array, plain, sparse
+from likemind.kernels.lists import calibrate, fill
+from likemind.kernels.pool import blocks, each
+from likemind.models.base import Evidence
+from likemind.models.fitted import Fitted
+from likemind.models.scores import Cells
+
+VARIETY_POOL = 100  # items that variety may reorder
+
+
+class Source(NamedTuple):
+    """A model to ask, under the name that its rows get, about some items (None: all)."""
+
+    name: str
+    fitted: Callable[[], Fitted]  # most lists never reach the later sources, so those may be fitted late
+    allowed: Mask | None
+
+
+class Lists(NamedTuple):
+    """One row a history: item numbers (-1 past the end), scores, and the place of each one's source."""
+
+    numbers: Array
+    scores: Array
+    sources: Array
+
+
+def make_lists(sources: Sequence[Source], histories: Histories, seen: Cells, n: int) -> Lists:
+    def block(start: int, stop: int) -> Lists:
+        return _ask(sources, histories.slice(start, stop), seen.slice(start, stop), n)
+
+    parts = each(block, blocks(histories.indptr), "Recommending")
+    return Lists(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
+
+
+def _ask(sources: Sequence[Source], histories: Histories, seen: Cells, n: int) -> Lists:
+    _, first, allowed = sources[0]
+    lists = Lists(*first().top(histories, n, seen, allowed), np.zeros((len(histories), n), np.int8))
+    for place, source in enumerate(sources[1:], 1):
+        top_up(lists, source, place, histories, seen)
+    return lists
+
+
+def top_up(lists: Lists, source: Source, place: int, histories: Histories, seen: Cells) -> None:
+    """Fill the short lists from one more source."""
+    short, n = np.flatnonzero(lists.numbers[:, -1] < 0), lists.numbers.shape[1]
+    if len(short):
+        numbers, scores = source.fitted().top(histories.take(short), n, seen.take(short), source.allowed)
+        marks = np.zeros(histories.n_items, np.int32)
+        fill(short, (numbers, scores), place, marks, (lists.numbers, lists.scores, lists.sources))
+
+
+def evidence_for(
+    sources: Sequence[Source], history: Histories, numbers: Array, places: Array
+) -> list[tuple[int, Evidence]]:
+    """Each item of one list, with the evidence of the source that listed it."""
+    found: dict[int, Evidence] = {}
+    for place in np.unique(places[numbers >= 0]):
+        items = numbers[(places == place) & (numbers >= 0)]
+        found.update(zip(items.tolist(), sources[place].fitted().explain(history, items), strict=True))
+    return [(item, found[item]) for item in numbers[numbers >= 0].tolist()]
+
+
+def genre_mix(weights: csr_array, shares: csr_array) -> Array:
+    """Each row's share of each genre, from its weights on items."""
+    totals: Array = (weights @ shares).toarray()
+    mix: Array = totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-30)
+    return mix
+
+
+def vary(lists: Lists, histories: Histories, shares: csr_array, variety: float, n: int) -> Lists:
+    """The first n of each list once its head is reordered toward the user's own mix of genres."""
+    rows, length = lists.numbers.shape
+    pool = min(VARIETY_POOL, length)
+    merits = 1 / np.log2(np.arange(2, pool + 2))
+    tastes = plain(genre_mix(histories.matrix(histories.liked), shares))
+    order = np.tile(np.arange(n), (rows, 1))
+    picks = order[:, :pool].copy()
+    calibrate(lists.numbers[:, :pool].copy(), merits, tastes, sparse(shares), float(variety), picks)
+    order[:, :pool] = picks
+    return Lists(*(np.take_along_axis(table, order, 1) for table in lists))

@@ -1,0 +1,291 @@
+"""A fitted recommender: lists, predictions, explanations and look-alikes in the caller's own ids."""
+
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from likemind.data.dataset import Dataset
+from likemind.data.histories import Histories, Mask
+from likemind.data.ids import Ids
+from likemind.data.library import find_item
+from likemind.data.reading import read_pairs
+from likemind.errors import InputError
+from likemind.kernels.jit import Array
+from likemind.kernels.pool import blocks, each
+from likemind.models import Content, Model, Popular, named
+from likemind.models.fitted import Fitted
+from likemind.models.scores import Cells
+from likemind.progress import log, progress
+from likemind.recommender import storage
+from likemind.recommender.audience import Audience
+from likemind.recommender.controls import Controls
+from likemind.recommender.lists import VARIETY_POOL, Lists, Source, evidence_for, make_lists, top_up, vary
+from likemind.recommender.reasons import Explanation, evidence_table, reason
+from likemind.recommender.similar import Likeness
+
+STREAMED_ROWS = 500_000  # in one piece of a stream
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recommender:
+    """Made by `likemind.fit` or `likemind.load`. It never changes, so threads can share it."""
+
+    data: Dataset
+    model: Model  # as it was asked for: under `auto`, the ranker and the rater are what that chose
+    ranker: Fitted
+    rater: Fitted | None
+    baseline: Fitted
+    quality: dict[str, Any] = field(default_factory=dict)  # what `auto` or tuning measured on held-out data
+    hidden: Mask | None = None  # items withdrawn from every list
+    companions: dict[Model, Fitted] = field(default_factory=dict)  # other models, fitted on first use
+
+    @classmethod
+    def fit(cls, data: Dataset, model: Model) -> Self:
+        ranker = Fitted.of(model, data)
+        return cls(data, model, ranker, ranker if model.predicts else None, Fitted.of(Popular(), data))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, mapped: bool = False) -> Self:
+        """Open a model file. `mapped` shares its arrays among processes; the file must then not change."""
+        return cls(**storage.read(path, mapped))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        fitted = {"ranker": self.ranker, "rater": self.rater, "baseline": self.baseline}
+        storage.write(path, self.data, self.model, fitted, self.quality)
+
+    def __repr__(self) -> str:
+        return f"<Recommender {self.model} on {self.data!r}>"
+
+    def using(self, model: Model | str) -> Self:
+        """The same data under another model, which is fitted on first use."""
+        model = named(model)
+        fitted = self._companion(model)
+        return replace(self, model=model, ranker=fitted, rater=fitted if model.predicts else None, quality={})
+
+    def _companion(self, model: Model) -> Fitted:
+        if model not in self.companions:
+            self.companions[model] = Fitted.of(model, self.data)
+        return self.companions[model]
+
+    def audience(self, users: Any = None, history: Any = None) -> Audience:
+        """The stored histories of some users, or of all, or else the one history given."""
+        if isinstance(users, Audience):
+            return users
+        if history is not None:
+            if users is not None:
+                raise InputError("Give users or a history, not both.")
+            return Audience.of_history(self.data, history)
+        if users is None:
+            return Audience(self.data.users, self.data.histories)
+        audience = Audience.of_users(self.data, users)
+        if len(unknown := np.flatnonzero(audience.histories.owners < 0)):
+            others = f" and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+            log.warning(
+                "Unknown user %r%s: falling back to popular.", audience.users.text[int(unknown[0])], others
+            )
+        return audience
+
+    def recommend(
+        self, users: Any = None, n: int = 10, *, history: Any = None, explain: bool = False, **controls: Any
+    ) -> pl.DataFrame:
+        """Up to n items each for some users, for everyone, or for a history. See `Controls` for the rest."""
+        return pl.concat(self.stream(users, n, history=history, explain=explain, **controls))
+
+    def stream(
+        self, users: Any = None, n: int = 10, *, history: Any = None, explain: bool = False, **controls: Any
+    ) -> Iterator[pl.DataFrame]:
+        """The table of `recommend` in pieces, so that it is never held whole."""
+        everyone, n, wishes = self.audience(users, history), self._length(n), Controls.of(controls)
+        sources, count = self.sources(wishes), len(everyone.users)
+        step = 200 if explain else max(1, STREAMED_ROWS // max(n, VARIETY_POOL if wishes.variety else 1))
+        with progress("Recommending", count) if count > step else nullcontext(float) as advance:
+            for start in range(0, max(count, 1), step):
+                some = everyone.slice(start, start + step)
+                yield self._table(some, sources, self.lists(some, sources, n, wishes), explain)
+                advance(len(some.users))
+
+    def _length(self, n: int) -> int:
+        if not isinstance(n, Integral) or n < 1:
+            raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
+        return min(int(n), len(self.data.items))
+
+    def sources(self, wishes: Controls) -> list[Source]:
+        """The model, then popular items, then new items by their content, and then any item at all."""
+        allowed = wishes.allowed(self.data)
+        if self.hidden is not None:
+            allowed = ~self.hidden if allowed is None else allowed & ~self.hidden
+        sources = [Source(self.model.name, lambda: self.ranker, allowed)]
+        if self._describes_new_items:
+            used = self.data.audience > 0
+            sources.append(
+                Source("popular", lambda: self.baseline, used if allowed is None else allowed & used)
+            )
+            sources.append(Source("content", lambda: self._companion(Content()), allowed))
+        return [*sources, Source("popular", lambda: self.baseline, allowed)]
+
+    @cached_property
+    def _describes_new_items(self) -> bool:
+        new = np.flatnonzero((self.data.audience == 0) & ~self.data.add_ons)
+        return bool(len(new)) and self.data.catalog.take(new).described
+
+    def lists(self, audience: Audience, sources: list[Source], n: int, wishes: Controls) -> Lists:
+        """Lists as arrays of item numbers."""
+        histories, seen = audience.histories, audience.barred(wishes.include_seen)
+        if not wishes.variety:
+            return make_lists(sources, histories, seen, n)
+        if not self.data.catalog.genres.names:
+            raise InputError("variety needs genres: give a table of items with --items.")
+        lists = make_lists(sources, histories, seen, max(n, VARIETY_POOL))
+        return vary(lists, histories, self.data.catalog.genre_shares, wishes.variety, n)
+
+    def _table(self, audience: Audience, sources: list[Source], lists: Lists, explain: bool) -> pl.DataFrame:
+        histories, listed = audience.histories, lists.numbers >= 0
+        (rows, places), cells = np.nonzero(listed), Cells.of(lists.numbers)
+        columns = [
+            audience.users.as_given.gather(rows).alias("user"),
+            pl.Series("rank", places + 1),
+            self.data.items.as_given.gather(cells.columns).alias("item"),
+            pl.Series("score", lists.scores[listed].astype(np.float64)),
+            pl.Series("source", [source.name for source in sources]).gather(lists.sources[listed]),
+            *self._titles(cells.columns),
+        ]
+        if self.rater and self.data.scale.feedback != "events":
+            scored = self.rater is self.ranker and self.rater.model.personal
+            own = (lists.sources[listed] == 0) & scored
+            ratings = lists.scores[listed].astype(np.float64)
+            ratings[~own] = self.ratings(histories, cells.keep(~own), ask_rater=not scored)[0]
+            columns.append(pl.Series("prediction", self.data.scale.from_rating(ratings)))
+        if explain:
+            reasons = [
+                reason(self.data, history, item, evidence)
+                for row in range(len(histories))
+                for history in [histories.slice(row, row + 1)]
+                for item, evidence in evidence_for(sources, history, lists.numbers[row], lists.sources[row])
+            ]
+            columns.append(pl.Series("reason", reasons, pl.String))
+        return pl.DataFrame(columns)
+
+    def _titles(self, items: Array) -> list[pl.Series]:
+        return [self._all_titles.gather(items)] if self.data.catalog.has("title") else []
+
+    @cached_property
+    def _all_titles(self) -> pl.Series:
+        return self.data.catalog.table["title"].fill_null(self.data.items.text)
+
+    def ratings(self, histories: Histories, wanted: Cells, *, ask_rater: bool = True) -> tuple[Array, Mask]:
+        """A rating for each cell, unclipped, and which of them fell back to the baseline."""
+
+        def block(start: int, stop: int) -> tuple[Array, Mask]:
+            some, cells = histories.slice(start, stop), wanted.slice(start, stop)
+            ratings = np.full(len(cells.columns), -np.inf)
+            if self.rater and ask_rater:
+                ratings = self.rater.predict(some, cells)
+            if (silent := ~np.isfinite(ratings)).any():
+                indptr, items = cells.keep(silent)
+                rest = Cells(indptr, np.where(self.baseline.knows(items), items, -1))
+                ratings[silent] = self.baseline.model.predict(
+                    self.baseline.arrays, self.baseline.readable(some), rest
+                )
+            return ratings, silent
+
+        if not len(wanted.columns):
+            return np.empty(0), np.empty(0, np.bool_)
+        ratings, silent = zip(*each(block, blocks(histories.indptr), "Predicting"), strict=True)
+        return np.concatenate(ratings), np.concatenate(silent)
+
+    def predict(self, pairs: Any) -> pl.DataFrame:
+        """The rating or amount expected for each pair of user and item, in the file's own unit."""
+        table = read_pairs(pairs)
+        users, items = (table[side].unique(maintain_order=True) for side in ("user", "item"))
+        rows, asked = (table[ids.name].cast(pl.Enum(ids)).to_physical().to_numpy() for ids in (users, items))
+        audience = self.audience(users)
+        wanted, order = Cells.at(rows, self.data.items.find(items)[asked], len(users))
+        ratings, fell_back = (
+            column[np.argsort(order)] for column in self.ratings(audience.histories, wanted)
+        )
+        return pl.DataFrame(
+            {
+                "user": audience.users.as_given.gather(rows),
+                "item": Ids(items, self.data.items.integers).as_given.gather(asked),
+                "prediction": self.data.scale.from_rating(ratings),
+                "source": pl.Series([self.model.name, "popular"]).gather(fell_back.astype(np.int8)),
+            }
+        )
+
+    def explain(self, user: Any = None, item: Any = None, *, history: Any = None) -> Explanation:
+        """Why an item has its score for a user, or for a history."""
+        audience, number = self.audience(user, history), find_item(self.data, item)
+        if len(audience.users) != 1:
+            raise InputError("explain takes one user, or a history.")
+        sources = self.sources(Controls(allow=[self.data.items.text[number]]))
+        numbers, scores, places = (
+            table[0] for table in make_lists(sources, audience.histories, Cells.none(1), 1)
+        )
+        if numbers[0] < 0:
+            raise InputError(f"{item!r} is hidden.")
+        ((_, evidence),) = evidence_for(sources, audience.histories, numbers, places)
+        return Explanation(
+            reason(self.data, audience.histories, number, evidence),
+            sources[places[0]].name,
+            float(scores[0]),
+            float(evidence.base),
+            evidence_table(self.data, audience.histories, evidence),
+        )
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return Likeness(self.data)
+
+    def similar_items(self, item: Any, n: int = 10) -> pl.DataFrame:
+        """Items with much the same audience, and then ones with like genres and text."""
+        number, n = find_item(self.data, item), self._length(n)
+        allowed = ~self.data.add_ons if self.hidden is None else ~(self.data.add_ons | self.hidden)
+        top = self._likeness.items(number, n, allowed, self.data.histories.erased)
+        lists = Lists(*top, np.zeros((1, n), np.int8))
+        if lists.numbers[0, -1] < 0 and self.data.catalog.described:
+            one, value = np.array([number]), np.array([self.data.scale.typical])
+            alone = Histories.from_pairs(
+                0 * one, one, value, None, (1, len(self.data.items)), self.data.scale
+            )
+            top_up(
+                lists,
+                Source("content", lambda: self._companion(Content()), allowed),
+                1,
+                alone,
+                Cells.of(one[None]),
+            )
+        numbers, scores, sources = (table[lists.numbers >= 0] for table in lists)
+        return pl.DataFrame(
+            {
+                "rank": np.arange(1, len(numbers) + 1),
+                "item": self.data.items.as_given.gather(numbers),
+                "score": scores.astype(np.float64),
+                "source": pl.Series(["item-knn", "content"]).gather(sources),
+            }
+        ).hstack(self._titles(numbers))
+
+    def similar_users(self, user: Any = None, n: int = 10, *, history: Any = None) -> pl.DataFrame:
+        """Users with much the same history, and how many items they share."""
+        mine = self.audience(user, history).histories
+        if len(mine) != 1 or not len(mine.items):
+            raise InputError(f"similar needs one user with a history, and {user!r} is not one.")
+        self._length(n)
+        top = self._likeness.users(mine, n)
+        numbers, scores = (table[top.numbers >= 0] for table in top)
+        theirs = self.data.histories.take(numbers)
+        return pl.DataFrame(
+            {
+                "rank": np.arange(1, len(numbers) + 1),
+                "user": self.data.users.as_given.gather(numbers),
+                "score": scores.astype(np.float64),
+                "source": pl.Series(["user-knn"] * len(numbers), dtype=pl.String),
+                "shared": theirs.per_row(np.isin(theirs.items, mine.items)).astype(np.int64),
+            }
+        )

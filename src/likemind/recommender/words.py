@@ -1,0 +1,36 @@
+"""The words for users, items and values, which follow the data."""
+
+from dataclasses import dataclass
+
+from likemind.data.dataset import Dataset
+
+TIME_UNITS = {"hours": " h", "minutes": " min"}
+
+
+@dataclass(frozen=True)
+class Words:
+    user: str
+    item: str
+    used: str  # "played"
+    ratings: bool
+    unit: str  # "hours", or empty for plain events
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Words":
+        scale, domain = data.scale, data.about.domain
+        user, item = {"games": ("player", "game"), "films": ("viewer", "film"), "items": ("user", "item")}[
+            domain
+        ]
+        ratings = scale.feedback == "ratings"
+        played = domain == "games" or scale.unit == "plays"
+        used = "rated" if ratings else "played" if played else "watched" if domain == "films" else "chose"
+        return cls(user, item, used, ratings, scale.unit)
+
+    def value(self, value: float) -> str:
+        """A rating or an amount as people say it: "30 h", "4.5 stars"."""
+        number = f"{value:,.0f}" if abs(value) >= 10 else f"{round(value, 1 if abs(value) >= 1 else 2):g}"
+        unit = self.unit.removesuffix("s") if number == "1" else self.unit
+        return number + TIME_UNITS.get(self.unit, f" {unit}".rstrip())
+
+    def users(self, count: int) -> str:
+        return f"{count:,} {self.user}{'' if count == 1 else 's'}"

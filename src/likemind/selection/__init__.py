@@ -1,0 +1,1 @@
+"""The search behind `auto` and behind tuning one model."""
