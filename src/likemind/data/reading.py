@@ -1,53 +1,142 @@
-"""Files and tables become a Dataset."""
+"""Files and tables become a Dataset: the data layer's front door."""
 
 from dataclasses import replace
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any
 
-import numpy as np
 import polars as pl
 
+from likemind.data import cells
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
-from likemind.data.ids import Ids
+from likemind.data.formats import reading
+from likemind.data.interactions import Interactions, read_interactions
+from likemind.data.items import key_column
+from likemind.data.joining import build_catalog
+from likemind.data.names import fits
+from likemind.data.options import ReadOptions
+from likemind.data.roles import assign, unpivot
 from likemind.data.scale import Scale
-from likemind.data.tidy import read_tidy
+from likemind.data.sources import find_interactions, find_table
+from likemind.data.summary import summarize
+from likemind.data.table import Table
+from likemind.data.tidy import assemble, merge_repeats, read_tidy
+from likemind.errors import InputError
+from likemind.progress import log
 
-__all__ = ["read", "read_tidy"]
+__all__ = ["inspect", "read", "read_ids", "read_pairs", "read_test", "read_tidy"]
+
+Report = dict[str, Any]
 
 
 def read(source: Any, items: Any = None, **options: Any) -> Dataset:
+    """Read interactions, and an item table with their titles and genres.
+
+    `source` is a path, several paths, a folder, "-" for standard input, a named data set ("ml-100k",
+    "ml-1m"), a database URL, a pandas, Polars or Arrow table, or a SciPy sparse matrix. The options are the
+    fields of `ReadOptions`.
+    """
+    return _read(source, items, ReadOptions.of(options))[0]
+
+
+def inspect(source: Any, items: Any = None, **options: Any) -> Report:
+    """How `read` understands the data: counts, column roles, values, catalog match and rows set aside."""
+    data, report = _read(source, items, ReadOptions.of(options))
+    return summarize(data) | report
+
+
+def read_test(source: Any, train: Dataset, **options: Any) -> Dataset:
+    """Read held-out interactions as the training data was read. With no values, they are plain events."""
+    return _read(source, None, ReadOptions.of(options), train)[0]
+
+
+def read_pairs(source: Any, **options: Any) -> pl.DataFrame:
+    """The user and item of each row as text, in order and with repeats."""
+    settings = ReadOptions.of(options)
+    table = find_table(source, settings)
+    with reading(table.name):
+        roles = assign(table, settings, ["user", "item"], [])
+        rows = table.cells.filter(table.filled).collect()
+        pairs = pl.DataFrame({role: cells.ids(table, rows[roles[role]]) for role in ("user", "item")})
+    faulty = rows.filter(rows["broken"] | pairs["user"].is_null() | pairs["item"].is_null())
+    if faulty.height:
+        raise InputError(f"{faulty['file'][0]}, line {faulty['line'][0]} is not one user and one item.")
+    return pairs
+
+
+def read_ids(source: Any) -> list[str]:
+    """The ids in a list file: one a line, or the item column of a table."""
+    table = find_table(source, ReadOptions(), listing=True)
+    with reading(table.name):
+        column = "c0" if len(table.names) == 1 or not table.header else key_column(table)
+        return cells.ids(table, table.column(column)).drop_nulls().to_list()
+
+
+def _read(
+    source: Any, items: Any, options: ReadOptions, train: Dataset | None = None
+) -> tuple[Dataset, Report]:
     if isinstance(source, Dataset):
-        return source
-    about, catalog, ids = About(), Catalog.blank(0), pl.Series(dtype=pl.String)
-    if isinstance(source, pl.DataFrame):
-        rows = source
+        if items is not None:
+            raise InputError("A Dataset has its catalog already. Give `items` when you first read the data.")
+        return source, {}
+    parsed, about, beside, report = _parse(source, options, train)
+    meaning, ids = parsed.meaning, parsed.items
+    pairs = merge_repeats(parsed.rows, meaning.feedback)
+    report["repeats_merged_or_canceled"] = len(parsed.rows.values) - len(pairs.values)
+    unit = meaning.unit or ("stars" if about.domain == "films" and meaning.feedback == "ratings" else "")
+    catalog = Catalog(Catalog.blank(len(ids)).table.with_columns(parsed.described))
+    if train is None:
+        scale = Scale.of(meaning.feedback, pairs.values, unit)
+        listing = beside if items is None else find_table(items, ReadOptions())
+        ids, catalog, about, report["catalog"] = build_catalog(
+            ids, catalog, pairs, scale, about, listing, report["roles"]["item"]
+        )
     else:
-        path = Path(source)
-        path = next((path / n for n in ("u.data", "ratings.dat", "ratings.csv") if (path / n).exists()), path)
-        data = path.read_bytes().replace(b"::", b"\t")
-        rows = pl.read_csv(data, has_header=data[:1].isalpha(), separator="\t" if b"\t" in data[:99] else ",")
-        if (path.parent / "u.item").exists():
-            films = [line.split("|") for line in (path.parent / "u.item").read_text("cp1252").splitlines()]
-            names = [line.split("|")[0] for line in (path.parent / "u.genre").read_text().split()]
-            genres = [[n for n, on in zip(names, f[5:], strict=True) if on == "1"] for f in films]
-            ids = pl.Series([f[0] for f in films])
-            catalog = Catalog(
-                Catalog.blank(len(ids)).table.with_columns(
-                    title=pl.Series([f[1] for f in films]), genres=pl.Series(genres)
-                )
+        scale = train.scale if meaning.feedback == train.scale.feedback else Scale.of("events", pairs.values)
+    data = assemble(parsed.users, ids, pairs, scale, catalog, about)
+    log.info(_describe(data, report["roles"]))
+    return data, report
+
+
+def _parse(
+    source: Any, options: ReadOptions, train: Dataset | None
+) -> tuple[Interactions, About, Table | None, Report]:
+    """Everything that needs the file's bytes, which are let go on return."""
+    table, beside, films = find_interactions(source, options)
+    with reading(table.name):
+        table = unpivot(table, options)
+        roles = assign(table, options, ["user", "item"], ["value", "time", "event", "title", "genres"])
+        if train is not None:
+            options = replace(
+                options,
+                feedback=train.scale.feedback if "value" in roles else None,
+                event_weights=train.about.event_weights if "event" in roles else None,
             )
-    if rows.width == 5:
-        rows = rows.select(pl.nth(0, 1), hours=pl.when(pl.nth(2) == "play").then(pl.nth(3)).otherwise(0))
-    if rows.width == 2 or rows.columns[2] == "timestamp":
-        rows = rows.select(pl.nth(0, 1), pl.lit(1).alias("event"), *rows.columns[2:])
-    kind: Any = {"hours": "amounts", "plays": "amounts", "event": "events"}.get(rows.columns[2], "ratings")
-    scale = Scale.of(
-        kind, rows[:, 2].cast(pl.Float64).to_numpy(), rows.columns[2] if kind == "amounts" else ""
+        parsed = read_interactions(table, roles, options)
+    names = {
+        role: table.names[c] if table.header else f"column {table.names[c]}" for role, c in roles.items()
+    }
+    if parsed.rows.times is None:
+        names.pop("time", None)
+    films = films or fits(names["item"], "(movie|film)(id|title|name)?")
+    domain: Any = "games" if parsed.meaning.steam else "films" if films else "items"
+    about = About(PurePath(table.name).name, domain, event_weights=parsed.meaning.weights or {})
+    report = {
+        "roles": names,
+        "unused_columns": [name for c, name in table.names.items() if c not in roles.values() and name],
+        "rows": len(parsed.rows.values) + sum(fault["rows"] for fault in parsed.set_aside),
+        "set_aside": parsed.set_aside,
+    }
+    return parsed, about, beside, report
+
+
+def _describe(data: Dataset, roles: dict[str, str]) -> str:
+    scale = data.scale
+    kind = f"{scale.feedback} from {scale.low:g} to {scale.high:g} {scale.unit}".strip()
+    if scale.feedback == "events":
+        weights = ", ".join(f"{event}={weight:g}" for event, weight in data.about.event_weights.items())
+        kind = f"events weighted {weights}" if weights else "plain events"
+    columns = ", ".join(f"{role}: {name}" for role, name in roles.items())
+    return (
+        f"Read {len(data.histories.items):,} interactions of {len(data.users):,} users as {kind} ({columns})."
     )
-    rows.columns = ["user", "item", "value", "time"][: rows.width]
-    none = np.empty(0, np.int32)
-    like = Dataset.from_pairs(
-        Ids(ids.clear()), Ids(ids), none, none, np.empty(0), None, scale, catalog, about
-    )
-    return replace(read_tidy(rows, like), about=about)

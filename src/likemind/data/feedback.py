@@ -1,0 +1,95 @@
+"""Telling ratings from amounts from events, and giving each row its value."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from likemind.data.names import AMOUNTS, RATINGS, UNITS, WEAK_AMOUNTS, fits, key
+from likemind.data.options import ReadOptions
+from likemind.data.scale import Feedback
+from likemind.errors import InputError
+
+_EVENTS = {
+    "view viewed pageview pv detail click clicked open visit read watch watched listen play played": 1.0,
+    "like liked favorite favourite fav wishlist addtowishlist save bookmark share comment follow": 2.0,
+    "cart addtocart addcart basket addtobasket checkout": 3.0,
+    "purchase purchased buy bought order ordered transaction sale": 5.0,
+    "return returned refund refunded cancel canceled cancelled": -5.0,
+    "removefromcart": -3.0,
+    "unlike": -2.0,
+    "dislike dismiss skip hide impression": 0.0,
+}
+EVENT_WEIGHTS = {name: weight for names, weight in _EVENTS.items() for name in names.split()}
+_PURCHASE = EVENT_WEIGHTS["purchase"]
+MAX_EVENT_TYPES = 100
+
+
+class Meaning(NamedTuple):
+    feedback: Feedback
+    values: pl.Series  # null or NaN in a row that has none
+    unit: str = ""
+    weights: dict[str, float] | None = None
+    steam: bool = False
+
+
+def event_key(event: str) -> str:
+    return re.sub("item$|^product", "", key(event))
+
+
+def interpret(rows: pl.DataFrame, name: str, options: ReadOptions) -> Meaning:
+    """Read the `value` and `event` columns, either of which may be absent. `name` heads the values."""
+    unit = next((unit for unit, pattern in UNITS.items() if fits(name, pattern)), "")
+    feedback, weights = options.feedback, _weights(rows, options)
+    counted = feedback == "events" or "value" not in rows
+    if "value" not in rows and feedback in ("ratings", "amounts"):
+        raise InputError(f"--feedback {feedback} needs a column of values. Name it with --value-col.")
+    if weights:
+        weight = rows["event"].replace_strict(weights, default=None, return_dtype=pl.Float64)
+        kinds = {EVENT_WEIGHTS.get(event_key(event)) for event in weights}
+        plays = any(event_key(event) in ("play", "played") for event in weights)
+        if not counted and feedback != "ratings" and kinds == {1, _PURCHASE} and plays and len(weights) == 2:
+            hours = pl.when(pl.lit(weight) == max(weights.values())).then(0.0).otherwise(rows["value"])
+            if not options.event_weights:
+                return Meaning("amounts", pl.select(hours).to_series(), unit or "hours", steam=True)
+        ranked = options.event_weights or len({w for w in weights.values() if w > 0}) > 1
+        if counted or (ranked and not (feedback or options.value_col or fits(name, RATINGS))):
+            return Meaning("events", weight, weights=weights)
+        rows = rows.with_columns(value=pl.when(weight < 0).then(-pl.col("value").abs()).otherwise("value"))
+    if counted:
+        return Meaning("events", pl.repeat(1.0, rows.height, eager=True))
+    values = rows["value"]
+    if not feedback:
+        finite = values if values.is_finite().all() else values.filter(values.is_finite())
+        if finite.min() == finite.max():
+            return Meaning("events", values * 0 + 1)
+        feedback = _feedback(name, finite)
+    return Meaning(feedback, values, unit if (unit == "stars") == (feedback == "ratings") else "")
+
+
+def _weights(rows: pl.DataFrame, options: ReadOptions) -> dict[str, float]:
+    """The weight of each event type in the rows. One of no known kind weighs as much as a view."""
+    given = {event_key(event): weight for event, weight in options.weights.items()}
+    if "event" not in rows:
+        if given:
+            raise InputError("--event-weights needs a column of event types. Name it with --event-col.")
+        return {}
+    events = rows["event"].drop_nulls().unique().sort().to_list()
+    if len(events) > MAX_EVENT_TYPES:
+        raise InputError(
+            f"The event column has {len(events):,} different values. Give --event-col none to skip it."
+        )
+    return {event: (EVENT_WEIGHTS | given).get(event_key(event), 1.0) for event in events}
+
+
+def _feedback(name: str, values: pl.Series) -> Feedback:
+    """Where no name tells, a few evenly spaced values on a small scale are ratings."""
+    if fits(name, RATINGS):
+        return "ratings"
+    if fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}") or (values.abs() > 10).any():
+        return "amounts"
+    levels = values.unique().sort().to_numpy()
+    grids = [(levels - levels[0]) / step for step in (0.5, np.diff(levels).min())]
+    even = any(grid[-1] <= 40 and np.allclose(grid, grid.round(), atol=0.02) for grid in grids)
+    return "ratings" if even else "amounts"

@@ -1,0 +1,123 @@
+"""Building the catalog: item tables are joined to the items that people used."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from likemind.data.catalog import SCHEMA, Catalog
+from likemind.data.dataset import About
+from likemind.data.formats import reading
+from likemind.data.ids import Ids
+from likemind.data.items import read_items
+from likemind.data.options import ReadOptions
+from likemind.data.scale import Floats, Scale
+from likemind.data.sources import find_table
+from likemind.data.table import Table
+from likemind.data.tidy import Rows
+from likemind.data.titles import TitleIndex
+from likemind.errors import InputError
+from likemind.progress import log
+
+STEAM_GAMES = Path(__file__).with_name("steam_games.csv")
+
+
+def build_catalog(
+    items: Ids, catalog: Catalog, pairs: Rows, scale: Scale, about: About, table: Table | None, item_name: str
+) -> tuple[Ids, Catalog, About, list[dict[str, Any]]]:
+    """Apply an item table, and to Steam data the built-in games. The last result says how much matched."""
+    matches = []
+    games = _steam_games(items, catalog, pairs, scale, about)
+    if table is not None:
+        with reading(table.name):
+            listed = read_items(table, item_name)
+        rows, joined_on = _match(items, catalog, listed)
+        if not rows.count():
+            theirs = listed["id"].fill_null(listed["title"]).drop_nulls().head(3).to_list()
+            raise InputError(
+                f"No item of {about.name} is in {table.name}, by id or by title: "
+                f"one has {items.text.head(3).to_list()}, the other {theirs}."
+            )
+        matches.append(_report(table.name, joined_on, rows, pairs, scale))
+        if joined_on == "title" and not catalog.has("title"):  # the items go by their titles
+            listed = listed.with_columns(id=pl.coalesce("title", "id"))
+            listed = listed if games else listed.with_columns(title=pl.lit(None, pl.String))
+        catalog = _overlay(_gather(listed, rows), catalog)
+        if not games:
+            items, catalog = _append_unused(items, catalog, listed, rows)
+    if games:
+        filled = _overlay(catalog, _gather(*games))
+        labelled = filled.table["genres"].count() > catalog.table["genres"].count()
+        catalog, about = filled, replace(about, domain="games", model_labelled=labelled)
+        matches.append(
+            _report("the built-in Steam catalog (model-labelled)", "title", games[1], pairs, scale)
+        )
+    return items, catalog, about, matches
+
+
+def _steam_games(
+    items: Ids, catalog: Catalog, pairs: Rows, scale: Scale, about: About
+) -> tuple[pl.DataFrame, pl.Series] | None:
+    """The built-in games and each item's row in them, for Steam's layout or time spent mostly on them."""
+    titles = catalog.table["title"].fill_null(items.text)
+    if scale.feedback != "amounts" or not titles.str.contains(r"\p{L}").any():
+        return None
+    games = read_items(find_table(STEAM_GAMES, ReadOptions()))
+    rows = TitleIndex(games["title"]).find(titles, ["exact", "plain"])
+    clearly = _share(rows, pairs) > 0.3 and _share(rows, pairs, pairs.values) > 0.5
+    return (games, rows) if about.domain == "games" or (clearly and scale.unit != "plays") else None
+
+
+def _match(items: Ids, catalog: Catalog, listed: pl.DataFrame) -> tuple[pl.Series, str]:
+    """Each item's row, by id or by title ignoring case, punctuation and trademark signs: whichever finds more."""
+    ids = listed.select("id").with_row_index("row").drop_nulls().unique("id", keep="first")
+    by_id = items.text.to_frame("id").join(ids, on="id", how="left", maintain_order="left")["row"]
+    titles = catalog.table["title"].fill_null(items.text)
+    if by_id.has_nulls() and (titles.str.contains(r"\p{L}").any() or not by_id.count()):
+        by_title = TitleIndex(listed["title"].fill_null(listed["id"])).find(titles, ["exact", "plain"])
+        if by_title.count() > by_id.count():
+            return by_title, "title"
+    return by_id, "id"
+
+
+def _gather(listed: pl.DataFrame, rows: pl.Series) -> Catalog:
+    return Catalog(listed.select(pl.col(*SCHEMA).gather(rows)))
+
+
+def _overlay(first: Catalog, second: Catalog) -> Catalog:
+    """The first catalog, with its gaps filled from the second."""
+    return Catalog(first.table.select(pl.coalesce(name, pl.lit(second.table[name])) for name in SCHEMA))
+
+
+def _append_unused(
+    items: Ids, catalog: Catalog, listed: pl.DataFrame, rows: pl.Series
+) -> tuple[Ids, Catalog]:
+    unused = (
+        listed.with_columns(id=pl.coalesce("id", "title"))
+        .filter(
+            ~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(rows.implode()),
+            ~pl.col("id").is_in(items.text.implode()),
+        )
+        .unique("id", keep="first", maintain_order=True)
+    )
+    table = pl.concat([catalog.table, unused.select(*SCHEMA)])
+    return Ids(pl.concat([items.text, unused["id"]]), items.integers), Catalog(table)
+
+
+def _share(rows: pl.Series, pairs: Rows, weights: Floats | None = None) -> float:
+    """The share of the pairs, or of their weights, whose item has a row."""
+    totals = np.bincount(pairs.items, weights, len(rows))
+    return float(totals[rows.is_not_null().to_numpy()].sum() / (totals.sum() or 1))
+
+
+def _report(name: str, joined_on: str, rows: pl.Series, pairs: Rows, scale: Scale) -> dict[str, Any]:
+    share = _share(rows, pairs, scale.used(pairs.values).astype(np.float64))
+    report = {"source": name, "joined_on": joined_on, "items": rows.count(), "share_of_interactions": share}
+    notice = f"Matched {rows.count():,} of {len(rows):,} items by {joined_on} in {name}: {share:.0%} of interactions"
+    if scale.feedback == "amounts":
+        report["share_of_amounts"] = _share(rows, pairs, pairs.values)
+        notice += f", {report['share_of_amounts']:.0%} of {scale.unit or 'amounts'}"
+    log.info(notice + ".")
+    return report

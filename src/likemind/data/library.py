@@ -1,0 +1,171 @@
+"""One person's own library, matched to the items of a data set."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import polars as pl
+
+from likemind.data import cells
+from likemind.data.dataset import Dataset
+from likemind.data.feedback import interpret
+from likemind.data.formats import reading
+from likemind.data.histories import Histories, Indices, Times
+from likemind.data.ids import id_text
+from likemind.data.names import ITEM_ROLES, UNITS, candidates, fits
+from likemind.data.options import ReadOptions
+from likemind.data.roles import assign
+from likemind.data.scale import Floats, Scale
+from likemind.data.sources import find_table
+from likemind.data.tidy import Rows, fill_times, merge_repeats
+from likemind.data.titles import TitleIndex
+from likemind.errors import InputError
+
+MAX_ITEMS = 100_000
+MAX_SUGGESTED = 200  # near misses cost a pass over all titles each
+_indexes: WeakKeyDictionary[Dataset, TitleIndex] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Library:
+    histories: Histories  # one row
+    unmatched: dict[str, list[str]]  # each name that matched no item, with its near misses
+
+
+def read_history(source: Any, data: Dataset, **options: Any) -> Library:
+    """Read a path, a file's bytes, a table, a mapping from item to value (or None), or a list of items.
+
+    An exact id wins, then a title matches loosely. A missing value stands for a typical liked item.
+    """
+    if isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Mapping | Sequence | set):
+        return _from_table(source, data, ReadOptions.of(options))
+    _check_size(len(source))
+    entries = (
+        source.items()
+        if isinstance(source, Mapping)
+        else [e if isinstance(e, tuple) else (e, None) for e in source]
+    )
+    names = [id_text(name) for name, _ in entries]
+    values = np.empty(len(names))
+    for at, (_, value) in enumerate(entries):
+        try:
+            values[at] = data.scale.typical if value is None else float(value)
+        except (TypeError, ValueError, OverflowError):
+            values[at] = np.nan
+    if data.scale.feedback != "ratings" and (values < 0).any():
+        raise InputError(f"The amount for {names[np.argmin(values)]!r} cannot be negative.")
+    return _library(data, names, _by_title(data, names, data.items.find(names)), values, None)
+
+
+def find_item(data: Dataset, name: object) -> int:
+    """The number of the item with this id, or else with a title like it."""
+    text = id_text(name)
+    number = int(_by_title(data, [text], data.items.find([text]))[0])
+    if number < 0:
+        near = _index(data).near(pl.Series([text]))[0]
+        hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+        raise InputError(f"There is no item {text!r}.{hint}")
+    return number
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_ITEMS:
+        raise InputError(f"The history has more than the limit of {MAX_ITEMS:,} rows.")
+
+
+def _index(data: Dataset) -> TitleIndex:
+    """Titles, and after them ids, which often are titles too."""
+    if data not in _indexes:
+        titles = data.catalog.table["title"]
+        worded = pl.select(
+            pl.when(titles.is_null() | data.items.text.str.contains(r"\p{L}")).then(data.items.text)
+        )
+        _indexes[data] = TitleIndex(pl.concat([titles, worded.to_series()]))
+    return _indexes[data]
+
+
+def _by_title(data: Dataset, names: list[str], numbers: Indices) -> Indices:
+    """Fill in the numbers that are still -1."""
+    unknown = np.flatnonzero(numbers < 0)
+    if len(unknown):
+        found = _index(data).find(pl.Series([names[at] for at in unknown], dtype=pl.String))
+        numbers[unknown] = (found.cast(pl.Int32) % len(data.items)).fill_null(-1).to_numpy()
+    return numbers
+
+
+def _from_table(source: Any, data: Dataset, options: ReadOptions) -> Library:
+    table = find_table(source, options, listing=True)
+    with reading(table.name):
+        rows = table.cells.filter(table.filled).head(MAX_ITEMS + 1).collect()
+        _check_size(rows.height)
+        if not rows.height or rows["broken"].any():
+            fault = (
+                f", line {rows.filter('broken')['line'][0]} is malformed" if rows.height else " has no rows"
+            )
+            raise InputError(f"{table.name}{fault}.")
+        table = replace(table, cells=rows.lazy())
+        roles = assign(table, options, ["item"], ["user", "value", "time", "event", "title"])
+        if "user" in roles and rows[roles["user"]].drop_nulls().n_unique() > 1:
+            raise InputError(f"{table.name} has the rows of several users, and a history is one person's.")
+        ids = cells.ids(table, rows[roles["item"]])
+        titles = cells.ids(table, rows[roles.get("title", roles["item"])]).fill_null(ids)
+        if titles.has_nulls():
+            raise InputError(f"{table.place(titles.is_null().arg_true()[0])} names no item.")
+        numbers = data.items.find(ids.fill_null(""))
+        if candidates({"": table.names[roles["item"]]}, ITEM_ROLES["appid"]):
+            appids = data.catalog.table["appid"]
+            by_appid = TitleIndex(appids).find(ids, ["exact"]).cast(pl.Int32).fill_null(-1).to_numpy()
+            numbers = np.where(numbers < 0, by_appid, numbers)
+        given = {}
+        name = table.names[roles["value"]] if "value" in roles else ""
+        if "value" in roles:
+            given["value"] = cells.numbers(table, rows[roles["value"]], options) * _conversion(
+                name, data.scale
+            )
+        values = given.get("value", ids.clear(len(ids)).cast(pl.Float64))
+        if "event" in roles and (given or data.about.event_weights):
+            given["event"] = rows.select(table.text(pl.col(roles["event"])).str.to_lowercase()).to_series()
+            like = replace(options, feedback=data.scale.feedback, event_weights=data.about.event_weights)
+            values = interpret(pl.DataFrame(given), name, like).values
+        times = fill_times(cells.times(table, rows[roles["time"]], options)) if "time" in roles else None
+    names = titles.to_list()
+    return _library(
+        data, names, _by_title(data, names, numbers), values.fill_null(data.scale.typical).to_numpy(), times
+    )
+
+
+def _conversion(name: str, scale: Scale) -> float:
+    """From the unit of a column to that of the data: Steam counts in minutes."""
+    if fits(name, UNITS["minutes"]) and scale.unit != "minutes":
+        return 1 / 60
+    return 60 if fits(name, UNITS["hours"]) and scale.unit == "minutes" else 1
+
+
+def _library(
+    data: Dataset, names: list[str], numbers: Indices, values: Floats, times: Times | None
+) -> Library:
+    scale = data.scale
+    low, high = (scale.low, scale.high) if scale.feedback == "ratings" else (-1e300, 1e300)
+    for at in np.flatnonzero(~((values >= low) & (values <= high)))[:1]:
+        wanted = f"a rating from {low:g} to {high:g}" if scale.feedback == "ratings" else "a finite number"
+        raise InputError(f"The value for {names[at]!r} must be {wanted}.")
+    known = numbers >= 0
+    rows = Rows(
+        np.zeros(known.sum(), np.int32),
+        numbers[known],
+        values[known],
+        None if times is None else times[known],
+    )
+    _, items, values, times = merge_repeats(rows, scale.feedback)
+    order = np.argsort(items)
+    indptr, owners = np.array([0, len(items)], np.int32), np.array([-1], np.int32)
+    times = None if times is None else times[order]
+    histories = Histories(indptr, items[order], values[order], times, len(data.items), scale, owners)
+    unmatched: dict[str, list[str]] = {names[at]: [] for at in np.flatnonzero(~known)}
+    if unmatched:
+        first = list(unmatched)[:MAX_SUGGESTED]
+        unmatched.update(zip(first, _index(data).near(pl.Series(first)), strict=True))
+    return Library(histories, unmatched)

@@ -1,0 +1,79 @@
+"""The usual names of columns, and what each one tells."""
+
+import re
+from collections.abc import Mapping
+
+_WHO = (
+    "(user|customer|cust|client|player|member|visitor|reviewer|person|buyer|reader|listener|viewer|student)"
+)
+_WHAT = (
+    "(item|product|movie|film|game|app|book|song|track|artist|album|article|stock|anime|video|show"
+    "|business|place|venue|recipe|course|content|joke|post)"
+)
+_ID = "(id|no|number|key|code|idx|uuid)"
+_DID = "(order|invoice|purchased?|transaction|event|review|rating|rated|created|played|watched|viewed|visit)"
+_TITLE = f"{_WHAT}?title|{_WHAT}name"
+
+UNITS = {
+    "stars": r"stars|starrating|ratingstars",
+    "hours": r"(total|play|playtime|time)?(hours|hrs)(played|watched|onrecord)?|playtimeh",
+    "minutes": r"(total|play|playtime|time)?(minutes|mins)(played|watched)?|playtime(forever|min)",
+    "plays": r"(total|num)?plays|playcount|listens|listencount|scrobbles",
+}
+RATINGS = rf"(my|your|user|review|{_WHAT})?ratings?|overall|{UNITS['stars']}"
+AMOUNTS = "|".join(
+    [
+        *(UNITS[unit] for unit in ("hours", "minutes", "plays")),
+        "(play|watch)time|timeplayed|seconds|msplayed|quantity|qty|units|(view|click|purchase)?counts?",
+    ]
+)
+WEAK_AMOUNTS = "amount|views|clicks|purchases|visits|duration"
+NO_FEEDBACK = rf"|.*({_ID}|price|cost|year)|age|index|unnamed\d+|row|rank|month|zip|gender"
+
+# A role goes to the column that fits its earliest pattern.
+ROLES = {
+    "user": [
+        f"{_WHO}{_ID}|uid",
+        f"{_WHO}s?",
+        f"(steam|account|profile){_ID}|steamid64",
+        f"{_WHO}(name|email)|email",
+        "session(id)?",
+    ],
+    "item": [f"{_WHAT}{_ID}|iid|asin|sku|isbn", f"{_WHAT}|items|parentasin|isbn13", _TITLE, "name"],
+    "value": [f"{RATINGS}|{AMOUNTS}", f"(my|user|review)?score|value|weight|liked?|{WEAK_AMOUNTS}"],
+    "time": [
+        "(event)?timestamp(ms|s|utc)?|datetime|ts|epoch|unix(review)?time",
+        f"{_DID}(date|time|datetime|timestamp|at|on)|date{_DID}?",
+        "time|day|when|lastplayed|rtimelastplayed",
+    ],
+    "event": ["(event|action|behaviou?r|interaction|activity)(type|name)?"],
+    "title": [_TITLE, f"name|{_WHAT}", f"{_WHAT}?description"],
+    "genres": [f"{_WHAT}?genres?", f"{_WHAT}?categor(y|ies)(name)?"],
+}
+ITEM_ROLES = {
+    "id": [ROLES["item"][0], "id", f"{_WHAT}|code"],
+    "title": [_TITLE, "name", _WHAT],
+    "genres": ROLES["genres"],
+    "tags": ["tags?|keywords", ".*tags"],
+    "description": [f"({_WHAT}|short)?description|overview|summary|synopsis|plot|about|text"],
+    "image": ["(header|cover)?(image|img|picture|poster|thumbnail|cover|photo)(url|link|path)?"],
+    "link": [f"({_WHAT}|imdb|store)?(url|link)|homepage|website"],
+    "appid": ["(steam)?appid"],
+}
+_KNOWN = "|".join(pattern for roles in (ROLES, ITEM_ROLES) for tiers in roles.values() for pattern in tiers)
+
+
+def key(name: str) -> str:
+    """ "Customer ID", "customer_id" and RecBole's "customer_id:token" are one name."""
+    return re.sub(r":(token|float)\w*$|[\W_]", "", name.lower())
+
+
+def fits(name: str, pattern: str = _KNOWN) -> bool:
+    """Whether a name fits, with or without a note in brackets."""
+    return any(re.fullmatch(pattern, key(form)) for form in (name, re.sub(r"(?<=\w)\s*[(\[].*", "", name)))
+
+
+def candidates(names: Mapping[str, str], tiers: list[str]) -> list[str]:
+    """The columns that fit the earliest pattern that any of them fits."""
+    fitting = ([column for column, name in names.items() if fits(name, pattern)] for pattern in tiers)
+    return next(filter(None, fitting), [])

@@ -1,0 +1,129 @@
+"""A table from any source, and where its header is."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import polars as pl
+
+from likemind.data.guard import unguard
+from likemind.data.names import ROLES, candidates, fits, key
+from likemind.data.options import ReadOptions
+from likemind.errors import InputError
+
+MAX_COLUMNS = 50_000
+HEAD_ROWS = 50
+Head = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The columns of `cells` are c0, c1 and so on, then each row's file, line and whether it is broken."""
+
+    name: str
+    cells: pl.LazyFrame
+    header: Sequence[str] | None
+    separator: str = ""  # of delimited text
+
+    @classmethod
+    def of(cls, name: str, columns: Sequence[pl.Series], header: Sequence[str] | None) -> "Table":
+        """A table whose rows count from 1."""
+        check_width(name, len(columns))
+        cells = pl.DataFrame({f"c{at}": column for at, column in enumerate(columns)}).lazy()
+        return cls(
+            name, cells.with_row_index("line", 1).with_columns(file=pl.lit(name), broken=False), header
+        )
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Each column's name, or its number from 1 where there is no header."""
+        width = len(self.cells.collect_schema()) - 3
+        return {f"c{at}": self.header[at].strip() if self.header else str(at + 1) for at in range(width)}
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        return self.cells.head(1000).select(*self.names).collect()
+
+    @property
+    def filled(self) -> pl.Expr:
+        """False in an empty row."""
+        cells = [
+            pl.col(c.name).str.strip_chars() != "" if c.dtype == pl.String else pl.col(c.name).is_not_null()
+            for c in self.sample
+        ]
+        return pl.any_horizontal(*cells, "broken").fill_null(False)
+
+    def text(self, cells: pl.Expr) -> pl.Expr:
+        """Cells as trimmed text, null where empty."""
+        text = cells.cast(pl.String).str.strip_chars().replace("", None)
+        return unguard(text) if self.separator else text
+
+    def column(self, column: str) -> pl.Series:
+        return self.cells.select(column).collect().to_series()
+
+    def place(self, row: int) -> str:
+        file, line = self.cells.select("file", "line").slice(row, 1).collect().row(0)
+        return f"{file}, line {line}"
+
+    def listed(self, columns: Sequence[str] = ()) -> str:
+        names = [repr(self.names[column][:40]) for column in columns or self.names]
+        return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+
+
+def check_width(name: str, width: int, cells: int = 0, size: int = 0) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if cells > 20_000_000 + 2 * size:
+        raise InputError(f"{name} has {width:,} columns that most of its rows lack. Is it a table?")
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """Tables with the same columns, in any order, as one."""
+    first, *others = tables
+    parts = [first.cells]
+    for table in others:
+        ours, theirs = (sorted((key(name), c) for c, name in t.names.items()) for t in (first, table))
+        if [name for name, _ in ours] != [name for name, _ in theirs]:
+            raise InputError(
+                f"{first.name} has the columns {first.listed()}, but {table.name} has {table.listed()}. "
+                "Name only files that belong together."
+            )
+        parts.append(table.cells.rename({old: new for (_, old), (_, new) in zip(theirs, ours, strict=True)}))
+    return replace(first, cells=pl.concat(parts, how="diagonal_relaxed")) if others else first
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(r"\s*[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", text, re.IGNORECASE) is not None
+
+
+def usual_width(head: Head) -> int:
+    return Counter([len(row) for row in head if len(row) > 1] or [1]).most_common(1)[0][0]
+
+
+def find_header(head: Head, options: ReadOptions) -> int | None:
+    """Which of the first rows names the columns. The rows above it are titles."""
+    if options.header == "no":
+        return None
+    given = {key(name) for name in options.columns.values() if not name.isdigit()}
+    filled = [[cell for cell in row if cell.strip()] for row in head]
+    words = [not any(map(is_number, row)) for row in filled]
+    known = [len({key(c) for c in row[:100] if fits(c) or key(c) in given}) for row in filled]
+    usual = min(usual_width(filled), 2 + usual_width(filled) // 2)
+    full = [at for at, row in enumerate(filled) if len(row) >= usual or (len(row) > 1 and not head[at][0])]
+    first = min(full, default=0)
+    named = [at for at in range(len(head)) if known[at] > 1 and (words[at] or at == first)]
+    if named:
+        return max(named, key=known.__getitem__)
+    if not full:
+        return next((at for at, count in enumerate(known) if count), None)
+    row, below = head[first], [row for row in head[first + 1 :] if len(row) == len(head[first])]
+    corner = candidates({"": row[0]}, ROLES["user"]) or (
+        not row[0].strip() and len(set(row)) == len(row) > 2 and any("" in other[1:] for other in below)
+    )
+    above_numbers = any(
+        cells[0].strip() and len(cells) > 1 and all(map(is_number, cells[1:]))
+        for cells in zip(row, *(row for row in below if any(row)), strict=True)
+    )
+    return first if options.header or corner or (words[first] and (known[first] or above_numbers)) else None
