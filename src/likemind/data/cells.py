@@ -25,14 +25,15 @@ def ids(table: Table, cells: pl.Series) -> pl.Series:
             raise InputError(f"{table.name} holds long ids as floats, which lose digits. Load them as text.")
         if (cells == cells.round()).all():
             cells = cells.cast(pl.Int64)
-    text = pl.select(table.text(pl.lit(cells))).to_series()
+    text = table.text(cells)
     return text.str.replace(r"\.0+$", "") if text.str.contains(r"^-?\d+(?:\.0+)?$").all() else text
 
 
 def numbers(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
     """Numbers, null where missing and NaN where a cell holds something else."""
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        return cells.cast(pl.Float64).fill_nan(None)
+        values = cells.cast(pl.Float64)
+        return values.fill_nan(None) if values.is_nan().any() else values
     text = cells.cast(pl.String).str.normalize("NFKC").str.to_lowercase().str.strip_chars().replace("", None)
     text = text.str.replace_all(r"(\d)[ '\u2019](\d{3})", "${1}${2}").str.replace("\u2212", "-")
     text = text.replace({"true": "1", "false": "0", "yes": "1", "no": "0"})

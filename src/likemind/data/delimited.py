@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+from collections.abc import Mapping
 from itertools import islice
+from pathlib import Path
 
 import polars as pl
 
@@ -16,15 +18,32 @@ MAX_LINE_BYTES = 4_000_000
 _UNIT = "\x1f"  # stands in for "::", and separates nothing in a plain list
 
 
-def read_delimited(name: str, data: bytes, options: ReadOptions, listing: bool) -> Table:
-    """Read UTF-8 text. A listing may be one title a line, commas and all."""
-    if b"\r" in data and (data.count(b"\r") != data.count(b"\r\n")):
-        data = re.sub(rb"\r+\n|\r", b"\n", data)
+def is_plain(path: Path) -> bool:
+    """Whether a large file needs no repair, so that Polars can scan it in place."""
+    if path.stat().st_size < 2 * MAX_LINE_BYTES or path.suffix.lower() not in (".csv", ".tsv"):
+        return False
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 18) + (tail := file.readline(1 << 18)):
+            bare_return = b"\r" in chunk and chunk.count(b"\r") != chunk.count(b"\r\n")
+            if not chunk.isascii() or b'"' in chunk or b"\0" in chunk or bare_return or len(tail) == 1 << 18:
+                return False
+    return True
+
+
+def read_delimited(name: str, source: bytes | Path, options: ReadOptions, listing: bool) -> Table:
+    """Read UTF-8 text, or a plain file. A listing may be one title a line, commas and all."""
+    if isinstance(source, Path):
+        with source.open("rb") as file:
+            data = file.read(1 << 20)
+    else:
+        data = source
     _check_lines(name, data)
     start = data[: MAX_LINE_BYTES + 1].decode(errors="ignore")
     start = "".join(islice(io.StringIO(start), 4 * HEAD_ROWS))
     separator = _separator(start, options, listing)
     head = _head(start, separator)
+    if isinstance(source, Path) and (separator in ("::", " ") or len(head[0][0]) > 100):
+        return read_delimited(name, source.read_bytes(), options, listing)
     if separator == "::":
         data, separator = data.replace(b"::", _UNIT.encode()), _UNIT
     elif separator == " " and any(gap in data for gap in (b"  ", b"\n ", b"\t")):
@@ -36,22 +55,29 @@ def read_delimited(name: str, data: bytes, options: ReadOptions, listing: bool) 
     header, skipped = (None, 0) if at is None else head[at]
     width = len(header) if header else usual_width([row for row, _ in head])
     check_width(name, width, width * data.count(b"\n") if width > 100 else 0, len(data))
-    cells = pl.scan_csv(
-        data,
-        has_header=False,
-        separator=separator,
-        skip_lines=skipped,
-        schema=dict.fromkeys([*(f"c{column}" for column in range(width)), "broken"], pl.String),
-        truncate_ragged_lines=True,
-        missing_columns="insert",
-        extra_columns="ignore",
-    )
+    schema = dict.fromkeys([*(f"c{column}" for column in range(width)), "broken"], pl.String())
     line = pl.int_range(pl.len()) + skipped + 1
     if quoted:
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        breaks = pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True))
         line += breaks.cum_sum() - breaks
-    broken = (pl.col("broken").str.strip_chars() != "").fill_null(False)
-    return Table(name, cells.with_columns(line=line, file=pl.lit(name), broken=broken), header, separator)
+    broken = pl.col("broken").str.contains(r"\S").fill_null(False)  # a cell past the last column
+
+    def scan(types: Mapping[str, pl.DataType]) -> pl.LazyFrame:
+        cells = pl.scan_csv(
+            source if isinstance(source, Path) else data,
+            has_header=False,
+            separator=separator,
+            skip_lines=skipped,
+            schema={**schema, **types},
+            ignore_errors=bool(types),
+            truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+            glob=False,
+        )
+        return cells.with_columns(line=line, file=pl.lit(name), broken=broken)
+
+    return Table(name, scan({}), header, separator, scan)
 
 
 def _check_lines(name: str, data: bytes) -> None:

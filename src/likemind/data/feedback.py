@@ -28,7 +28,6 @@ MAX_EVENT_TYPES = 100
 
 class Meaning(NamedTuple):
     feedback: Feedback
-    values: pl.Series  # null or NaN in a row that has none
     unit: str = ""
     weights: dict[str, float] | None = None
     steam: bool = False
@@ -38,8 +37,8 @@ def event_key(event: str) -> str:
     return re.sub("item$|^product", "", key(event))
 
 
-def interpret(rows: pl.DataFrame, name: str, options: ReadOptions) -> Meaning:
-    """Read the `value` and `event` columns, either of which may be absent. `name` heads the values."""
+def interpret(rows: pl.DataFrame, name: str, options: ReadOptions) -> tuple[Meaning, pl.Series]:
+    """Each row's value, or null, from the columns `value` (headed `name`) and `event`. Both may be absent."""
     unit = next((unit for unit, pattern in UNITS.items() if fits(name, pattern)), "")
     feedback, weights = options.feedback, _weights(rows, options)
     counted = feedback == "events" or "value" not in rows
@@ -47,25 +46,26 @@ def interpret(rows: pl.DataFrame, name: str, options: ReadOptions) -> Meaning:
         raise InputError(f"--feedback {feedback} needs a column of values. Name it with --value-col.")
     if weights:
         weight = rows["event"].replace_strict(weights, default=None, return_dtype=pl.Float64)
-        kinds = {EVENT_WEIGHTS.get(event_key(event)) for event in weights}
-        plays = any(event_key(event) in ("play", "played") for event in weights)
-        if not counted and feedback != "ratings" and kinds == {1, _PURCHASE} and plays and len(weights) == 2:
-            hours = pl.when(pl.lit(weight) == max(weights.values())).then(0.0).otherwise(rows["value"])
-            if not options.event_weights:
-                return Meaning("amounts", pl.select(hours).to_series(), unit or "hours", steam=True)
+        steam = set(map(event_key, weights)) == {"purchase", "play"} and not options.event_weights
+        if steam and not counted and feedback != "ratings" and not fits(name, RATINGS):
+            hours = pl.when(weight < _PURCHASE).then("value").when(weight == _PURCHASE).then(0.0)
+            return Meaning("amounts", unit or "hours", steam=True), rows.select(hours).to_series()
         ranked = options.event_weights or len({w for w in weights.values() if w > 0}) > 1
         if counted or (ranked and not (feedback or options.value_col or fits(name, RATINGS))):
-            return Meaning("events", weight, weights=weights)
-        rows = rows.with_columns(value=pl.when(weight < 0).then(-pl.col("value").abs()).otherwise("value"))
+            return Meaning("events", weights=weights), weight
+        if not fits(name, RATINGS):
+            rows = rows.with_columns(
+                value=pl.when(weight < 0).then(-pl.col("value").abs()).otherwise("value")
+            )
     if counted:
-        return Meaning("events", pl.repeat(1.0, rows.height, eager=True))
+        return Meaning("events"), pl.repeat(1.0, rows.height, eager=True)
     values = rows["value"]
     if not feedback:
-        finite = values if values.is_finite().all() else values.filter(values.is_finite())
+        finite = values.filter(values.is_finite())
         if finite.min() == finite.max():
-            return Meaning("events", values * 0 + 1)
+            return Meaning("events"), values * 0 + 1
         feedback = _feedback(name, finite)
-    return Meaning(feedback, values, unit if (unit == "stars") == (feedback == "ratings") else "")
+    return Meaning(feedback, unit if (unit == "stars") == (feedback == "ratings") else ""), values
 
 
 def _weights(rows: pl.DataFrame, options: ReadOptions) -> dict[str, float]:

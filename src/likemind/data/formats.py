@@ -17,7 +17,7 @@ from scipy.sparse import issparse
 from likemind.data.delimited import read_delimited
 from likemind.data.options import ReadOptions
 from likemind.data.records import read_json
-from likemind.data.table import HEAD_ROWS, Table, find_header
+from likemind.data.table import HEAD_ROWS, Table, column_of, find_header
 from likemind.errors import InputError
 
 MAX_EXPANSION = 100
@@ -81,11 +81,15 @@ def _utf8(name: str, data: bytes) -> bytes:
         )
         best = min(fitting, key=lambda match: match.encoding == "cp1252", default=None)
         data = b"\1" if best is None else str(best).encode()
-    if len(re.findall(rb"[\0-\x08]", data[:4000])) > len(data[:4000]) / 50:
+    if len(re.findall(rb"[\0-\x08]", data[:4000])) > 4 + len(data[:4000]) / 50:
         raise InputError(
             f"{name} is not a table that can be read. Save it as CSV (UTF-8, UTF-16 or Windows-1252), "
             "JSON, Parquet or xlsx."
         )
+    if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data.startswith(b"```"):  # copied with its Markdown fence; blank lines keep the numbering
+        data = re.sub(rb"(?m)^```.*", b"", data)
     return data.replace(b"\0", b"") if b"\0" in data else data
 
 
@@ -154,7 +158,9 @@ def _from_polars(name: str, frame: pl.LazyFrame) -> Table:
     header = frame.collect_schema().names()
     if not header:
         raise InputError(f"{name} is empty.")
-    table = Table.of(name, frame.collect().get_columns(), header)
+    table = Table.of(
+        name, [column_of(c.to_list()) if c.dtype == pl.Object else c for c in frame.collect()], header
+    )
     return replace(table, header=None) if all(re.fullmatch(r"column_\d+", n) for n in header) else table
 
 
@@ -164,4 +170,4 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy("datetime64[ns]"))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
         return pl.Series(column.to_numpy(), nan_to_null=True)
-    return pl.Series(column.astype(object).where(column.notna(), None).tolist(), strict=False)
+    return column_of(column.astype(object).where(column.notna(), None).tolist())

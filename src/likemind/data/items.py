@@ -32,7 +32,7 @@ def read_items(table: Table, item_name: str = "") -> pl.DataFrame:
         elif role in ("id", "appid"):
             found[role] = cells.ids(table, rows[column])
         else:
-            found[role] = rows.select(table.text(pl.col(column))).to_series()
+            found[role] = table.text(rows[column]).str.normalize("NFC")
     if "year" in found:
         found["title"] = (found["title"] + " (" + found.pop("year") + ")").fill_null(found["title"])
     if "genres" not in found and (flags := _flags(table, rows.drop(set(roles.values())))) is not None:
@@ -60,13 +60,14 @@ def _placed_roles(table: Table, rows: pl.DataFrame) -> dict[str, str]:
     return dict(zip(["id", "title", *["year"] * years, "genres"], table.names, strict=False))
 
 
-def labels(table: Table | None, column: pl.Series) -> pl.Series:
+def labels(table: Table, column: pl.Series) -> pl.Series:
     """Lists of genres or tags, from a|b, a;b, "a, b" or a JSON or Python list. Null for none."""
     if not column.dtype.is_nested():
-        text = (pl.select(table.text(pl.lit(column))).to_series() if table else column).cast(pl.String)
+        text = table.text(column)
         mark = next((mark for mark in "|;" if text.str.contains(mark, literal=True).any()), ",")
-        lists = {cell: _split(cell, mark) for cell in text.drop_nulls().unique()}
-        column = pl.Series([lists.get(cell) for cell in text], dtype=pl.List(pl.String))
+        if text.str.starts_with("[").any():
+            text, mark = text.map_elements(lambda cell: "\0".join(_split(cell, mark)), pl.String), "\0"
+        column = text.str.split(mark)
     label = pl.element().str.strip_chars()
     column = column.cast(pl.List(pl.String)).list.eval(
         label.filter(~label.is_in(_NO_LABEL)).unique(maintain_order=True)
@@ -102,7 +103,7 @@ def _flags(table: Table, rows: pl.DataFrame) -> pl.Series | None:
             named.append(
                 pl.when(on).then(pl.lit(re.sub(r"(?i)^genres?[_: ]+", "", table.names[column.name])))
             )
-    return labels(None, pl.select(pl.concat_list(named)).to_series()) if len(named) > 1 else None
+    return labels(table, pl.select(pl.concat_list(named)).to_series()) if len(named) > 1 else None
 
 
 def key_column(table: Table) -> str:

@@ -106,7 +106,7 @@ def _from_table(source: Any, data: Dataset, options: ReadOptions) -> Library:
                 f", line {rows.filter('broken')['line'][0]} is malformed" if rows.height else " has no rows"
             )
             raise InputError(f"{table.name}{fault}.")
-        table = replace(table, cells=rows.lazy())
+        table = replace(table, cells=rows.lazy(), rescan=None)
         roles = assign(table, options, ["item"], ["user", "value", "time", "event", "title"])
         if "user" in roles and rows[roles["user"]].drop_nulls().n_unique() > 1:
             raise InputError(f"{table.name} has the rows of several users, and a history is one person's.")
@@ -127,9 +127,9 @@ def _from_table(source: Any, data: Dataset, options: ReadOptions) -> Library:
             )
         values = given.get("value", ids.clear(len(ids)).cast(pl.Float64))
         if "event" in roles and (given or data.about.event_weights):
-            given["event"] = rows.select(table.text(pl.col(roles["event"])).str.to_lowercase()).to_series()
+            given["event"] = table.text(rows[roles["event"]]).str.to_lowercase()
             like = replace(options, feedback=data.scale.feedback, event_weights=data.about.event_weights)
-            values = interpret(pl.DataFrame(given), name, like).values
+            values = interpret(pl.DataFrame(given), name, like)[1]
         times = fill_times(cells.times(table, rows[roles["time"]], options)) if "time" in roles else None
     names = titles.to_list()
     return _library(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 _WHO = (
     "(user|customer|cust|client|player|member|visitor|reviewer|person|buyer|reader|listener|viewer|student)"
@@ -60,7 +61,7 @@ ITEM_ROLES = {
     "link": [f"({_WHAT}|imdb|store)?(url|link)|homepage|website"],
     "appid": ["(steam)?appid"],
 }
-_KNOWN = "|".join(pattern for roles in (ROLES, ITEM_ROLES) for tiers in roles.values() for pattern in tiers)
+_KNOWN = "|".join({tier for roles in (ROLES, ITEM_ROLES) for tiers in roles.values() for tier in tiers})
 
 
 def key(name: str) -> str:
@@ -68,6 +69,7 @@ def key(name: str) -> str:
     return re.sub(r":(token|float)\w*$|[\W_]", "", name.lower())
 
 
+@lru_cache(4096)
 def fits(name: str, pattern: str = _KNOWN) -> bool:
     """Whether a name fits, with or without a note in brackets."""
     return any(re.fullmatch(pattern, key(form)) for form in (name, re.sub(r"(?<=\w)\s*[(\[].*", "", name)))

@@ -20,7 +20,7 @@ from likemind.data.scale import Scale
 from likemind.data.sources import find_interactions, find_table
 from likemind.data.summary import summarize
 from likemind.data.table import Table
-from likemind.data.tidy import assemble, merge_repeats, read_tidy
+from likemind.data.tidy import assemble, merge_repeats, number, read_tidy
 from likemind.errors import InputError
 from likemind.progress import log
 
@@ -82,9 +82,15 @@ def _read(
     parsed, about, beside, report = _parse(source, options, train)
     meaning, ids = parsed.meaning, parsed.items
     pairs = merge_repeats(parsed.rows, meaning.feedback)
+    if not len(pairs.values):
+        raise InputError(f"{about.name} has no interactions left once returns have canceled purchases.")
     report["repeats_merged_or_canceled"] = len(parsed.rows.values) - len(pairs.values)
     unit = meaning.unit or ("stars" if about.domain == "films" and meaning.feedback == "ratings" else "")
-    catalog = Catalog(Catalog.blank(len(ids)).table.with_columns(parsed.described))
+    catalog = Catalog(Catalog.blank(len(ids)).table.with_columns(**parsed.described))
+    if len(pairs.values) < len(parsed.rows.values):  # an item that was only ever returned is no item
+        left, numbers = number(pl.Series(pairs.items))
+        ids, catalog = ids.take(left.to_numpy()), catalog.take(left.to_numpy())
+        pairs = pairs._replace(items=numbers.to_numpy())
     if train is None:
         scale = Scale.of(meaning.feedback, pairs.values, unit)
         listing = beside if items is None else find_table(items, ReadOptions())

@@ -24,7 +24,7 @@ def read_json(name: str, data: bytes) -> Table:
         return _table(name, _records(_decode(text)), len(data))
     except json.JSONDecodeError as error:
         lines = [_line(line) for line in text.rstrip().split("\n")]
-        if 2 * sum(isinstance(line, dict | list) and bool(line) for line in lines) <= lines.count(None):
+        if sum(isinstance(line, dict | list) and bool(line) for line in lines) <= lines.count(None):
             raise InputError(f"{name}, line {error.lineno} is not valid JSON: {error.msg}.") from None
     return _table(name, lines, len(data))
 

@@ -3,9 +3,7 @@
 from pathlib import Path
 from types import SimpleNamespace
 
-import polars as pl
-
-from likemind.data.table import Table
+from likemind.data.table import Table, column_of
 from likemind.errors import InputError
 from likemind.progress import log, progress
 
@@ -67,8 +65,4 @@ def query_database(address: str, query: str | None) -> Table:
         for secret in filter(None, (url.password, *url.normalized_query.get("password", ()))):
             cause = cause.replace(secret, "***")
         raise InputError(f"Cannot query the database: {cause}") from None
-    columns = [pl.Series([row[at] for row in rows], strict=False) for at in range(len(header))]
-    columns = [
-        pl.Series(list(map(str, c))).set(c.is_null(), None) if c.dtype == pl.Object else c for c in columns
-    ]
-    return Table.of("the query", columns, header)
+    return Table.of("the query", [column_of([row[at] for row in rows]) for at in range(len(header))], header)

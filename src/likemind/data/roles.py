@@ -29,7 +29,7 @@ def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: 
         if role in given:
             continue
         found = candidates(free, ROLES[role]) if table.header else list(free)[: role in needed]
-        found = [column for column in found if _cells(table, column)] or found
+        found = [column for column in found if table.examples(column)] or found
         if len(found) > 1 and role not in ("title", "genres"):
             raise InputError(
                 f"{table.name} has more than one possible {role} column: {table.listed(found)}. "
@@ -38,7 +38,7 @@ def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: 
         if found:
             roles[role] = found[0]
             del free[found[0]]
-    free = {column: name for column, name in free.items() if _cells(table, column)}
+    free = {column: name for column, name in free.items() if table.examples(column)}
     for role in needed:
         if role not in roles:
             unknown = [
@@ -68,17 +68,8 @@ def _named(table: Table, role: str, name: str) -> str:
     return found[0]
 
 
-def _cells(table: Table, column: str) -> list[str]:
-    cells = table.sample[column]
-    return (
-        []
-        if cells.dtype.is_nested() or cells.dtype == pl.Object
-        else [c for c in cells.cast(pl.String).drop_nulls() if c.strip()]
-    )
-
-
 def _kind(table: Table, column: str) -> str:
-    cells = _cells(table, column)
+    cells = table.examples(column)
     shares = {
         "event": sum(event_key(cell) in EVENT_WEIGHTS for cell in cells),
         "time": pl.Series(cells).str.strip_chars().str.contains(_TIME).sum(),
@@ -133,13 +124,13 @@ def unpivot(table: Table, options: ReadOptions) -> Table:
         return table
     if 4 * sum(fits(table.names[column]) for column in rest[:100]) > len(rest[:100]):
         return table
-    cells = [cell for column in rest[:100] for cell in _cells(table, column)[:50]]
-    gaps = any(len(_cells(table, column)) < len(_cells(table, first)) for column in rest[:100])
+    cells = [cell for column in rest[:100] for cell in table.examples(column)[:50]]
+    gaps = any(len(table.examples(column)) < len(table.examples(first)) for column in rest[:100])
     if 2 * sum(map(is_number, cells)) <= len(cells) or not (gaps or len(rest) > 3):
         return table
     wide = table.cells.collect().with_row_index("row")
-    long = wide.select("row", *rest).unpivot(index="row").filter(table.text(pl.col("value")).is_not_null())
-    long = long.filter(~pl.col("value").cast(pl.String).str.to_lowercase().is_in(["na", "nan"]))
+    long = wide.select("row", *rest).unpivot(index="row")
+    long = long.filter(~table.text(long["value"]).str.to_lowercase().is_in(["na", "nan"]))
     if (
         long.height == len(rest) * wide.filter(table.filled).height
     ):  # no cell is blank, so zeros stand for the gaps

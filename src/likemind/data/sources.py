@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from likemind.data import movielens, remote
+from likemind.data.delimited import is_plain, read_delimited
 from likemind.data.formats import from_bytes, from_memory, open_zip, reading
 from likemind.data.names import ITEM_ROLES, ROLES, candidates, fits
 from likemind.data.options import ReadOptions
@@ -91,6 +92,8 @@ def _open(source: Any, options: ReadOptions, listing: bool = False) -> tuple[lis
             path = remote.download(str(source))
         if path.is_dir() and source:
             return _folder(path, options, listing)
+        if is_plain(path):
+            return [read_delimited(str(path), path, options, listing)], [path]
         return _unpack(str(path), path.read_bytes(), [path], options, listing)
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -26,6 +27,7 @@ class Table:
     cells: pl.LazyFrame
     header: Sequence[str] | None
     separator: str = ""  # of delimited text
+    rescan: Callable[[Mapping[str, pl.DataType]], pl.LazyFrame] | None = None  # parses faster than a cast
 
     @classmethod
     def of(cls, name: str, columns: Sequence[pl.Series], header: Sequence[str] | None) -> "Table":
@@ -55,10 +57,15 @@ class Table:
         ]
         return pl.any_horizontal(*cells, "broken").fill_null(False)
 
-    def text(self, cells: pl.Expr) -> pl.Expr:
+    def text(self, cells: pl.Series) -> pl.Series:
         """Cells as trimmed text, null where empty."""
-        text = cells.cast(pl.String).str.strip_chars().replace("", None)
-        return unguard(text) if self.separator else text
+        text = pl.lit(cells).cast(pl.String).str.strip_chars().replace("", None)
+        return pl.select(unguard(text) if self.separator else text).to_series()
+
+    def examples(self, column: str) -> list[str]:
+        """The first cells of a column that are not empty, as text."""
+        cells = self.sample[column]
+        return [] if cells.dtype.is_nested() else self.text(cells).drop_nulls().to_list()
 
     def column(self, column: str) -> pl.Series:
         return self.cells.select(column).collect().to_series()
@@ -70,6 +77,12 @@ class Table:
     def listed(self, columns: Sequence[str] = ()) -> str:
         names = [repr(self.names[column][:40]) for column in columns or self.names]
         return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+
+
+def column_of(values: list[Any]) -> pl.Series:
+    """Python values as a column. Those that Polars has no type for, such as UUIDs, become text."""
+    column = pl.Series(values, strict=False)
+    return pl.Series([v if v is None else str(v) for v in values]) if column.dtype == pl.Object else column
 
 
 def check_width(name: str, width: int, cells: int = 0, size: int = 0) -> None:
@@ -91,7 +104,7 @@ def stack(tables: Sequence[Table]) -> Table:
                 "Name only files that belong together."
             )
         parts.append(table.cells.rename({old: new for (_, old), (_, new) in zip(theirs, ours, strict=True)}))
-    return replace(first, cells=pl.concat(parts, how="diagonal_relaxed")) if others else first
+    return replace(first, cells=pl.concat(parts, how="diagonal_relaxed"), rescan=None) if others else first
 
 
 def is_number(text: str) -> bool:
@@ -109,7 +122,10 @@ def find_header(head: Head, options: ReadOptions) -> int | None:
     given = {key(name) for name in options.columns.values() if not name.isdigit()}
     filled = [[cell for cell in row if cell.strip()] for row in head]
     words = [not any(map(is_number, row)) for row in filled]
-    known = [len({key(c) for c in row[:100] if fits(c) or key(c) in given}) for row in filled]
+    known = [
+        len({key(c) for c in row[:100] if key(c) in given or (not is_number(c) and fits(c))})
+        for row in filled
+    ]
     usual = min(usual_width(filled), 2 + usual_width(filled) // 2)
     full = [at for at, row in enumerate(filled) if len(row) >= usual or (len(row) > 1 and not head[at][0])]
     first = min(full, default=0)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
@@ -22,16 +23,40 @@ class Rows(NamedTuple):
     times: Times | None
 
 
+def number(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A column's distinct values as they first appear, and each row's position among them. Nulls stay null."""
+    codes = (
+        column.to_numpy() if column.dtype.is_integer() and column.dtype != pl.Int128 and len(column) else None
+    )
+    if (
+        codes is not None
+        and not column.has_nulls()
+        and 0 <= codes.min() <= (top := int(codes.max())) < len(codes)
+    ):
+        # Small whole numbers can index an array, which is several times faster than hashing.
+        first = np.full(top + 1, len(codes), np.int32)
+        np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
+        order = np.argsort(first)
+        numbers = np.argsort(order).astype(np.int32).take(codes)
+        return pl.Series(order[: np.count_nonzero(first < len(codes))]), pl.Series(numbers)
+    distinct = column.drop_nulls().unique(maintain_order=True)
+    numbered = distinct.to_frame("id").with_row_index()
+    rows = column.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
+    return distinct, rows["index"].cast(pl.Int32)
+
+
 def merge_repeats(rows: Rows, feedback: Feedback) -> Rows:
     """The latest rating counts, and all else adds up. A pair that returns cancel is gone."""
     users, items, values, times = rows
     returned = feedback != "ratings" and bool((values < 0).any())
-    pairs = users.astype(np.int64) << 32 | items
-    ordered = np.sort(pairs)
-    if not returned and (ordered[1:] != ordered[:-1]).all():
+    ordered = _pairs(rows)
+    ordered.sort()
+    distinct = ordered[1:] != ordered[:-1]
+    if not returned and distinct.all():
         return rows
-    starts = np.flatnonzero(np.diff(ordered, prepend=-1))
-    order = np.argsort(pairs, kind="stable")
+    starts = np.flatnonzero(np.concatenate(([True], distinct)))
+    del ordered
+    order = np.argsort(_pairs(rows), kind="stable")
     values, kept = values[order], np.s_[:]
     if times is None:
         last = np.append(starts[1:], len(order)) - 1
@@ -48,14 +73,24 @@ def merge_repeats(rows: Rows, feedback: Feedback) -> Rows:
     return Rows(users[order[last]], items[order[last]], merged[kept], None if times is None else times[last])
 
 
+def _pairs(rows: Rows) -> NDArray[np.int64]:
+    pairs = np.left_shift(rows.users, 32, dtype=np.int64)
+    pairs |= rows.items
+    return pairs
+
+
 def fill_times(times: pl.Series) -> Times | None:
     """Rows without a time count as the earliest. A constant column means no times."""
-    return None if times.min() == times.max() else times.fill_null(strategy="min").to_numpy()
+    return (
+        None
+        if times.min() == times.max()
+        else times.fill_null(times.min() if times.has_nulls() else 0).to_numpy()
+    )
 
 
 def assemble(users: Ids, items: Ids, pairs: Rows, scale: Scale, catalog: Catalog, about: About) -> Dataset:
     if not len(pairs.values):
-        raise InputError(f"{about.name} has no interactions left once returns have canceled purchases.")
+        raise InputError(f"{about.name} has no interactions.")
     if not np.isfinite(scale.high - scale.low):
         raise InputError(f"{about.name} has values too large to compute with.")
     return Dataset.from_pairs(users, items, *pairs, scale, catalog, about)
@@ -67,14 +102,14 @@ def read_tidy(rows: pl.DataFrame, like: Dataset) -> Dataset:
     The columns are user and item (ids), value (null: a typical liked item) and, if there are times,
     time (nanoseconds since 1970, or a Datetime). Among ratings of one time, the later row counts.
     """
-    user, item = rows["user"].cast(pl.String), rows["item"].cast(pl.String)
-    users = Ids(user.unique(maintain_order=True), like.users.integers)
-    items = Ids(pl.concat([like.items.text, item]).unique(maintain_order=True), like.items.integers)
+    user_ids, user = number(rows["user"].cast(pl.String))
+    item_ids, item = number(pl.concat([like.items.text, rows["item"].cast(pl.String)]))
+    users, items = Ids(user_ids, like.users.integers), Ids(item_ids, like.items.integers)
     time = rows.get_column("time", default=pl.Series(dtype=pl.Int64))
     pairs = merge_repeats(
         Rows(
-            user.cast(pl.Enum(users.text)).to_physical().cast(pl.Int32).to_numpy(),
-            item.cast(pl.Enum(items.text)).to_physical().cast(pl.Int32).to_numpy(),
+            user.to_numpy(),
+            item[len(like.items) :].to_numpy(),
             rows["value"].cast(pl.Float64).fill_null(like.scale.typical).to_numpy(),
             fill_times(time.dt.epoch("ns") if time.dtype.is_temporal() else time),
         ),

@@ -1,0 +1,75 @@
+"""How long reading takes: MovieLens 1M against pandas, and large CSV files against a bare Polars read."""
+
+import multiprocessing
+import os
+import resource
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from likemind.data.reading import read
+
+DATA = Path(os.environ.get("LIKEMIND_TEST_DATA", "../shared/data"))
+SIZES = (2_500_000, 25_000_000)
+REPEATS = 3
+READERS = {
+    "likemind": read,
+    "pandas": lambda path: pd.read_csv(path, sep="::", header=None, engine="python"),
+    "Polars": pl.read_csv,
+}
+
+
+def write_ratings(path, size):
+    """Ratings shaped like MovieLens 25M: about 150 a user over 60,000 films, with a long tail."""
+    random = np.random.default_rng(0)
+    draws = int(size * 1.05)
+    users, films = random.integers(1, size // 150, draws), (60_000 * random.random(draws) ** 3).astype(int)
+    pairs = pl.DataFrame({"userId": users, "movieId": films + 1}).unique().sort(pl.all()).head(size)
+    pairs.with_columns(
+        rating=random.integers(1, 11, size) / 2, timestamp=random.integers(8 * 10**8, 16 * 10**8, size)
+    ).write_csv(path)
+
+
+def measure(reader, path):
+    """The best wall and CPU seconds of a few reads, and the peak gigabytes of the first."""
+    runs = []
+    for _ in range(REPEATS):
+        wall, cpu = time.perf_counter(), time.process_time()
+        READERS[reader](path)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        runs.append((time.perf_counter() - wall, time.process_time() - cpu, peak))
+    return np.min(runs, axis=0)
+
+
+def alone(function, *arguments):
+    """Run in a new process, so that the peak memory is that call's own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def compare(label, path, peer):
+    (wall, cpu, peak), (peer_wall, peer_cpu, _) = (alone(measure, name, path) for name in ("likemind", peer))
+    print(
+        f"| {label} | {wall:.2f} | {peak:.2f} | {peer} | {peer_wall:.2f} "
+        f"| {wall / peer_wall:.2f} | {cpu / peer_cpu:.2f} |"
+    )
+
+
+def main():
+    print("| File | To a Dataset (s) | Peak (GB) | Peer | Peer's parse (s) | Time ratio | CPU ratio |")
+    print("|---|--:|--:|---|--:|--:|--:|")
+    compare("MovieLens 1M `ratings.dat`, with its films", DATA / "ml-1m" / "ratings.dat", "pandas")
+    with tempfile.TemporaryDirectory() as folder:
+        for size in SIZES:
+            path = Path(folder, "ratings.csv")
+            alone(write_ratings, path, size)
+            compare(f"CSV, {size:,} rows", path, "Polars")
+
+
+if __name__ == "__main__":
+    main()
