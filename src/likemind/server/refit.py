@@ -1,0 +1,76 @@
+"""Refitting in a process of its own, one at a time among all that share a model folder."""
+
+import asyncio
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from likemind.errors import InputError
+from likemind.server import generations
+from likemind.server.generations import Generation
+from likemind.server.live import Follower
+from likemind.server.settings import Settings
+from likemind.server.store import Store, StoreError
+
+
+def lock(folder: Path) -> FileLock:
+    """Held while a generation is being made. The system frees it if its holder dies."""
+    return FileLock(folder / "fitting.lock", thread_local=False)
+
+
+def running(folder: Path) -> bool:
+    with suppress(Timeout), lock(folder).acquire(blocking=False):
+        return False
+    return True
+
+
+def last_error(folder: Path) -> str | None:
+    with suppress(OSError):
+        return (folder / "last-error").read_text("utf-8") or None
+    return None
+
+
+async def run(settings: Settings) -> str | None:
+    """Make and activate a generation, while the caller holds the lock. Return what went wrong, if anything."""
+    pipe = asyncio.subprocess.PIPE
+    command = sys.executable, "-P", "-m", __name__, str(settings.folder)
+    # The address may hold a password, and other users of a machine can read a command line.
+    environment = os.environ | {"LIKEMIND_STORE": settings.store, "PYTHONIOENCODING": "utf-8"}
+    child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, env=environment)
+    try:
+        assert child.stdout
+        said, status = (await child.stdout.read()).decode().strip(), await child.wait()
+    finally:
+        if child.returncode is None:
+            child.kill()
+            await child.wait()
+        generations.sweep(settings.folder)
+    error = (said or f"The fitting process ended with status {status}.") if status else None
+    with suppress(OSError):  # a full disk may be the very cause
+        (settings.folder / "last-error").write_text(error or "", "utf-8")
+    return error
+
+
+def _refit(folder: Path, store: Store) -> None:
+    current = Generation.open(generations.active(folder))
+    path = generations.fit(folder, current.original, current.recommender.model, store.since(0))
+    Follower(Generation.open(path), store).live.warmed()  # a model that cannot answer is never activated
+    generations.activate(path)
+
+
+def _end_with_server() -> None:
+    os.read(0, 1)  # returns when the server's end of the pipe closes
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    try:
+        _refit(Path(sys.argv[1]), Store(os.environ["LIKEMIND_STORE"]))
+    except (InputError, StoreError, OSError, MemoryError, KeyboardInterrupt) as problem:
+        print(str(problem) or type(problem).__name__)
+        sys.exit(1)

@@ -1,0 +1,173 @@
+"""One worker's running state: it follows the store, writes to it, and takes up new models."""
+
+import asyncio
+import logging
+import multiprocessing
+import signal
+import time
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from likemind.errors import InputError
+from likemind.server import generations, refit
+from likemind.server.generations import Generation
+from likemind.server.live import Follower, Live
+from likemind.server.settings import Settings
+from likemind.server.store import Event, Store, StoreError
+
+log = logging.getLogger("likemind.server")
+
+POLL_SECONDS = 0.5
+READ_SECONDS = 2  # a request waits this long for the store, and is then answered from what is known
+WRITE_SECONDS = 10
+
+
+class Feedback(NamedTuple):
+    item: str
+    kind: str
+    value: float | None
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.store = settings, Store(settings.store)
+        self.store_fault: str | None = None  # why the latest read failed
+        self._follower = self._follow(generations.active(settings.folder))
+        # Threads of their own, so that a store that hangs cannot take up those that make lists.
+        self._reader, self._writer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._next_read: asyncio.Future[None] | None = None
+        self._refit: asyncio.Task[None] | None = None
+        self._refit_tried = 0.0
+        self._unusable: Path | None = None
+
+    @property
+    def recommender(self) -> Live:
+        return self._follower.live
+
+    def knows(self, user: str) -> bool:
+        return self.recommender.knows(user)
+
+    def feedback_of(self, user: str) -> list[Feedback]:
+        """What a user has said, oldest first. While the store is down, absorbed feedback may be missing."""
+        live, events = self.recommender, []
+        if person := live.people.get(user):
+            events = person.feedback
+        elif live.generation.absorbed and not self.store_fault and live.knows(user):
+            with suppress(StoreError):
+                events = self.store.of_users([user])
+        return [Feedback(e.item, e.kind, e.value) for e in events if e.kind in ("use", "dismiss")]
+
+    async def catch_up(self) -> None:
+        """Take in all that any worker or server had acknowledged before this call."""
+        read = self._queued_read()
+        if not self.store_fault and not (await asyncio.wait([read], timeout=READ_SECONDS))[0]:
+            self._note_store("It does not answer.")
+
+    def _queued_read(self) -> asyncio.Future[None]:
+        """A read that has not yet begun. Requests that arrive together share it."""
+        if (read := self._next_read) is None:
+            loop = asyncio.get_running_loop()
+            read = self._next_read = loop.create_future()
+            loop.run_in_executor(self._reader, self._read).add_done_callback(lambda _: read.set_result(None))
+        return read
+
+    def _read(self) -> None:
+        self._next_read = None
+        try:
+            self._follower.advance()
+            self._note_store(None)
+        except StoreError as error:
+            self._note_store(str(error))
+        except Exception:
+            log.exception("Cannot take in new feedback.")
+
+    def _note_store(self, fault: str | None) -> None:
+        if fault and not self.store_fault:
+            log.warning("Cannot read the store, so lists come from what is known: %s", fault)
+        elif self.store_fault and not fault:
+            log.info("The store is back.")
+        self.store_fault = fault
+
+    async def write(self, events: Sequence[Event], key: str | None = None) -> None:
+        """Return once the events are stored, and this worker's answers reflect them."""
+        stored = asyncio.get_running_loop().run_in_executor(self._writer, self.store.append, events, key)
+        try:
+            await asyncio.wait_for(stored, READ_SECONDS if self.store_fault else WRITE_SECONDS)
+        except TimeoutError:
+            raise StoreError("It does not answer.") from None
+        await asyncio.wait([self._queued_read()], timeout=WRITE_SECONDS)
+
+    def start_refit(self) -> None:
+        """Begin a refit, unless one is running here or in another worker."""
+        held = refit.lock(self.settings.folder)
+        with suppress(Timeout):
+            held.acquire(timeout=0.02, poll_interval=0.005)  # outlasts another worker's look at the lock
+            self._refit_tried, self._refit = time.time(), asyncio.create_task(self._run_refit(held))
+
+    async def _run_refit(self, held: FileLock) -> None:
+        try:
+            if error := await refit.run(self.settings):
+                log.warning("The refit failed, and the old model keeps serving: %s", error)
+        finally:
+            held.release()
+
+    @property
+    def refitting(self) -> bool:
+        return refit.running(self.settings.folder) or self._newer() is not None
+
+    def _newer(self) -> Path | None:
+        path = generations.active(self.settings.folder)
+        return None if path in (self.recommender.generation.path, self._unusable) else path
+
+    def _follow(self, path: Path) -> Follower:
+        follower = Follower(Generation.open(path), self.store)
+        follower.advance()
+        follower.live.warmed()
+        return follower
+
+    def _swap(self, follower: Follower) -> None:
+        follower.advance()  # on the reader's thread, so the new model knows all that the old one does
+        self._follower = follower
+        log.info("Serving the refitted model.")
+
+    async def _take_up(self, path: Path) -> None:
+        try:
+            follower = await asyncio.to_thread(self._follow, path)
+            await asyncio.get_running_loop().run_in_executor(self._reader, self._swap, follower)
+        except (InputError, OSError) as error:
+            self._unusable = path
+            log.warning("Cannot load the refitted model, and the old one keeps serving: %s", error)
+
+    def _refit_is_due(self) -> bool:
+        generation, every = self.recommender.generation, self.settings.refit_every
+        waited = time.time() - max(generation.fitted, self._refit_tried)
+        return every is not None and waited >= every and self._follower.seen > generation.absorbed
+
+    async def _watch(self) -> None:
+        supervisor = multiprocessing.parent_process()
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            if supervisor and not supervisor.is_alive():
+                signal.raise_signal(signal.SIGTERM)  # an orphaned worker would keep the port
+            await self.catch_up()
+            with suppress(OSError, StoreError):  # the next round tries again
+                if newer := self._newer():
+                    await self._take_up(newer)
+                elif self._refit_is_due():
+                    self.start_refit()
+                generations.mark_in_use(self.settings.folder)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        watching = asyncio.create_task(self._watch())
+        yield
+        tasks = [task for task in (watching, self._refit) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        self.store.close()

@@ -1,0 +1,87 @@
+"""The API's writes: feedback, items, deleted users and refits."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Header, Request
+
+from likemind.data.scale import Scale
+from likemind.errors import InputError
+from likemind.server import metrics, refit
+from likemind.server import schemas as s
+from likemind.server.asking import service_of
+from likemind.server.store import Event
+
+router = APIRouter(prefix="/api", tags=["Tell"])
+
+
+def _check_value(place: int, row: s.FeedbackRow, scale: Scale) -> None:
+    if row.value is None:
+        return
+    if row.kind == "dismiss":
+        raise InputError(f"body.{place}.value: A dismissal takes no value.")
+    if scale.feedback == "ratings" and not scale.low <= row.value <= scale.high:
+        raise InputError(f"body.{place}.value: Ratings here run from {scale.low:g} to {scale.high:g}.")
+    if scale.feedback != "ratings" and row.value < 0:
+        raise InputError(f"body.{place}.value: An amount cannot be negative. DELETE takes feedback back.")
+
+
+@router.post("/feedback")
+async def give_feedback(
+    request: Request,
+    rows: Annotated[list[s.FeedbackRow], Body(max_length=s.MAX_BATCH)],
+    idempotency_key: Annotated[str | None, Header(max_length=500, description="Makes a retry safe.")] = None,
+) -> s.Stored:
+    """Store all of the rows or none. The latest rating counts, and amounts add up."""
+    service = service_of(request)
+    data = service.recommender.data
+    for place, row in enumerate(rows):
+        _check_value(place, row, data.scale)
+    await service.write([Event(row.kind, row.user, row.item, row.value) for row in rows], idempotency_key)
+    metrics.FEEDBACK.inc(len(rows))
+    items = list(dict.fromkeys(row.item for row in rows))
+    unknown = [item for item, number in zip(items, data.items.find(items), strict=True) if number < 0]
+    return s.Stored(stored=len(rows), unknown_items=unknown)
+
+
+@router.delete("/feedback", status_code=204)
+async def take_feedback_back(request: Request, user: s.Id, item: s.Id) -> None:
+    """Remove all of a user's feedback on an item. What the data itself says of the pair stays."""
+    await service_of(request).write([Event("undo", user, item)])
+
+
+@router.delete("/users/{user:path}", status_code=204)
+async def delete_user(request: Request, user: s.Id) -> None:
+    """Remove a user's feedback, stop showing or citing their history, and leave it out of later fits."""
+    await service_of(request).write([Event("erase", user)])
+
+
+@router.post("/items", status_code=204)
+async def put_items(request: Request, rows: Annotated[list[s.ItemRow], Body(max_length=s.MAX_BATCH)]) -> None:
+    """Add items, change what is known of them, or hide them."""
+    await service_of(request).write(
+        [
+            Event("item", item=row.item, details=row.model_dump(exclude={"item"}, exclude_none=True))
+            for row in rows
+        ]
+    )
+
+
+@router.post("/refit", status_code=202)
+async def start_refit(request: Request) -> s.Refit:
+    """Refit on the data plus all feedback, unless a refit is running. The old model serves meanwhile."""
+    service_of(request).start_refit()
+    return await refit_status(request)
+
+
+@router.get("/refit")
+async def refit_status(request: Request) -> s.Refit:
+    """Whether a refit is running, and which model is serving."""
+    service = service_of(request)
+    running, live = service.refitting, service.recommender
+    return s.Refit(
+        running=running,
+        error=None if running else refit.last_error(service.settings.folder),
+        model=str(live.model),
+        fitted=datetime.fromtimestamp(live.generation.fitted, UTC).isoformat(),
+    )

@@ -1,0 +1,52 @@
+"""Fixtures that start real servers."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.server.running import Postgres, Server
+
+
+@pytest.fixture(scope="module")
+def serve(tmp_path_factory):
+    """`serve(DATA, *options)` starts `likemind serve` with a temporary store, and returns its URL."""
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            server = Server(tmp_path_factory.mktemp("home"), *arguments)
+            stack.callback(server.stop)
+            return server.ready().url
+
+        yield start
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Like `serve`, but it returns the Server at once, and a test's servers share one data folder."""
+    with ExitStack() as stack:
+
+        def start(*arguments, **options):
+            server = Server(tmp_path / "home", *arguments, **options)
+            stack.callback(server.stop)
+            return server
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if Postgres.BIN is None:
+        reason = "no PostgreSQL in /usr/lib/postgresql: install Debian's package postgresql"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    cluster = Postgres()
+    yield cluster
+    cluster.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    """The address of an empty store of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "store" / "feedback.db")
+    return request.getfixturevalue("postgres").new_database()
