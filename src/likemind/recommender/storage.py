@@ -51,8 +51,8 @@ def write(
         return None if value is None else names[id(value)]
 
     tables = {
-        "users": data.users.text.to_frame("id"),
-        "items": data.catalog.table.with_columns(id=data.items.text),
+        "user_table": data.users.text.to_frame("id"),
+        "item_table": data.catalog.table.with_columns(id=data.items.text),
     }
     arrays = {name: _table_bytes(table) for name, table in tables.items()}
     arrays |= {name: getattr(data.histories, name) for name in _HISTORY_PARTS}
@@ -126,7 +126,7 @@ def _restore(manifest: dict[str, Any], tensors: dict[str, Array]) -> dict[str, A
         return _checked(csr_array(tuple(map(get, node["sparse"])), shape=tuple(node["shape"])))
 
     arrays = get(manifest["data"])
-    users, items = (pl.read_ipc(arrays[name].tobytes()) for name in ("users", "items"))
+    users, items = (pl.read_ipc(arrays[name].tobytes()) for name in ("user_table", "item_table"))
     indptr, numbers, values, times = (arrays[name] for name in _HISTORY_PARTS)
     _checked(csr_array((values, numbers, indptr), shape=(users.height, items.height)))
     owners, scale = np.arange(users.height, dtype=np.int32), Scale(**manifest["scale"])
