@@ -1,7 +1,29 @@
 """A comparison as one self-contained HTML page."""
 
+from likemind.charts import templates
 from likemind.evaluation.comparison import Comparison
+
+# Each measure's name, its meaning, and whether more of it is better.
+MEASURES = {
+    "ndcg": ("nDCG", "Hits, with those near the top counting most; 1 is a perfect list", True),
+    "precision": ("Precision", "The share of a list that is hits", True),
+    "recall": ("Recall", "The share of a user's held-out items that the list finds", True),
+    "map": ("MAP", "Precision at each hit, averaged", True),
+    "mrr": ("MRR", "One over the rank of the first hit", True),
+    "hit_rate": ("Hit rate", "The share of users with at least one hit", True),
+    "coverage": ("Coverage", "The share of the catalog that is in someone's list", True),
+    "novelty": ("Novelty", "How rare the listed items are, in bits", True),
+    "diversity": ("Diversity", "How unlike each other a list's items are", True),
+    "genre_gap": ("Genre gap", "How far a list's mix of genres is from the user's own", False),
+    "rmse": ("RMSE", "Root mean squared error of predictions; of logarithms, for amounts", False),
+    "mae": ("MAE", "Mean absolute error of predictions", False),
+    "fit_seconds": ("Fit time", "In seconds", False),
+}
 
 
 def render(comparison: Comparison) -> str:
-    raise NotImplementedError
+    """The page loads nothing and runs no script, so it can be mailed or archived as it is."""
+    table = comparison.table.sort("ndcg", descending=True, maintain_order=True)
+    measures = {name: about for name, about in MEASURES.items() if name in table and table[name].count()}
+    template = templates("likemind.evaluation").get_template("report.html")
+    return template.render(comparison=comparison, table=table, measures=measures)

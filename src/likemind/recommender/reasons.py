@@ -35,6 +35,8 @@ def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> 
     liked, more = ("liked", "higher") if words.ratings else (words.used, "more")
     if evidence.cited >= 0:
         value = history.values[np.searchsorted(history.items, evidence.cited)]
+        if _stands_in(data, history, value):
+            return f"Because you like {title_of(data, evidence.cited)}"
         return f"Because you {words.used} {title_of(data, evidence.cited)}{_how_much(data, words, value)}"
     if evidence.by == "users" and "rating" in evidence.columns:
         who = f"{(contributions > 0).sum()} of the {words.users(evidence.among)}"
@@ -51,6 +53,13 @@ def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> 
     if data.fans[item]:
         return f"Popular: {words.users(data.fans[item])} {liked} it"
     return "Among the few left to offer" if data.audience[item] else "New in the catalog"
+
+
+def _stands_in(data: Dataset, history: Histories, value: float) -> bool:
+    """Whether a value may be the typical one that a bare "like" gets, and so is not the user's own to quote."""
+    if data.scale.feedback == "ratings":
+        return bool(history.owners[0] < 0 and (history.values == data.scale.typical).all())
+    return data.scale.feedback == "amounts" and value == data.scale.typical
 
 
 def _how_much(data: Dataset, words: Words, value: float) -> str:

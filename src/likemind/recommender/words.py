@@ -32,5 +32,17 @@ class Words:
         unit = self.unit.removesuffix("s") if number == "1" else self.unit
         return number + TIME_UNITS.get(self.unit, f" {unit}".rstrip())
 
+    @property
+    def participle(self) -> str:
+        """As in "most played" and "never played"."""
+        return "used" if self.used == "chose" else self.used
+
     def users(self, count: int) -> str:
-        return f"{count:,} {self.user}{'' if count == 1 else 's'}"
+        return _counted(count, self.user)
+
+    def items(self, count: int) -> str:
+        return _counted(count, self.item)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
