@@ -88,7 +88,6 @@ class _Gate:
             _check_size(int(request.headers.get("content-length", 0)))
             if not guard.is_static(scope["path"]):
                 await self.service.catch_up()
-            request.state.admitted = True
             await self.app(scope, receive_limited, send_marked)
         except ClientDisconnect:
             return None
@@ -112,9 +111,7 @@ def _answer_error(request: Request, error: Exception) -> Response:
     if path.split("/")[1:2] not in (["api"], ["health"], ["metrics"], ["openapi.json"]):
         if status == 401:
             return guard.sign_in_page(guard.target_of(request))
-        # A page names the data, which a request that was turned away may not learn.
-        if status == 413 or hasattr(request.state, "admitted"):
-            return pages.error_page(request, status, message)
+        return pages.error_page(request, status, message)
     body = json.dumps({"error": {"status": status, "message": message}})
     return Response(body, status, headers, "application/json")
 

@@ -35,7 +35,7 @@ def last_error(folder: Path) -> str | None:
 
 
 async def run(settings: Settings) -> str | None:
-    """Make and activate a generation, while the caller holds the lock. Return what went wrong, if anything."""
+    """Make and activate a generation, while the caller holds the lock. Return what went wrong."""
     pipe = asyncio.subprocess.PIPE
     command = sys.executable, "-P", "-m", __name__, str(settings.folder)
     # The address may hold a password, and other users of a machine can read a command line.
