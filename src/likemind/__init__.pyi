@@ -11,6 +11,7 @@ from .models import ALS as ALS
 from .models import EASE as EASE
 from .models import Auto as Auto
 from .models import BayesMF as BayesMF
+from .models import Blend as Blend
 from .models import Content as Content
 from .models import ContentRidge as ContentRidge
 from .models import Graph as Graph

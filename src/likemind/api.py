@@ -19,6 +19,7 @@ from likemind.models import Auto, Model, Popular, named
 from likemind.models.auto import Effort
 from likemind.progress import log
 from likemind.recommender import Recommender
+from likemind.selection import fit_auto, fit_tuned
 
 
 def fit(data: Any, model: Model | str = "auto", *, tune: Effort | bool = False) -> Recommender:
@@ -26,10 +27,11 @@ def fit(data: Any, model: Model | str = "auto", *, tune: Effort | bool = False) 
 
     With `tune` (True, or an effort), the settings that were not given are searched on held-out data.
     """
-    model = named(model)
-    data = read(data)
+    model, data = named(model), read(data)
     if isinstance(model, Auto):
-        return Recommender.fit(data, named("user-knn"))
+        return fit_auto(data, model)
+    if tune:
+        return fit_tuned(data, model, Auto() if tune is True else Auto(effort=tune))
     return Recommender.fit(data, model)
 
 

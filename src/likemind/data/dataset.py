@@ -88,6 +88,13 @@ class Dataset:
         owned_only = self.histories.items[~self.histories.used]
         return (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.audience == 0)
 
+    @property
+    def without_add_ons(self) -> "Dataset":
+        """What models learn from: an add-on gives away the game that it belongs to, and says nothing more."""
+        if not self.add_ons.any():
+            return self
+        return replace(self, histories=self.histories.keep(~self.add_ons[self.histories.items]))
+
     def select(self, entries: Mask) -> "Dataset":
         """A data set of the marked entries, numbered afresh. It keeps every item, but no emptied user."""
         kept = self.histories.keep(entries)

@@ -1,6 +1,7 @@
 """What the values of a data set mean."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -55,6 +56,10 @@ class Scale:
         with np.errstate(over="ignore"):
             values = ratings if self.feedback == "ratings" else self.low * np.exp(ratings)
         return np.clip(values, self.low, self.high)
+
+    @cached_property
+    def typical_position(self) -> float:
+        return float(self.position(np.array([self.typical]))[0])
 
     def position(self, values: Floats) -> Floats:
         """Where each value lies between the lowest rating (0) and the highest (1)."""

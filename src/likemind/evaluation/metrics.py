@@ -4,21 +4,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
-from likemind.kernels.jit import Array
+from likemind.kernels.jit import Array, sparse
 from likemind.models.algebra import inverse, leading_directions, scaled, squares, times_dense
 from likemind.models.scores import Cells
 from likemind.recommender.lists import genre_mix
 
 EMBEDDING = 16  # directions that stand in for genres where there are none
-
-
-def hits_of(numbers: Array, wanted: Cells) -> Array:
-    """Which places of each list hold a wanted item."""
-    listed = np.arange(len(numbers))[:, None] << 32 | numbers.astype(np.int64) & 0xFFFFFFFF
-    known = wanted.keep(wanted.columns >= 0)
-    keys = np.sort(np.append(known.rows << 32 | known.columns, -1))
-    hits: Array = keys.take(np.searchsorted(keys, listed), mode="clip") == listed
-    return hits
 
 
 def ndcg(hits: Array, counts: Array) -> Array:
@@ -57,7 +48,7 @@ class Texture:
         """One less the mean cosine between a row's items; NaN for fewer than two."""
         sizes = sets @ self.vectors.any(axis=1).astype(np.float64)
         pairs = np.where(sizes > 1, sizes * (sizes - 1), np.nan)
-        spread: Array = 1 - (np.square(times_dense(sets, self.vectors)).sum(axis=1) - sizes) / pairs
+        spread: Array = 1 - (np.square(times_dense(sparse(sets), self.vectors)).sum(axis=1) - sizes) / pairs
         return spread.clip(0, 2)
 
     def of_lists(self, numbers: Array, liked: csr_array) -> dict[str, Array]:

@@ -7,8 +7,8 @@ from typing import Literal, get_args
 import numpy as np
 
 from likemind.data.histories import Histories, Mask
+from likemind.data.holdout import places
 from likemind.errors import InputError
-from likemind.kernels.jit import Array
 
 Kind = Literal["per-user", "random", "last-n", "global-time", "k-fold"]
 LAST = 3
@@ -72,15 +72,3 @@ class Split:
             else np.minimum(np.round(sizes * self.fraction), sizes - 1)
         )
         return [used & (place < taken)]
-
-
-def places(histories: Histories, seed: int, *, latest_first: bool) -> tuple[Array, Array]:
-    """Each use's place in a shuffle of its user's uses, and how many those are. Times may lead the shuffle."""
-    used, rows = histories.used, histories.rows
-    # Ages are multiples of a half, so the noise breaks ties and nothing else.
-    key = 0.25 * np.random.default_rng(seed).random(len(used)) + (histories.ages if latest_first else 0)
-    starts = histories.indptr[rows].astype(np.int64)
-    line = np.argsort(starts + np.where(used, key, histories.lengths[rows] - 0.5))
-    place = np.empty(len(used), np.int32)
-    place[line] = np.arange(len(used)) - starts
-    return place, histories.per_row(used)[rows]

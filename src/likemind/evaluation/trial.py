@@ -7,7 +7,7 @@ import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories, Mask
-from likemind.evaluation.metrics import Texture, accuracy, hits_of, ndcg
+from likemind.evaluation.metrics import Texture, accuracy, ndcg
 from likemind.kernels.jit import Array
 from likemind.models.scores import Cells
 from likemind.recommender import Audience, Controls, Recommender
@@ -63,7 +63,7 @@ class Trial:
         """A row of measures for each test user, and the share of the catalog that the lists cover."""
         length = min(n, len(self.train.items))
         numbers = recommender.lists(self.audience, recommender.sources(wishes), length, wishes).numbers
-        hits = hits_of(numbers, self.wanted)
+        hits = self.wanted.hits(numbers)
         measures = accuracy(hits, np.maximum(self.counts, 1), n)
         measures |= self.texture.of_lists(numbers, self.histories.matrix(self.histories.liked))
         measures = {name: np.where(self.counts > 0, values, np.nan) for name, values in measures.items()}

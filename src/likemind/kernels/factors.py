@@ -33,35 +33,38 @@ def _cholesky_solve(system: Array, right: Array, noise: Array, out: Array) -> No
 
 
 @arithmetic
-def regress(targets: Sparse, features: Array, penalty: Array, pull: Array, noise: Array, out: Array) -> None:
-    """For each row, solve (X'X + penalty) w = X'y + pull.
+def regress(
+    targets: Sparse, features: Array, penalties: Array, pulls: Array, noise: Array, out: Array
+) -> None:
+    """For each row r and draw d, solve (X'X + penalties[d]) out[r, d] = X'y + pulls[r, d].
 
-    X holds the `features` of the row's columns, but for their last one: an offset, taken from each target.
-    With `noise` (one row of standard normals a row; else no columns), w is drawn from its posterior.
+    X holds features[column, d] for the row's columns, but for the last feature: an offset, taken from y.
+    With `noise` (standard normals for each row; else no columns), the solution is drawn from its posterior.
     """
     starts, columns, values = targets
-    size = out.shape[1]
+    size = out.shape[2]
     gathered = np.empty((CHUNK, size + 1), features.dtype)
     product = np.empty((size + 1, size + 1), features.dtype)
     system, right = np.empty((size, size)), np.empty(size)
     for r in range(len(out)):
-        for i in range(size):
-            right[i] = pull[r, i]
-            for j in range(i + 1):
-                system[i, j] = penalty[i, j]
-        for first in range(np.int64(starts[r]), np.int64(starts[r + 1]), CHUNK):
-            count = min(CHUNK, np.int64(starts[r + 1]) - first)
-            for j in range(count):
-                column = columns[first + j]
-                for f in range(size):
-                    gathered[j, f] = features[column, f]
-                gathered[j, size] = values[first + j] - features[column, size]
-            np.dot(gathered[:count].T, gathered[:count], product)
+        for d in range(len(penalties)):
             for i in range(size):
-                right[i] += product[size, i]
+                right[i] = pulls[r, d, i]
                 for j in range(i + 1):
-                    system[i, j] += product[i, j]
-        _cholesky_solve(system, right, noise[r], out[r])
+                    system[i, j] = penalties[d, i, j]
+            for first in range(np.int64(starts[r]), np.int64(starts[r + 1]), CHUNK):
+                count = min(CHUNK, np.int64(starts[r + 1]) - first)
+                for j in range(count):
+                    column = columns[first + j]
+                    for f in range(size):
+                        gathered[j, f] = features[column, d, f]
+                    gathered[j, size] = values[first + j] - features[column, d, size]
+                np.dot(gathered[:count].T, gathered[:count], product)
+                for i in range(size):
+                    right[i] += product[size, i]
+                    for j in range(i + 1):
+                        system[i, j] += product[i, j]
+            _cholesky_solve(system, right, noise[r], out[r, d])
 
 
 @arithmetic

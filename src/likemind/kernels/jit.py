@@ -55,3 +55,8 @@ def unsigned(numbers: Array) -> Array:
 
 def sparse(matrix: csr_array, dtype: type = np.float32) -> Sparse:
     return unsigned(matrix.indptr), unsigned(matrix.indices), plain(matrix.data, dtype)
+
+
+def between(rows: Sparse, start: int, stop: int) -> Sparse:
+    """Consecutive rows, without copying."""
+    return rows[0][start : stop + 1], rows[1], rows[2]

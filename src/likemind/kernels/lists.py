@@ -15,7 +15,8 @@ def fill(rows: Array, extra: tuple[Array, Array], source: int, marks: Array, lis
     for j in range(len(rows)):
         r, place = rows[j], 0
         while place < n and numbers[r, place] >= 0:
-            marks[numbers[r, place]] = j + 1
+            if numbers[r, place] < len(marks):
+                marks[numbers[r, place]] = j + 1
             place += 1
         for other in range(extra[0].shape[1]):
             item = extra[0][j, other]

@@ -40,13 +40,18 @@ def table_top(
 
 @arithmetic
 def mix(left: Sparse, right: Array, table: Array) -> None:
-    """table = left @ right, for a dense `right`. Four rows a pass save loads and stores of the sum."""
+    """table = left @ right, for a dense `right`. The last entries of a row may lie past it, and count as 0.
+
+    Four rows a pass save loads and stores of the sum.
+    """
     starts, columns, values = left
     width = right.shape[1]
     for r in range(len(table)):
         for j in range(width):
             table[r, j] = 0
         entry, stop = np.int64(starts[r]), np.int64(starts[r + 1])
+        while stop > entry and columns[stop - 1] >= len(right):
+            stop -= 1
         while entry + 4 <= stop:
             a, b, c, d = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
             p, q, s, t = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
@@ -58,6 +63,19 @@ def mix(left: Sparse, right: Array, table: Array) -> None:
             for j in range(width):
                 table[r, j] += p * right[a, j]
             entry += 1
+
+
+@kernel
+def mix_at(left: Sparse, right: Array, wanted: Rows, out: Array) -> None:
+    """Add entries of left @ right to `out`. Rows and columns past the square `right` count as 0."""
+    starts, columns = wanted
+    for r in range(len(starts) - 1):
+        for entry in range(left[0][r], left[0][r + 1]):
+            middle, weight = left[1][entry], left[2][entry]
+            if middle < len(right):
+                for cell in range(starts[r], starts[r + 1]):
+                    if columns[cell] < len(right):
+                        out[cell] += weight * right[middle, columns[cell]]
 
 
 @arithmetic

@@ -4,6 +4,7 @@ from likemind.models.als import ALS
 from likemind.models.auto import Auto
 from likemind.models.base import MODELS, Model, named, setting
 from likemind.models.bayes_mf import BayesMF
+from likemind.models.blend import Blend
 from likemind.models.content import Content
 from likemind.models.content_ridge import ContentRidge
 from likemind.models.ease import EASE
@@ -20,6 +21,7 @@ __all__ = [
     "MODELS",
     "Auto",
     "BayesMF",
+    "Blend",
     "Content",
     "ContentRidge",
     "Graph",

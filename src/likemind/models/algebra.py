@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from likemind.kernels import factors, products
-from likemind.kernels.jit import Array, plain, sparse
+from likemind.kernels.jit import Array, Sparse, between, plain, sparse
 from likemind.kernels.pool import blocks, each, serial_blas
 from likemind.models.scores import Cells, SparseProduct
 
@@ -42,52 +42,45 @@ def tfidf(labels: csr_array) -> csr_array:
     return scaled(weighted, rows=inverse(squares(weighted), 0.5))
 
 
-def rows_of(matrix: csr_array, start: int, stop: int) -> csr_array:
-    """Consecutive rows, without the copying of SciPy's slices."""
-    indptr = matrix.indptr[start : stop + 1]
-    entries = slice(indptr[0], indptr[-1])
-    parts = matrix.data[entries], matrix.indices[entries], indptr - indptr[0]
-    return csr_array(parts, shape=(stop - start, matrix.shape[1]))
-
-
 def strongest_links(links: Callable[[int, int], SparseProduct], indptr: Array, k: int) -> csr_array:
     """Each item's k strongest links to other items. `links(start, stop)` gives all those of some items."""
     width = len(indptr) - 1
 
-    def block(start: int, stop: int) -> csr_array:
+    def block(start: int, stop: int) -> Sparse:
         itself = Cells(np.arange(stop - start + 1), np.arange(start, stop))
-        return links(start, stop).top(min(k, width), itself).matrix(width)
+        return links(start, stop).top(min(k, width), itself).sparse
 
-    parts = each(block, blocks(indptr, row_cost=8, size=20_000), "Linking items")
-    starts = np.zeros(width + 1, np.int32)
-    np.cumsum(np.concatenate([np.diff(part.indptr) for part in parts]), out=starts[1:])
-    data, indices = (np.concatenate([getattr(part, name) for part in parts]) for name in ("data", "indices"))
-    return csr_array((data, indices, starts), shape=(width, width))
+    starts, columns, values = zip(
+        *each(block, blocks(indptr, row_cost=8, size=20_000), "Linking items"), strict=True
+    )
+    merged = np.cumsum(np.concatenate([[0], *map(np.diff, starts)]), dtype=np.int32)
+    return csr_array(
+        (np.concatenate(values), np.concatenate(columns).view(np.int32), merged), shape=(width, width)
+    )
 
 
 def strongest_products(left: csr_array, right: csr_array, k: int) -> csr_array:
-    return strongest_links(lambda *span: SparseProduct(rows_of(left, *span), right), left.indptr, k)
+    rows = sparse(left)
+    return strongest_links(
+        lambda start, stop: SparseProduct(between(rows, start, stop), right), left.indptr, k
+    )
 
 
-def times_dense(left: csr_array, right: Array) -> Array:
-    (starts, columns, values), right = sparse(left), plain(right)
-    table = np.empty((left.shape[0], right.shape[1]), np.float32)
-
-    def block(start: int, stop: int) -> None:
-        products.mix((starts[start:], columns, values), right, table[start:stop])
-
-    each(block, blocks(left.indptr), "Multiplying")
+def times_dense(left: Sparse, right: Array) -> Array:
+    right = plain(right)
+    table = np.empty((len(left[0]) - 1, right.shape[1]), np.float32)
+    each(lambda a, b: products.mix(between(left, a, b), right, table[a:b]), blocks(left[0]), "Multiplying")
     return table
 
 
 def leading_directions(matrix: csr_array, rank: int, passes: int = 4) -> tuple[Array, Array]:
     """The top right singular vectors (columns by rank) and values, by subspace iteration (Halko 2011)."""
-    flipped = matrix.T.tocsr()
+    rows, columns = sparse(matrix), sparse(matrix.T.tocsr())
     width = min(rank + rank // 4 + 8, *matrix.shape)
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], width), np.float32)
     # Each pass is made orthonormal through its small Gram matrix, which is far cheaper than a tall QR.
     for _ in range(passes):
-        basis = times_dense(flipped, times_dense(matrix, basis))
+        basis = times_dense(columns, times_dense(rows, basis))
         with serial_blas():
             energies, turn = np.linalg.eigh((basis.T @ basis).astype(np.float64))
         kept = np.flatnonzero(energies > 1e-6 * energies[-1])[::-1]
@@ -98,20 +91,14 @@ def leading_directions(matrix: csr_array, rank: int, passes: int = 4) -> tuple[A
 
 
 def regress(
-    targets: csr_array, features: Array, penalty: Array, pull: Array | None = None, noise: Array | None = None
+    targets: Sparse, features: Array, penalties: Array, pulls: Array, noise: Array | None = None
 ) -> Array:
-    """One penalized regression a row: see `kernels.factors.regress`. It works in the features' precision."""
-    rows, size, precision = targets.shape[0], len(penalty), features.dtype.type
-    (starts, columns, values), out = sparse(targets, precision), np.empty((rows, size), precision)
-    features, penalty = plain(features, precision), plain(penalty, np.float64)
-    pulls = np.zeros_like(out) if pull is None else plain(pull, precision)
-    noises = np.empty((rows, 0), precision) if noise is None else plain(noise, precision)
+    """One penalized regression for each row and each draw: see `kernels.factors.regress`."""
+    out = np.empty_like(pulls)
+    shocks = np.empty((len(out), 0), out.dtype) if noise is None else noise
 
-    def block(start: int, stop: int) -> None:
-        span = slice(start, stop)
-        factors.regress(
-            (starts[start:], columns, values), features, penalty, pulls[span], noises[span], out[span]
-        )
+    def block(a: int, b: int) -> None:
+        factors.regress(between(targets, a, b), features, penalties, pulls[a:b], shocks[a:b], out[a:b])
 
-    each(block, blocks(targets.indptr, row_cost=50), "Solving")
+    each(block, blocks(targets[0], row_cost=50), "Solving")
     return out

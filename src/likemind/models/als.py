@@ -1,17 +1,16 @@
 """Matrix factorization for implicit feedback."""
 
-from typing import Self
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.factors import descend
-from likemind.kernels.jit import Array, plain, sparse
+from likemind.kernels.jit import Array, Sparse, between, plain, sparse
 from likemind.kernels.pool import blocks, each, serial_blas
 from likemind.models.base import Arrays, Evidence, setting
-from likemind.models.scores import Factors, Scores
+from likemind.models.scores import Factors, Scores, weighted
 from likemind.models.votes import Votes, by_items
 from likemind.progress import progress
 
@@ -37,21 +36,23 @@ class ALS(Votes):
     )
     seed: int = setting(0, "Seed of the starting factors", ge=0)
 
-    def sized(self, data: Dataset) -> Self:
+    def defaults(self, data: Dataset) -> dict[str, Any]:
         entries, items = max(int(data.audience.sum()), 1), max(int(np.count_nonzero(data.audience)), 1)
-        confidence = 0.3 * (len(data.users) * items / entries) ** 0.5
+        confidence = 0.5 * (len(data.users) * items / entries) ** 0.5
         # The penalty acts as a threshold on singular values, and must stay under those of small data.
-        penalty = min(12 * (1 + confidence) ** 0.5, 0.1 * entries**0.5)
+        penalty = min(20 * (1 + confidence) ** 0.5, 0.15 * entries**0.5)
         factors = 128 if items > 10_000 else 64
-        return self._filled(
-            factors=factors, confidence=round(confidence, 1), regularization=round(penalty, 1)
-        )
+        return super().defaults(data) | {
+            "factors": factors,
+            "confidence": round(confidence, 1),
+            "regularization": round(penalty, 2),
+        }
 
     def memory(self, data: Dataset) -> float:
         return 8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)
 
-    def _confidence(self, histories: Histories) -> csr_array:
-        return histories.matrix(self.votes(histories) * np.float32(self.confidence))
+    def _confidence(self, histories: Histories) -> Array:
+        return self.votes(histories) * np.float32(self.confidence or 0)
 
     def _turn(self, factors: Array) -> tuple[Array, Array]:
         """The rotation that makes the factors' Gram matrix diagonal, and that diagonal with the penalty."""
@@ -59,8 +60,8 @@ class ALS(Votes):
         return plain(turn), plain(np.maximum(spectrum, 0) + self.regularization)
 
     def fit(self, data: Dataset) -> Arrays:
-        by_user = self._confidence(data.histories)
-        sides = by_user, by_user.T.tocsr()
+        by_user = data.histories.matrix(self._confidence(data.histories))
+        sides = sparse(by_user), sparse(by_user.T.tocsr())
         own = np.zeros((len(data.users), self.factors or 0), np.float32)
         others = np.random.default_rng(self.seed).standard_normal((len(data.items), own.shape[1]), np.float32)
         others *= 0.1
@@ -77,20 +78,24 @@ class ALS(Votes):
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
         items = plain(arrays["items"])
         users = np.zeros((len(histories), items.shape[1]), np.float32)
-        descend(sparse(self._confidence(histories)), items, plain(arrays["diagonal"]), SCORING_STEPS, users)
+        descend(
+            weighted(histories, self._confidence(histories)),
+            items,
+            plain(arrays["diagonal"]),
+            SCORING_STEPS,
+            users,
+        )
         return Factors(users, items, floor=0)
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
-        had, confidence = arrays["items"][history.items], self._confidence(history).data[:, None]
+        had, confidence = arrays["items"][history.items], self._confidence(history)[:, None]
         system = np.diag(arrays["diagonal"]) + had.T @ (confidence * had)
         return by_items(history, (1 + confidence) * (had @ np.linalg.solve(system, arrays["items"][items].T)))
 
 
-def _improve(confidence: csr_array, others: Array, diagonal: Array, turn: Array, factors: Array) -> None:
-    starts, columns, values = sparse(confidence)
-
+def _improve(confidence: Sparse, others: Array, diagonal: Array, turn: Array, factors: Array) -> None:
     def block(start: int, stop: int) -> None:
         factors[start:stop] = factors[start:stop] @ turn
-        descend((starts[start:], columns, values), others, diagonal, TRAINING_STEPS, factors[start:stop])
+        descend(between(confidence, start, stop), others, diagonal, TRAINING_STEPS, factors[start:stop])
 
-    each(block, blocks(starts, row_cost=8), "Factorizing")
+    each(block, blocks(confidence[0], row_cost=8), "Factorizing")

@@ -44,6 +44,7 @@ class Model(BaseModel):
     predicts: ClassVar[bool] = False  # its scores are ratings
     personal: ClassVar[bool] = True  # it has nothing to say about an empty history
     new_items: ClassVar[bool] = False  # it can score items that nobody has used
+    by_items: ClassVar[bool] = False  # its evidence is a contribution from every entry of the history
 
     def __init__(self, /, **settings: Any) -> None:
         try:
@@ -81,12 +82,17 @@ class Model(BaseModel):
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         """Take apart one history's score for each item. By default nothing in it is personal."""
-        scores = self.score(arrays, history).at(Cells(np.array([0, len(items)]), items))
+        scores = self.score(arrays, history).at(Cells.each(items, 1))
         return [Evidence("items", np.empty(0, np.int32), np.empty(0), float(score)) for score in scores]
 
     def sized(self, data: Dataset) -> Self:
-        """This model with each setting that is None chosen from the size of the data."""
-        return self
+        """This model with each setting that is None chosen from the data."""
+        unset = {key: value for key, value in self.defaults(data).items() if getattr(self, key) is None}
+        return self.but(**unset) if unset else self
+
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        """Values for the settings that follow the data."""
+        return {}
 
     def memory(self, data: Dataset) -> float:
         """Roughly how many bytes fitting needs, beyond a few copies of the data."""
@@ -96,15 +102,18 @@ class Model(BaseModel):
         """What this model needs that the data does not have."""
         return None
 
+    @classmethod
+    def grids(cls) -> dict[str, list[Any]]:
+        """The values to try for each setting that can be tuned."""
+        extras: dict[str, Any] = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
+        return {name: extra["search"] for name, extra in extras.items() if extra and extra["search"]}
+
     def spec(self) -> dict[str, Any]:
         """Plain data from which `named` makes this model again."""
         return {"model": self.name, **self.model_dump(mode="json")}
 
     def but(self, **changes: Any) -> Self:
         return type(self)(**dict(self) | changes)
-
-    def _filled(self, **defaults: Any) -> Self:
-        return self.but(**{key: value for key, value in defaults.items() if getattr(self, key) is None})
 
 
 def named(model: Model | str, **settings: object) -> Model:

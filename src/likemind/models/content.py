@@ -4,7 +4,7 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
+from likemind.kernels.jit import Array, sparse
 from likemind.models.algebra import tfidf
 from likemind.models.base import Arrays, Evidence
 from likemind.models.scores import Scores, SparseProduct
@@ -29,7 +29,7 @@ class Content(Votes):
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
         profiles = self.read(histories) @ arrays["vectors"]
-        return SparseProduct(profiles, arrays["holders"])
+        return SparseProduct(sparse(profiles), arrays["holders"])
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         cosines = (arrays["vectors"][history.items] @ arrays["vectors"][items].T).toarray()

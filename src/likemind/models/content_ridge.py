@@ -4,10 +4,10 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
+from likemind.kernels.jit import Array, plain, unsigned
 from likemind.models.algebra import regress, tfidf
 from likemind.models.base import Arrays, Evidence, Model, setting
-from likemind.models.scores import Scores, Table
+from likemind.models.scores import Scores, Table, weighted
 
 MOST_GENRES = 500
 
@@ -43,20 +43,24 @@ class ContentRidge(Model):
     def weights(self, arrays: Arrays, histories: Histories) -> Array:
         """Each history's weight for each genre, and then its intercept."""
         rated, features = histories.keep(histories.used), arrays["features"]
-        ratings = rated.matrix(rated.ratings, np.float64)
-        ratings.indices = arrays["profile"][ratings.indices]
-        return regress(ratings, features, np.diag([self.alpha] * (features.shape[1] - 2) + [0.0]))
+        starts, items, ratings = weighted(rated, rated.ratings, np.float64)
+        penalty = np.diag([self.alpha] * (features.shape[1] - 2) + [0.0])
+        targets, pulls = (
+            (starts, unsigned(arrays["profile"][items]), ratings),
+            np.zeros((len(rated), 1, len(penalty))),
+        )
+        return regress(targets, plain(features[:, None], np.float64), penalty[None], pulls)[:, 0]
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
         weights, silent = self.weights(arrays, histories), histories.per_row(histories.used) == 0
 
-        def fill(start: int, table: Array) -> None:
+        def write(start: int, table: Array) -> None:
             rows = slice(start, start + len(table))
             ratings = (weights[rows] @ arrays["features"][:, :-1].T).astype(np.float32)
             ratings[silent[rows]] = -np.inf
             ratings.take(arrays["profile"], axis=1, out=table, mode="clip")
 
-        return Table((len(histories), len(arrays["profile"])), fill)
+        return Table((len(histories), len(arrays["profile"])), write)
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         row = self.weights(arrays, history)[0]

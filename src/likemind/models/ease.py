@@ -1,6 +1,6 @@
 """Closed-form item-to-item weights."""
 
-from typing import Self
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from likemind.data.dataset import Dataset
 from likemind.errors import InputError
 from likemind.kernels import products
-from likemind.kernels.jit import sparse
+from likemind.kernels.jit import between, sparse
 from likemind.kernels.pool import blocks, each
 from likemind.models.base import Arrays, setting
 from likemind.models.votes import ItemWeights
@@ -26,13 +26,16 @@ class EASE(ItemWeights):
         None, "Penalty on all weights", ge=1e-3, search=(3, 10, 30, 60, 120, 250, 500, 1000, 2000, 4000)
     )
     dropout: float = setting(
-        0.25, "Further penalty in step with an item's popularity", ge=0, search=(0, 0.1, 0.25, 0.5, 1, 2, 4)
+        1.5, "Further penalty in step with an item's popularity", ge=0, search=(0, 0.25, 0.75, 1.5, 3, 6)
     )
     items: int | None = setting(None, "Model only this many of the most used items; by default all", ge=1)
 
-    def sized(self, data: Dataset) -> Self:
+    def defaults(self, data: Dataset) -> dict[str, Any]:
         entries, items = int(data.audience.sum()), max(int(np.count_nonzero(data.audience)), 1)
-        return self._filled(regularization=max(1, round(20 * (entries / items) ** 0.5)), items=items)
+        return super().defaults(data) | {
+            "regularization": max(1, round(25 * (entries / items) ** 0.5)),
+            "items": items,
+        }
 
     def _width(self, data: Dataset) -> int:
         return min(self.items or len(data.items), len(data.items))
@@ -44,13 +47,13 @@ class EASE(ItemWeights):
         width = self._width(data)
         votes = self.read(data.histories)
         votes = votes[:, :width] if width < votes.shape[1] else votes
-        (starts, users, values), right = sparse(votes.T.tocsr()), sparse(votes)
+        left, right = sparse(votes.T.tocsr()), sparse(votes)
         gram = np.zeros((width, width), np.float32)
 
         def count(start: int, stop: int) -> None:
-            products.lower_gram((starts[start:], users, values), right, start, gram[start:stop])
+            products.lower_gram(between(left, start, stop), right, start, gram[start:stop])
 
-        each(count, blocks(starts), "Counting pairs")
+        each(count, blocks(left[0]), "Counting pairs")
         gram.flat[:: width + 1] = gram.diagonal() * (1 + self.dropout) + self.regularization
         # The transpose is the Fortran order that lets LAPACK work in place.
         factor, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)

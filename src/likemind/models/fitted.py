@@ -29,17 +29,15 @@ class Fitted:
         if missing := model.lacks(data):
             raise InputError(f"{model.name} needs {missing}.")
         model = model.sized(data)
-        needed, free = model.memory(data), psutil.virtual_memory().available
+        needed, free = model.memory(data) / 1e9, psutil.virtual_memory().available / 1e9
         if needed > free:
             raise InputError(
-                f"{model} needs about {needed / 1e9:,.1f} GB of memory for this data, and {free / 1e9:,.1f} GB "
-                "are free. The model item-knn fits in far less, and auto chooses among those that fit."
+                f"{model} needs about {needed:,.1f} GB of memory for this data, and {free:,.1f} GB are free. "
+                "The model graph fits in far less, and auto chooses among those that fit."
             )
-        # Add-ons are never read: they give away the game that they belong to, and say nothing more.
-        known = ~data.add_ons if model.new_items else data.audience > 0
-        if data.add_ons.any():
-            data = replace(data, histories=data.histories.keep(known[data.histories.items]))
-        return cls(model, model.fit(data), known)
+        return cls(
+            model, model.fit(data.without_add_ons), ~data.add_ons if model.new_items else data.audience > 0
+        )
 
     @cached_property
     def _knows_all(self) -> bool:
@@ -102,7 +100,7 @@ class Fitted:
         gone, row = np.unique(np.append(-1, removed), return_inverse=True)
         copies = history.take(np.zeros(len(gone), np.int32))
         without = copies.keep(copies.items != gone[copies.rows])
-        wanted = Cells.of(np.tile(items, (len(gone), 1)))
+        wanted = Cells.each(items, len(gone))
         scores = self.model.score(self.arrays, without).at(wanted).reshape(len(gone), -1)
         lower: Mask = scores[row[1:], np.arange(len(items))] < scores[0]
         return lower

@@ -1,5 +1,7 @@
 """A random walk on the graph of users and items, for catalogs too large for a dense inverse."""
 
+from typing import Any
+
 from likemind.data.dataset import Dataset
 from likemind.models.algebra import inverse, scaled, strongest_products
 from likemind.models.base import Arrays, setting
@@ -15,9 +17,9 @@ class Graph(ItemWeights):
 
     name = "graph"
 
-    k: int = setting(200, "How many links each item keeps", ge=1, search=(50, 100, 200, 400))
-    popularity_penalty: float = setting(
-        0.3, "p: holds back popular items", ge=0, le=1, search=(0, 0.15, 0.3, 0.45, 0.6, 0.75)
+    k: int = setting(400, "How many links each item keeps", ge=1, search=(100, 200, 400, 800))
+    popularity_penalty: float | None = setting(
+        None, "p: holds back popular items", ge=0, le=1, search=(0, 0.15, 0.3, 0.45, 0.6, 0.75)
     )
     item_spread: float = setting(
         0.7, "a: how thinly a popular item spreads its vote", ge=0, le=2, search=(0.3, 0.5, 0.7, 0.85, 1)
@@ -26,9 +28,14 @@ class Graph(ItemWeights):
         0.7, "b: how thinly a heavy user passes it on", ge=0, le=2, search=(0.1, 0.4, 0.7, 1, 1.3)
     )
 
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        """The longer the histories, the more walks pile up on popular items."""
+        length = data.audience.sum() / len(data.users)
+        return super().defaults(data) | {"popularity_penalty": 0.3 if length < 50 else 0.55}
+
     def fit(self, data: Dataset) -> Arrays:
         votes = self.read(data.histories)
         users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
         left = scaled(votes.T.tocsr(), rows=inverse(items, self.item_spread))
-        right = scaled(votes, inverse(users, self.user_spread), inverse(items, self.popularity_penalty))
+        right = scaled(votes, inverse(users, self.user_spread), inverse(items, self.popularity_penalty or 0))
         return {"weights": strongest_products(left, right, self.k)}

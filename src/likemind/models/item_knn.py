@@ -14,10 +14,10 @@ class ItemKNN(ItemWeights):
 
     name = "item-knn"
 
-    k: int = setting(100, "How many similar items each item keeps", ge=1, search=(25, 50, 100, 200, 400))
+    k: int = setting(200, "How many similar items each item keeps", ge=1, search=(25, 50, 100, 200, 400))
     shrinkage: float = setting(10, "Distrust of little-used items", ge=0, search=(0, 3, 10, 30, 100))
     popularity_penalty: float = setting(
-        0.5, "Holds back items that go with everything", ge=0, le=1, search=(0.1, 0.2, 0.35, 0.5, 0.65, 0.8)
+        0.35, "Holds back items that go with everything", ge=0, le=1, search=(0.1, 0.2, 0.35, 0.5, 0.65, 0.8)
     )
 
     def fit(self, data: Dataset) -> Arrays:

@@ -1,12 +1,13 @@
 """Finding the users who are like a given history, in bounded time when there are very many."""
 
-from typing import Self
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
+from likemind.kernels.jit import Sparse
 from likemind.models.base import Model, setting
 from likemind.models.scores import EVERY, Cells, SparseProduct, Top
 from likemind.progress import log
@@ -24,13 +25,16 @@ class Neighbors(Model):
 
     exact: bool | None = setting(None, "Compare each user with every other; by default unless data is large")
 
-    def sized(self, data: Dataset) -> Self:
-        small = bool(np.square(data.audience, dtype=np.float64).sum() <= EXACT_WORK)
-        if self.exact is None and not small:
-            log.info(
-                "%s searches for neighbors approximately here. Set exact=true to turn that off.", self.name
-            )
-        return self._filled(exact=small)
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        exact = bool(np.square(data.audience, dtype=np.float64).sum() <= EXACT_WORK)
+        return super().defaults(data) | {"exact": exact}
+
+    def searched(self, audiences: csr_array) -> csr_array:
+        """Each item's users, as the search goes through them."""
+        if self.exact:
+            return audiences
+        log.info("%s searches for neighbors approximately here. Set exact=true to turn that off.", self.name)
+        return capped(audiences)
 
 
 def capped(audiences: csr_array) -> csr_array:
@@ -42,7 +46,7 @@ def capped(audiences: csr_array) -> csr_array:
     return csr_array((audiences.data[kept], users, indptr.astype(np.int32)), shape=audiences.shape)
 
 
-def nearest(votes: csr_array, audiences: csr_array, histories: Histories, k: int, barred: Cells) -> Top:
+def nearest(votes: Sparse, audiences: csr_array, histories: Histories, k: int, barred: Cells) -> Top:
     """The k users with the largest `votes @ audiences`, apart from barred and erased ones."""
     usable = EVERY
     if len(histories.erased):

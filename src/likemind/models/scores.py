@@ -7,9 +7,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from likemind.data.histories import gather
+from likemind.data.histories import Histories, gather
 from likemind.kernels import products
-from likemind.kernels.jit import Array, Rows, plain, sparse, unsigned
+from likemind.kernels.jit import Array, Rows, Sparse, between, plain, sparse, unsigned
+from likemind.kernels.lists import fill
 from likemind.kernels.select import workspace
 
 EVERY = np.empty(0, np.bool_)
@@ -27,6 +28,10 @@ class Cells(NamedTuple):
         return unsigned(self.indptr[start : stop + 1]), unsigned(self.columns)
 
     @property
+    def whole(self) -> Rows:
+        return unsigned(self.indptr), unsigned(self.columns)
+
+    @property
     def rows(self) -> Array:
         return np.repeat(np.arange(len(self.indptr) - 1), self.indptr[1:] - self.indptr[:-1])
 
@@ -42,11 +47,27 @@ class Cells(NamedTuple):
         indptr, entries = gather(self.indptr, rows)
         return Cells(indptr, self.columns[entries])
 
+    def hits(self, numbers: Array) -> Array:
+        """Which places of a table of column numbers are among these cells."""
+        listed = np.arange(len(numbers))[:, None] << 32 | numbers.astype(np.int64) & 0xFFFFFFFF
+        keys = np.sort(np.append((self.rows << 32 | self.columns)[self.columns >= 0], -1))
+        hits: Array = keys.take(np.searchsorted(keys, listed), mode="clip") == listed
+        return hits
+
+    @classmethod
+    def had(cls, histories: Histories) -> "Cells":
+        return cls(histories.indptr, histories.items)
+
     @classmethod
     def at(cls, rows: Array, columns: Array, height: int) -> tuple["Cells", Array]:
         """Cells given in any order, and for each cell of the result its place in that order."""
         order = np.argsort(rows, kind="stable")
         return cls(np.searchsorted(rows[order], np.arange(height + 1)), columns[order]), order
+
+    @classmethod
+    def each(cls, columns: Array, rows: int) -> "Cells":
+        """The same columns for every row."""
+        return cls(np.arange(rows + 1) * len(columns), np.tile(columns, rows))
 
     @classmethod
     def none(cls, rows: int) -> "Cells":
@@ -71,9 +92,19 @@ class Top(NamedTuple):
     def blank(cls, rows: int, n: int) -> "Top":
         return cls(np.full((rows, n), -1, np.int32), np.zeros((rows, n), np.float32))
 
-    def matrix(self, width: int) -> csr_array:
-        indptr, columns = Cells.of(self.numbers)
-        return csr_array((self.scores[self.numbers >= 0], columns, indptr), shape=(len(self.numbers), width))
+    @property
+    def sparse(self) -> Sparse:
+        return *Cells.of(self.numbers).whole, plain(self.scores[self.numbers >= 0])
+
+    def extended(self, other: "Top", n: int) -> "Top":
+        """Each row, and after it those of the other's row that it lacks, up to n."""
+        rows, width = self.numbers.shape
+        longer, marks = Top.blank(rows, n), np.zeros(other.numbers.max(initial=0) + 1, np.int32)
+        longer.numbers[:, :width], longer.scores[:, :width] = self
+        fill(
+            np.arange(rows), (other.numbers, other.scores), 0, marks, (*longer, np.empty((rows, n), np.int8))
+        )
+        return longer
 
 
 class Scores(Protocol):
@@ -88,10 +119,10 @@ class Scores(Protocol):
 
 @dataclass(frozen=True)
 class Table:
-    """Scores that `fill(start, table)` writes, a few rows at a time. Those above `floor` are listed."""
+    """Scores that `write(start, table)` works out, a few rows at a time. Those above `floor` are listed."""
 
     shape: tuple[int, int]
-    fill: Callable[[int, Array], object]
+    write: Callable[[int, Array], object]
     floor: float = -np.inf
     least_rows: int = 1
 
@@ -101,7 +132,7 @@ class Table:
         table = np.empty((min(step, rows), width), np.float32)
         for start in range(0, rows, step):
             piece = table[: rows - start]
-            self.fill(start, piece)
+            self.write(start, piece)
             yield start, start + len(piece), piece
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
@@ -112,22 +143,30 @@ class Table:
         return top
 
     def at(self, wanted: Cells) -> Array:
-        rows, inside = wanted.rows, wanted.columns < self.shape[1]
-        out, columns = np.zeros(len(rows), np.float32), np.where(inside, wanted.columns, 0)
-        for start, stop, piece in self._pieces() if self.shape[1] else ():
+        rows, out = wanted.rows, np.empty(len(wanted.columns), np.float32)
+        for start, stop, piece in self._pieces():
             cells = slice(wanted.indptr[start], wanted.indptr[stop])
-            out[cells] = piece[rows[cells] - start, columns[cells]]
-        return out * inside
+            out[cells] = piece[rows[cells] - start, wanted.columns[cells]]
+        return out
 
 
-def dense_product(left: csr_array, right: Array) -> Table:
-    """Sparse histories times dense weights, which may cover only the first items. Above 0 is listed."""
-    starts, columns, values = sparse(left)
-    return Table(
-        (left.shape[0], right.shape[1]),
-        lambda start, table: products.mix((starts[start:], columns, values), plain(right), table),
-        floor=0,
-    )
+@dataclass(frozen=True)
+class DenseProduct:
+    """Sparse `left` times a dense square `right`, which may cover only the first items. Above 0 is listed."""
+
+    left: Sparse
+    right: Array
+
+    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+        def write(start: int, table: Array) -> None:
+            products.mix(between(self.left, start, start + len(table)), self.right, table)
+
+        return Table((len(self.left[0]) - 1, len(self.right)), write, floor=0).top(n, seen, allowed)
+
+    def at(self, wanted: Cells) -> Array:
+        out = np.zeros(len(wanted.columns), np.float32)
+        products.mix_at(self.left, self.right, wanted.whole, out)
+        return out
 
 
 @dataclass(frozen=True)
@@ -141,15 +180,15 @@ class Factors:
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
         users = plain(self.users)
 
-        def fill(start: int, table: Array) -> None:
+        def write(start: int, table: Array) -> None:
             np.matmul(users[start : start + len(table)], self.items.T, out=table)
 
         # BLAS repacks the item factors on each call, so it needs enough rows to repay that.
-        return Table((len(users), len(self.items)), fill, self.floor, least_rows=96).top(n, seen, allowed)
+        return Table((len(users), len(self.items)), write, self.floor, least_rows=96).top(n, seen, allowed)
 
     def at(self, wanted: Cells) -> Array:
         out = np.empty(len(wanted.columns), np.float32)
-        products.dots_at(plain(self.users), plain(self.items), wanted.between(0, len(self.users)), out)
+        products.dots_at(plain(self.users), plain(self.items), wanted.whole, out)
         return out
 
 
@@ -157,21 +196,18 @@ class Factors:
 class SparseProduct:
     """`left @ right`, both sparse. Above 0 is listed, and a row costs what it touches."""
 
-    left: csr_array
+    left: Sparse
     right: csr_array
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
-        rows, width = self.left.shape[0], self.right.shape[1]
+        rows, width = len(self.left[0]) - 1, self.right.shape[1]
         top, row, space = Top.blank(rows, n), np.zeros(width, np.float32), workspace(width)
-        products.sparse_top(
-            sparse(self.left), sparse(self.right), seen.between(0, rows), allowed, row, space, *top
-        )
+        products.sparse_top(self.left, sparse(self.right), seen.whole, allowed, row, space, *top)
         return top
 
     def at(self, wanted: Cells) -> Array:
         out, row = np.empty(len(wanted.columns), np.float32), np.zeros(self.right.shape[1], np.float32)
-        cells = wanted.between(0, self.left.shape[0])
-        products.sparse_at(sparse(self.left), sparse(self.right), cells, row, out)
+        products.sparse_at(self.left, sparse(self.right), wanted.whole, row, out)
         return out
 
 
@@ -185,9 +221,14 @@ class Shared:
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
         rows = len(seen.indptr) - 1
         numbers, marks = Top.blank(rows, n).numbers, np.zeros(len(self.scores), np.int32)
-        products.order_top(unsigned(self.order), seen.between(0, rows), allowed, marks, numbers)
+        products.order_top(unsigned(self.order), seen.whole, allowed, marks, numbers)
         return Top(numbers, self.scores[numbers])
 
     def at(self, wanted: Cells) -> Array:
         scores: Array = self.scores[wanted.columns]
         return scores
+
+
+def weighted(histories: Histories, weights: Array, dtype: type = np.float32) -> Sparse:
+    """Histories as the left side of a product, with one weight an entry."""
+    return unsigned(histories.indptr), unsigned(histories.items), plain(weights, dtype)

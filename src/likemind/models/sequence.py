@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
+from likemind.kernels.jit import Array, unsigned
 from likemind.models.algebra import inverse, strongest_links
 from likemind.models.base import Arrays, setting
 from likemind.models.scores import SparseProduct
@@ -21,13 +21,13 @@ class Sequence(ItemWeights):
 
     name = "sequence"
 
-    window: int = setting(10, "Steps within which items are linked", ge=1, le=200, search=(2, 5, 10, 20, 40))
+    window: int = setting(20, "Steps within which items are linked", ge=1, le=200, search=(2, 5, 10, 20, 40))
     recency: float = setting(1.5, "How fast older items fade", ge=0, le=8, search=(0.25, 0.5, 1, 1.5, 2, 3))
     backward: float = setting(
-        0.5, "What a link to an earlier item counts for", ge=0, le=1, search=(0, 0.25, 0.5, 0.75, 1)
+        0.25, "What a link to an earlier item counts for", ge=0, le=1, search=(0, 0.25, 0.5, 0.75, 1)
     )
     popularity_penalty: float = setting(
-        0.3, "Holds back items that follow everything", ge=0, le=1, search=(0, 0.15, 0.3, 0.45, 0.6)
+        0.15, "Holds back items that follow everything", ge=0, le=1, search=(0, 0.15, 0.3, 0.45, 0.6)
     )
     k: int = setting(300, "How many links each item keeps", ge=1)
 
@@ -47,7 +47,9 @@ class Sequence(ItemWeights):
         votes = Votes.votes(self, histories)[line]
         arriving = votes * inverse(data.audience + 5.0, self.popularity_penalty).astype(np.float32)[items]
         leaving = votes * inverse(data.audience + 5.0, 1 - self.popularity_penalty).astype(np.float32)[items]
-        visits = csr_array((leaving, items, np.arange(len(items) + 1)), shape=(len(items), len(data.items)))
+        visits = csr_array(
+            (leaving, items, np.arange(len(items) + 1, dtype=np.int32)), shape=(len(items), len(data.items))
+        )
         visits = visits.T.tocsr()
         steps = np.delete(np.arange(-self.window, self.window + 1), self.window)
 
@@ -58,9 +60,13 @@ class Sequence(ItemWeights):
             later = ages[here] - ages[there]
             weights = np.where(later < 0, np.float32(self.backward), 1) * (rows[here] == rows[there])
             weights *= arriving[there] * (there == here + steps) / np.sqrt(1 + np.abs(later))
-            near = weights.ravel(), items[there].ravel(), np.arange(len(here) + 1) * len(steps)
-            mine = visits.data[indptr[0] : indptr[-1]], np.arange(len(here)), indptr - indptr[0]
-            left = csr_array(mine, shape=(stop - start, len(here)))
+            near = (
+                weights.ravel(),
+                items[there].ravel(),
+                np.arange(len(here) + 1, dtype=np.int32) * len(steps),
+            )
+            mine = visits.data[indptr[0] : indptr[-1]]
+            left = unsigned(indptr - indptr[0]), unsigned(np.arange(len(here))), mine
             return SparseProduct(left, csr_array(near, shape=(len(here), len(data.items))))
 
         return {"weights": strongest_links(links, visits.indptr, self.k)}

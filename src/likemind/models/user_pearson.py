@@ -8,8 +8,8 @@ from likemind.kernels import pearson
 from likemind.kernels.jit import Array, Sparse, sparse, unsigned
 from likemind.models.algebra import inverse, scaled
 from likemind.models.base import Arrays, Evidence, setting
-from likemind.models.neighbors import Neighbors, capped, nearest
-from likemind.models.scores import Cells, Scores, Table
+from likemind.models.neighbors import Neighbors, nearest
+from likemind.models.scores import Cells, Scores, Table, weighted
 
 CANDIDATES = 2000  # in the approximate search
 LISTED_NEIGHBORS = 1 << 19  # held at one time
@@ -39,7 +39,7 @@ class UserPearson(Neighbors):
         raters = ratings.T.tocsr()
         if not self.exact:
             ones = rated.matrix(np.ones(len(rated.items)))
-            raters = capped(scaled(ones, rows=inverse(rated.lengths, 0.25)).T.tocsr())
+            raters = self.searched(scaled(ones, rows=inverse(rated.lengths, 0.25)).T.tocsr())
         return {"ratings": ratings, "raters": raters, "means": means}
 
     def _neighbors(self, arrays: Arrays, rated: Histories) -> Sparse:
@@ -48,12 +48,12 @@ class UserPearson(Neighbors):
             raters, candidates = sparse(arrays["raters"], np.float64), (ratings[0][:0], ratings[1][:0])
             room = len(rated) * len(arrays["means"])
         else:
-            ones, own = rated.matrix(np.ones(len(rated.items))), Cells.of(rated.owners[:, None])
+            ones, own = weighted(rated, np.ones(len(rated.items))), Cells.of(rated.owners[:, None])
             users = np.sort(nearest(ones, arrays["raters"], rated, CANDIDATES, own).numbers)
             raters = unsigned(arrays["raters"].indptr), ratings[1][:0], ratings[2][:0]
-            candidates, room = Cells.of(users).between(0, len(rated)), users.size
+            candidates, room = Cells.of(users).whole, users.size
         out = np.empty(len(rated) + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
-        query = sparse(rated.matrix(rated.ratings, np.float64), np.float64)
+        query = weighted(rated, rated.ratings, np.float64)
         barred = np.array(rated.owners, np.int32), np.array(rated.erased, np.int32)
         rules = self.min_overlap, float(self.shrinkage), self.negatives
         pearson.neighbors(query, ratings, raters, candidates, barred, rules, out)
@@ -64,7 +64,7 @@ class UserPearson(Neighbors):
         means, ratings = _means(rated), sparse(arrays["ratings"], np.float64)
         step = max(1, LISTED_NEIGHBORS // (len(arrays["means"]) if self.exact else CANDIDATES))
 
-        def fill(start: int, table: Array) -> None:
+        def write(start: int, table: Array) -> None:
             for row in range(0, len(table), step):
                 piece, first = table[row : row + step], start + row
                 near = self._neighbors(arrays, rated.slice(first, first + len(piece)))
@@ -72,7 +72,7 @@ class UserPearson(Neighbors):
                     near, ratings, arrays["means"], means[first:], self.k, self.min_neighbors, piece
                 )
 
-        return Table((len(rated), rated.n_items), fill)
+        return Table((len(rated), rated.n_items), write)
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         rated = history.keep(history.used)

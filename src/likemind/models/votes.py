@@ -1,12 +1,15 @@
 """What the list models share: how much each entry of a history counts, and item-to-item weights."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
+from likemind.kernels.jit import Array, Sparse, plain, unsigned
 from likemind.models.base import Arrays, Evidence, Model, setting
-from likemind.models.scores import Scores, SparseProduct, dense_product
+from likemind.models.scores import Cells, DenseProduct, Scores, SparseProduct, weighted
 
 LOWEST = 0.25  # the lowest rating or amount still shows interest
 
@@ -14,16 +17,21 @@ LOWEST = 0.25  # the lowest rating or amount still shows interest
 class Votes(Model):
     """A model that ranks by what a person will take up, reading each entry as a vote for its item."""
 
-    emphasis: float = setting(
-        0.5,
+    by_items = True
+
+    emphasis: float | None = setting(
+        None,
         "How much more a high rating or amount counts than a low one",
         ge=0,
         le=8,
-        search=(0.25, 0.5, 1, 2),
+        search=(0.25, 0.5, 1, 1.5, 2.5),
     )
     owned: float = setting(
         0.25, "What an owned but unused item counts for", ge=0, le=1, search=(0.05, 0.1, 0.25, 0.5)
     )
+
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        return {"emphasis": 1.5 if data.scale.feedback == "ratings" else 0.5}
 
     def votes(self, histories: Histories) -> Array:
         """One weight an entry. A typical liked item has 1."""
@@ -31,8 +39,9 @@ class Votes(Model):
         if scale.low == scale.high or not self.emphasis:
             votes = np.ones(len(histories.items), np.float32)
         else:
-            typical = LOWEST + scale.position(np.array([scale.typical]))[0]
-            votes = ((LOWEST + histories.positions) / np.float32(typical)) ** np.float32(self.emphasis)
+            votes = (
+                (LOWEST + histories.positions) / np.float32(LOWEST + scale.typical_position)
+            ) ** np.float32(self.emphasis)
         if not histories.used.all():
             votes[~histories.used] = self.owned
         return votes
@@ -45,24 +54,21 @@ class ItemWeights(Votes):
     """Scores are `votes @ arrays["weights"]`. Dense weights may cover only the first, most used items."""
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
-        weights, votes = arrays["weights"], self.read(histories)
-        if issparse(weights):
-            return SparseProduct(votes, weights)
-        return dense_product(
-            votes if len(weights) == histories.n_items else votes[:, : len(weights)], weights
-        )
+        return _product(weighted(histories, self.votes(histories)), arrays["weights"])
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
-        weights = arrays["weights"]
-        if issparse(weights):
-            links = weights[history.items][:, items].toarray()
-        else:
-            last = len(weights) - 1
-            links = weights[np.ix_(np.minimum(history.items, last), np.minimum(items, last))]
-            links *= np.outer(history.items <= last, items <= last)
-        return by_items(history, self.votes(history)[:, None] * links)
+        """Each entry is scored as a history of its own."""
+        count = len(history.items)
+        _, columns, votes = weighted(history, self.votes(history))
+        apart = _product((unsigned(np.arange(count + 1)), columns, votes), arrays["weights"])
+        return by_items(history, apart.at(Cells.each(items, count)).reshape(count, len(items)))
 
 
-def by_items(history: Histories, contributions: Array) -> list[Evidence]:
+def _product(votes: Sparse, weights: Array | csr_array) -> Scores:
+    return SparseProduct(votes, weights) if issparse(weights) else DenseProduct(votes, plain(weights))
+
+
+def by_items(history: Histories, contributions: Array, bases: Array | None = None) -> list[Evidence]:
     """Evidence from a table of history entries by scored items."""
-    return [Evidence("items", history.items, column) for column in contributions.T]
+    bases = np.zeros(contributions.shape[1]) if bases is None else bases
+    return [Evidence("items", history.items, *parts) for parts in zip(contributions.T, bases, strict=True)]

@@ -47,7 +47,7 @@ class Audience:
     def barred(self, include_seen: bool) -> Cells:
         """The items that each user's list may not have."""
         count = len(self.users)
-        seen = Cells.none(count) if include_seen else Cells(self.histories.indptr, self.histories.items)
+        seen = Cells.none(count) if include_seen else Cells.had(self.histories)
         if self.dismissed is None:
             return seen
         rows, columns = (

@@ -7,13 +7,13 @@ from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
-from likemind.models.algebra import inverse, rows_of, scaled, squares
+from likemind.kernels.jit import Array, plain, sparse, unsigned
+from likemind.models.algebra import inverse, scaled, squares
 from likemind.models.neighbors import nearest
-from likemind.models.scores import Cells, SparseProduct, Top
+from likemind.models.scores import Cells, SparseProduct, Top, weighted
 from likemind.models.votes import Votes
 
-READING = Votes()
+READING = Votes(emphasis=1)
 SHRINKAGE = 5  # keeps two items with one user between them from being a perfect match
 
 
@@ -42,11 +42,15 @@ class Likeness:
 
     def items(self, item: int, n: int, allowed: Array, erased: Array) -> Top:
         unit, votes = self._unit_items
-        audience = rows_of(self._audiences, item, item + 1) * unit[item]
-        audience.data[np.isin(audience.indices, erased)] = 0
+        _, users, theirs = sparse(self._audiences[[item]])
+        audience = (
+            unsigned(np.array([0, len(users)])),
+            users,
+            plain(theirs * unit[item] * ~np.isin(users, erased)),
+        )
         return SparseProduct(audience, votes).top(n, Cells.of(np.array([[item]])), allowed)
 
     def users(self, history: Histories, n: int) -> Top:
-        votes = READING.read(history)
-        unit = scaled(votes, rows=inverse(squares(votes), 0.5))
+        votes = READING.votes(history)
+        unit = weighted(history, votes / max(float(np.linalg.norm(votes)), 1e-20))
         return nearest(unit, self._unit_users, history, n, Cells.of(history.owners[:, None]))

@@ -1,0 +1,138 @@
+"""Choosing what to fit: tune the contenders, try their blend, keep what does best on held-out data."""
+
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from likemind.data.dataset import Dataset
+from likemind.data.holdout import Round, rounds
+from likemind.evaluation.metrics import ndcg
+from likemind.kernels.jit import Array
+from likemind.models import Auto, Blend, Graph, Model, Popular, network
+from likemind.models.blend import Examples
+from likemind.models.fitted import Fitted
+from likemind.progress import log, progress
+from likemind.recommender import Recommender
+from likemind.selection.plan import BUDGETS, Budget, contenders, raters, supporters, work
+from likemind.selection.search import Judge, N, Tuned, tune, wins
+
+FEWEST_USERS = 10  # held out, for any choice to rest on
+FEWEST_TO_BLEND = 100
+
+
+def fit_auto(data: Dataset, auto: Auto) -> Recommender:
+    budget, by_time = BUDGETS[auto.effort], auto.next_item and data.histories.times is not None
+    learned = data.without_add_ons
+    held = rounds(learned, budget.rounds, budget.users, auto.seed, by_time=by_time)
+    first = next(held, None)
+    if first is None or len(first.probes) < FEWEST_USERS:
+        log.info("auto chose graph at its defaults: there is too little data to hold any out.")
+        plain = Recommender.fit(data, Graph())
+        return replace(plain, model=auto, rater=plain.baseline)
+    judge, models = Judge(first), contenders(learned, budget, by_time)
+    with progress("Choosing a model", len(models) + 3) as advance:
+        tuned = [Tuned(Popular(), judge.ndcg(Popular()))]
+        for model in models:
+            tuned.append(tune(model, first, judge.ndcg, budget))
+            advance(1)
+        tuned.sort(key=lambda one: -one.merits.mean())
+        best, examples = tuned[0], []
+        if len(first.probes) >= FEWEST_TO_BLEND:
+            blend = _blend_of([one.model for one in tuned], learned, budget, auto.seed)
+            heaviest = max(work(member, learned, budget.users) for member in blend.members)
+            count = min(-(-budget.examples // len(first.probes)), max(1, int(budget.work / heaviest)))
+            examples = [blend.examples(one) for one in chain([first], islice(held, count - 1))]
+            if wins(merits := _cross_validated(blend, examples, first), best.merits, caution=0):
+                best = Tuned(blend, merits)
+        advance(1)
+        errors = {model: judge.closeness(model) for model in raters(learned, budget)}
+        errors = errors and {Popular(): judge.closeness(Popular())} | errors
+        rater = max(errors, key=lambda model: errors[model].mean(), default=Popular())
+        advance(1)
+        if isinstance(best.model, Blend):
+            ranker = Fitted(best.model, best.model.finish(learned, examples), data.audience > 0)
+        else:
+            ranker = Fitted.of(best.model, data)
+        predictor = Fitted.of(rater, data)
+    quality = _quality("auto", best, tuned, by_time)
+    if errors:
+        quality["rmse"] = {"auto": _rmse(errors[rater]), "popular": _rmse(errors[Popular()])}
+        quality["chosen"] += f" Predictions come from {rater.name}."
+    _report(quality, "auto")
+    return Recommender(data, auto, ranker, predictor, Fitted.of(Popular(), data), quality)
+
+
+def fit_tuned(data: Dataset, model: Model, search: Auto) -> Recommender:
+    """A model that predicts ratings is tuned for its errors, and any other for its lists."""
+    budget, by_time = BUDGETS[search.effort], search.next_item and data.histories.times is not None
+    held = next(rounds(data.without_add_ons, 1, budget.users, search.seed, by_time=by_time), None)
+    if held is None or len(held.probes) < FEWEST_USERS:
+        log.info("%s keeps its defaults: there is too little data to hold any out.", model.name)
+        return Recommender.fit(data, model)
+    judge = Judge(held)
+    best = tune(
+        model,
+        held,
+        judge.closeness if model.predicts else judge.ndcg,
+        replace(budget, trials=2 * budget.trials + 4),
+    )
+    listing = Tuned(best.model, judge.ndcg(best.model)) if model.predicts else best
+    quality = _quality(model.name, listing, [Tuned(Popular(), judge.ndcg(Popular()))], by_time)
+    if model.predicts:
+        quality["rmse"] = {"popular": _rmse(judge.closeness(Popular())), model.name: _rmse(best.merits)}
+    _report(quality, model.name)
+    return replace(Recommender.fit(data, best.model), quality=quality)
+
+
+def _blend_of(ranked: list[Model], data: Dataset, budget: Budget, seed: int) -> Blend:
+    """The best model draws candidates, and so does the graph, which reaches the whole catalog."""
+    best, *rest = (model for model in ranked if model.personal)
+    rest.sort(key=lambda model: not isinstance(model, Graph))
+    return Blend(members=[best, *rest, *supporters(ranked, data, budget)], steps=budget.steps, seed=seed)
+
+
+def _cross_validated(blend: Blend, examples: list[Examples], first: Round) -> Array:
+    """The first round's nDCG, each user's under a network that learned from the other half of the users."""
+    merits = np.zeros(len(first.probes))
+    for half in (0, 1):
+        learned = blend.learn(one.of_users(one.users % 2 != half) for one in examples)
+        mine = examples[0].users % 2 == half
+        if learned and mine.any():
+            asked = examples[0].of_users(mine)
+            chances = network.chances(learned, asked.features.reshape(asked.real.size, -1)).reshape(
+                asked.real.shape
+            )
+            order = np.argsort(-chances * asked.real, axis=1, kind="stable")[:, :N]
+            merits[mine] = ndcg(np.take_along_axis(asked.hits, order, 1), asked.counts)
+    return merits
+
+
+def _rmse(closeness: Array) -> float:
+    return float(np.sqrt(-closeness.mean()))
+
+
+def _quality(name: str, best: Tuned, others: list[Tuned], by_time: bool) -> dict[str, Any]:
+    return {
+        "chosen": f"Lists come from {best.model}.",
+        "users": len(best.merits),
+        "held_out": "each user's latest item" if by_time else "a random fifth of each user's items",
+        "ndcg": {one.model.name: float(one.merits.mean()) for one in others}
+        | {name: float(best.merits.mean())},
+    }
+
+
+def _report(quality: dict[str, Any], name: str) -> None:
+    scores = [
+        f"{label} {quality[measure][name]:.4f} (popular {quality[measure]['popular']:.4f})"
+        for measure, label in (("ndcg", f"nDCG@{N}"), ("rmse", "RMSE"))
+        if measure in quality
+    ]
+    log.info(
+        "%s On %s, held out from %s users: %s.",
+        quality["chosen"],
+        quality["held_out"],
+        f"{quality['users']:,}",
+        ", ".join(scores),
+    )

@@ -1,0 +1,78 @@
+"""Tuning one model on held-out data, one setting at a time."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from likemind.data.holdout import Round
+from likemind.evaluation.metrics import ndcg
+from likemind.kernels.jit import Array
+from likemind.models import Model, Popular
+from likemind.models.fitted import Fitted
+from likemind.models.scores import Cells
+from likemind.recommender import Audience, Controls, Recommender
+from likemind.selection.plan import Budget, fixed_settings, work
+
+N = 10
+CAUTION = 0.5  # standard errors by which a change must win, so that noise does not steer
+
+
+class Tuned(NamedTuple):
+    model: Model
+    merits: Array  # one for each held-out user or rating; higher is better
+
+
+class Judge:
+    """It measures a model on one round, as callers will get it: with its fall-backs."""
+
+    def __init__(self, held: Round) -> None:
+        self.held, self.baseline = held, Fitted.of(Popular(), held.train)
+
+    def _recommender(self, model: Model) -> Recommender:
+        fitted = Fitted.of(model, self.held.train)
+        return Recommender(self.held.train, model, fitted, fitted, self.baseline)
+
+    def ndcg(self, model: Model) -> Array:
+        recommender, probes = self._recommender(model), self.held.probes
+        audience = Audience(self.held.train.users.take(probes.owners), probes)
+        numbers = recommender.lists(audience, recommender.sources(Controls()), N, Controls()).numbers
+        liked = self.held.answers.keep(self.held.answers.liked)
+        return ndcg(Cells.had(liked).hits(numbers), liked.lengths)
+
+    def closeness(self, model: Model) -> Array:
+        """Squared errors, negated."""
+        answers = self.held.answers
+        ratings, _ = self._recommender(model).ratings(self.held.probes, Cells.had(answers))
+        return -np.square(answers.scale.to_rating(answers.scale.from_rating(ratings)) - answers.ratings)
+
+
+def wins(challenger: Array, holder: Array, caution: float = CAUTION) -> bool:
+    gains = challenger - holder
+    return bool(gains.mean() > caution * gains.std() / len(gains) ** 0.5)
+
+
+def tune(model: Model, held: Round, measure: Callable[[Model], Array], budget: Budget) -> Tuned:
+    """Step along each setting's search values for as long as that helps, and go round until nothing does."""
+    fixed, start = fixed_settings(held.train, model), model.sized(held.train)
+    grids = {name: grid for name, grid in start.grids().items() if name not in fixed}
+    best, tried, spent = Tuned(start, measure(start)), {start}, 0.0
+    improved = True
+    while improved:
+        improved = False
+        for name, grid in grids.items():
+            for direction in (1, -1):
+                before = best.model
+                for value in (v for v in grid[::direction] if (v - getattr(before, name)) * direction > 0):
+                    other = best.model.but(**{name: value})
+                    cost = work(other, held.train, budget.users)
+                    if other in tried or len(tried) >= budget.trials or spent + cost > budget.work:
+                        break
+                    tried.add(other)
+                    spent += cost
+                    if not wins(merits := measure(other), best.merits):
+                        break
+                    best, improved = Tuned(other, merits), True
+                if best.model is not before:
+                    break
+    return best
