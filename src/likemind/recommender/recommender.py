@@ -146,31 +146,40 @@ class Recommender:
         return vary(lists, histories, self.data.catalog.genre_shares, wishes.variety, n)
 
     def _table(self, audience: Audience, sources: list[Source], lists: Lists, explain: bool) -> pl.DataFrame:
-        histories, listed = audience.histories, lists.numbers >= 0
-        (rows, places), cells = np.nonzero(listed), Cells.of(lists.numbers)
+        listed = lists.numbers >= 0
+        (rows, places), items = np.nonzero(listed), lists.numbers[listed]
+        remarks = self.remarks(audience.histories, sources, lists, explain)
         columns = [
             audience.users.as_given.gather(rows).alias("user"),
             pl.Series("rank", places + 1),
-            self.data.items.as_given.gather(cells.columns).alias("item"),
+            self.data.items.as_given.gather(items).alias("item"),
             pl.Series("score", lists.scores[listed].astype(np.float64)),
             pl.Series("source", [source.name for source in sources]).gather(lists.sources[listed]),
-            *self._titles(cells.columns),
+            *self._titles(items),
+            *(pl.Series(name, got, pl.String if name == "reason" else None) for name, got in remarks.items()),
         ]
+        return pl.DataFrame(columns)
+
+    def remarks(
+        self, histories: Histories, sources: list[Source], lists: Lists, explain: bool
+    ) -> dict[str, Any]:
+        """The `prediction` and the `reason` of each listed item, where there are any."""
+        remarks: dict[str, Any] = {}
         if self.rater and self.data.scale.feedback != "events":
+            listed, cells = lists.numbers >= 0, Cells.of(lists.numbers)
             scored = self.rater is self.ranker and self.rater.model.personal
             own = (lists.sources[listed] == 0) & scored
             ratings = lists.scores[listed].astype(np.float64)
             ratings[~own] = self.ratings(histories, cells.keep(~own), ask_rater=not scored)[0]
-            columns.append(pl.Series("prediction", self.data.scale.from_rating(ratings)))
+            remarks["prediction"] = self.data.scale.from_rating(ratings)
         if explain:
-            reasons = [
+            remarks["reason"] = [
                 reason(self.data, history, item, evidence)
                 for row in range(len(histories))
                 for history in [histories.slice(row, row + 1)]
                 for item, evidence in evidence_for(sources, history, lists.numbers[row], lists.sources[row])
             ]
-            columns.append(pl.Series("reason", reasons, pl.String))
-        return pl.DataFrame(columns)
+        return remarks
 
     def _titles(self, items: Array) -> list[pl.Series]:
         return [self._all_titles.gather(items)] if self.data.catalog.has("title") else []
