@@ -45,12 +45,18 @@ class Server:
                 env=ours | {"XDG_DATA_HOME": str(home), "LIKEMIND_PORT": "0"} | (env or {}),
             )
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
     @property
     def log(self):
         return self._log.read_text()
 
-    def ready(self):
-        until(lambda: "Serving at" in self.log or self.process.poll() is not None)
+    def ready(self, seconds=120):
+        until(lambda: "Serving at" in self.log or self.process.poll() is not None, seconds)
         assert self.process.poll() is None, self.log
         self.url = re.search(r"Serving at (\S+)", self.log)[1]
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)

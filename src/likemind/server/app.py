@@ -123,7 +123,9 @@ def _describe(error: Exception) -> tuple[int, str]:
         case RequestValidationError() if isinstance(error.body, bytes):
             return 415, "Send JSON, with the header Content-Type: application/json."
         case RequestValidationError():
-            faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:3]]
+            faults = [
+                (".".join(map(str, fault["loc"])) or "query", fault["msg"]) for fault in error.errors()[:3]
+            ]
             return 422, " ".join(f"{at[:200]}: {said.removeprefix('Value error, ')}." for at, said in faults)
         case InputError():
             return 422, str(error)

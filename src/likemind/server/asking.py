@@ -4,12 +4,14 @@ from typing import Annotated, Any
 
 import polars as pl
 from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 
 from likemind.data.library import find_item, read_history
 from likemind.errors import InputError
 from likemind.server import metrics
 from likemind.server import schemas as s
+from likemind.server.listing import list_rows, user_list, user_lists
 from likemind.server.live import Live
 from likemind.server.search import search
 from likemind.server.service import Service
@@ -30,33 +32,7 @@ def _json(**answer: Any) -> Response:
 
 def _rows(table: pl.DataFrame) -> list[dict[str, Any]]:
     """Ids are always strings, since JavaScript rounds long numbers."""
-    names = table.columns
-    columns = [
-        list(map(str, column)) if column.name in ("user", "item") else column.to_list() for column in table
-    ]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
-def _lists(
-    live: Live, wishes: s.Wishes, users: list[str] | None, history: Any = None
-) -> dict[str, list[Any]]:
-    table = live.recommend(
-        users, wishes.offset + wishes.n, history=history, explain=wishes.explain, **wishes.controls()
-    )
-    lists: dict[str, list[Any]] = {user: [] for user in users or ["you"]}
-    for row in _rows(table.filter(pl.col("rank") > wishes.offset) if wishes.offset else table):
-        lists[row.pop("user")].append(row)
-    for rows in lists.values():
-        metrics.count_list(fell_back=any(row["source"] != live.model.name for row in rows))
-    return lists
-
-
-def _user_lists(live: Live, wishes: s.Wishes, users: list[str]) -> list[dict[str, Any]]:
-    notice = {"notice": "This user is unknown, so this is the fall-back list."}
-    return [
-        {"user": user, "items": rows} | ({} if live.knows(user) else notice)
-        for user, rows in _lists(live, wishes, users).items()
-    ]
+    return table.cast({name: pl.String for name in ("user", "item") if name in table}).to_dicts()
 
 
 def _known_user(live: Live, user: str) -> str:
@@ -72,10 +48,20 @@ def _known_item(live: Live, item: str) -> str:
         raise HTTPException(404, str(error)) from None
 
 
-@router.get("/users/{user:path}/recommendations", response_model=s.UserList)
-def recommend(request: Request, user: s.Id, wishes: Annotated[s.Wishes, Query()]) -> Response:
+@router.get(
+    "/users/{user:path}/recommendations", response_model=s.UserList, openapi_extra=s.ForUser.as_query()
+)
+async def recommend(request: Request) -> Response:
     """A user's list, with all of their feedback so far. An unknown user gets the fall-back list."""
-    return _json(**_user_lists(service_of(request).recommender, wishes, [user])[0])
+    # The hot path: FastAPI's reading of ten parameters, or a turn in a thread, costs more than a list.
+    wishes = s.ForUser.of(request.path_params, request.query_params.multi_items())
+    live = service_of(request).recommender
+    if wishes.explain:
+        (answer,) = (await run_in_threadpool(user_lists, live, wishes, [wishes.user])).values()
+    else:
+        answer = await user_list(live, wishes, request.scope["query_string"])
+    metrics.count_lists([answer["items"]], live.model.name)
+    return _json(**answer)
 
 
 @router.post("/recommendations", response_model=s.HistoryList)
@@ -83,14 +69,18 @@ def recommend_for_history(request: Request, wishes: s.ForHistory) -> Response:
     """A list for a history that comes with the request. Nothing is stored."""
     live = service_of(request).recommender
     library = read_history(wishes.history, live.data)
-    (rows,) = _lists(live, wishes, None, library.histories).values()
+    (rows,) = list_rows(live, wishes, live.audience(history=library.histories))
+    metrics.count_lists([rows], live.model.name)
     return _json(items=rows, unmatched=library.unmatched)
 
 
 @router.post("/recommendations/batch", response_model=s.UserLists)
 def recommend_for_many(request: Request, wishes: s.ForUsers) -> Response:
     """One list for each user, in the order given."""
-    return _json(lists=_user_lists(service_of(request).recommender, wishes, wishes.users))
+    live = service_of(request).recommender
+    lists = list(user_lists(live, wishes, wishes.users).values())
+    metrics.count_lists([one["items"] for one in lists], live.model.name)
+    return _json(lists=lists)
 
 
 @router.post("/predictions", response_model=s.Predictions)

@@ -24,10 +24,9 @@ _LISTS = Counter("likemind_lists", "Lists that the API gave.", registry=_own)
 _FALLBACKS = Counter("likemind_fallback_lists", "Lists with a row from a fall-back.", registry=_own)
 
 
-def count_list(fell_back: bool) -> None:
-    _LISTS.inc()
-    if fell_back:
-        _FALLBACKS.inc()
+def count_lists(lists: list[list[dict[str, Any]]], model: str) -> None:
+    _LISTS.inc(len(lists))
+    _FALLBACKS.inc(sum(any(row["source"] != model for row in rows) for rows in lists))
 
 
 def report(service: Service) -> bytes:

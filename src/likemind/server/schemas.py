@@ -2,7 +2,16 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from fastapi.exceptions import RequestValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from likemind.data.ids import id_text
 from likemind.data.library import MAX_ITEMS
@@ -56,12 +65,47 @@ class Wishes(Strict):
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
-        if self._lists() * (self.offset + self.n) > (limit := MAX_EXPLAINED if self.explain else MAX_ROWS):
-            raise ValueError(f"Users times (offset + n) may be {limit:,} at most")
+        if self._lists() * (self.offset + self.n) > MAX_ROWS:
+            raise ValueError(f"Users times (offset + n) may be {MAX_ROWS:,} at most")
+        if self.explain and self._lists() * self.n > MAX_EXPLAINED:
+            raise ValueError(f"With explain, users times n may be {MAX_EXPLAINED:,} at most")
         return self
 
 
 _CONTROLS = Wishes.model_fields.keys() - {"n", "offset", "explain"}
+
+
+class ForUser(Wishes):
+    user: Id
+
+    @classmethod
+    def of(cls, path: dict[str, str], query: list[tuple[str, str]]) -> Self:
+        given: dict[str, Any] = {}
+        for name, value in query:
+            if name in ("allow", "exclude", "genres", "exclude_genres"):
+                given.setdefault(name, []).append(value)
+            else:
+                given[name] = value
+        try:
+            return cls.model_validate(given | path)
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
+
+    @classmethod
+    def as_query(cls) -> dict[str, Any]:
+        """The fields as the parameters of an OpenAPI operation."""
+        return {
+            "parameters": [
+                {
+                    "name": name,
+                    "in": "path" if name == "user" else "query",
+                    "required": name == "user",
+                    "description": schema.get("description", ""),
+                    "schema": schema.get("anyOf", [schema])[0],
+                }
+                for name, schema in cls.model_json_schema()["properties"].items()
+            ]
+        }
 
 
 class ForHistory(Wishes):

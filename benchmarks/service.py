@@ -1,0 +1,114 @@
+"""One worker on MovieLens 1M, over loopback: rates, latency, memory and start-up time."""
+
+import argparse
+import asyncio
+import os
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from tests.server.running import Server, until
+
+DATA = Path(os.environ.get("LIKEMIND_TEST_DATA", Path(__file__).parents[2] / "shared" / "data")) / "ml-1m"
+USERS = 6040
+
+
+def health():
+    return "/health"
+
+
+def lists():
+    return f"/api/users/{random.randint(1, USERS)}/recommendations?n=10"
+
+
+async def _load(port, path, count, connections):
+    """A bare HTTP client, which leaves the cores to the server."""
+
+    async def connection():
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        for _ in range(count // connections):
+            began = time.perf_counter()
+            writer.write(f"GET {path()} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            head = await reader.readuntil(b"\r\n\r\n")
+            assert head.startswith(b"HTTP/1.1 200"), head
+            await reader.readexactly(int(head.partition(b"content-length: ")[2].partition(b"\r")[0]))
+            waits.append(time.perf_counter() - began)
+        writer.close()
+
+    waits = []
+    await asyncio.gather(*(connection() for _ in range(connections)))
+    return waits
+
+
+def load(server, path, count, connections):
+    """Requests a second, the median and 99th percentile in ms, and the server's CPU ms for each request."""
+    process = psutil.Process(server.process.pid)
+    began, busy = time.perf_counter(), sum(process.cpu_times()[:2])
+    waits = asyncio.run(_load(server.http.base_url.port, path, count, connections))
+    rate, cpu = len(waits) / (time.perf_counter() - began), sum(process.cpu_times()[:2]) - busy
+    return rate, *np.percentile(waits, [50, 99]) * 1000, 1000 * cpu / len(waits)
+
+
+def rates(home, models, count):
+    print("| Model | Connections | Request | A second | p50 ms | p99 ms | CPU ms | Of /health |")
+    print("|---|--:|---|--:|--:|--:|--:|--:|")
+    for model in models:
+        with Server(home, DATA, "--model", model).ready(900) as server:
+            for connections in (1, 8):
+                bare, full = (load(server, path, count, connections) for path in (health, lists))
+                for name, (rate, *times) in {"/health": bare, "list of 10": full}.items():
+                    figures = " | ".join(f"{figure:.2f}" for figure in (*times, rate / bare[0]))
+                    print(f"| {model} | {connections} | {name} | {rate:,.0f} | {figures} |")
+
+
+def memory(home, count):
+    print("\n| als lists served | Resident MB |\n|--:|--:|")
+    with Server(home, DATA, "--model", "als").ready() as server:
+        for part in range(1, 6):
+            load(server, lists, count // 5, 8)
+            size = psutil.Process(server.process.pid).memory_info().rss
+            print(f"| {part * count // 5:,} | {size / 1e6:.1f} |")
+
+
+def start_up(home, count):
+    def timed(state):
+        began = time.perf_counter()
+        server = Server(home, DATA, "--model", "als").ready()
+        cpu = sum(psutil.Process(server.process.pid).cpu_times()[:2])
+        print(f"| {state} | {time.perf_counter() - began:.1f} | {cpu:.1f} |")
+        return server
+
+    print("\n| Feedback in the store | Seconds to start | CPU seconds |\n|---|--:|--:|")
+    with timed("none") as server:
+        for _ in range(count // 5000):
+            rows = [{"user": random.randint(1, USERS), "item": random.randint(1, 90)} for _ in range(5000)]
+            server.http.post("/api/feedback", json=rows).raise_for_status()
+    with timed(f"{count:,} rows, not yet absorbed") as server:
+        server.http.post("/api/refit")
+        until(lambda: not server.http.get("/api/refit").json()["running"])
+    timed(f"{count:,} rows, absorbed by a refit").stop()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="*", default=["als", "auto"])
+    parser.add_argument("--requests", type=int, default=5000, help="for each rate")
+    parser.add_argument("--soak", type=int, default=100_000, help="requests while memory is watched")
+    parser.add_argument("--feedback", type=int, default=500_000, help="rows for the start-up times")
+    asked = parser.parse_args()
+    random.seed(0)
+    with tempfile.TemporaryDirectory() as folder:
+        rates(Path(folder), asked.models, asked.requests)
+        if asked.soak:
+            memory(Path(folder), asked.soak)
+        if asked.feedback:
+            Server(Path(folder), DATA, "--model", "als").ready().stop()
+            start_up(Path(folder), asked.feedback)
+
+
+if __name__ == "__main__":
+    main()
