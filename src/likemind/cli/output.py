@@ -32,7 +32,8 @@ def format_of(form: str | None, output: Path | None) -> str:
 def write(pieces: Iterable[pl.DataFrame], form: str, output: Path | None) -> None:
     """Write a table that arrives in pieces, without holding it whole."""
     if output is None or form != "parquet":
-        return write_text({"csv": _csv, "json": _json, "table": _tables}[form](pieces), output)
+        write_text({"csv": _csv, "json": _json, "table": _tables}[form](pieces), output)
+        return
     with replacing(output) as draft, tempfile.TemporaryDirectory(dir=draft.parent, prefix=".") as folder:
         parts = []
         for number, piece in enumerate(pieces):

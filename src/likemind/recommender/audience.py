@@ -11,6 +11,7 @@ from likemind.data.histories import Histories
 from likemind.data.ids import Ids, id_text
 from likemind.data.library import read_history
 from likemind.models.scores import Cells
+from likemind.progress import log
 from likemind.recommender.controls import listed
 
 YOU = "you"  # the user of a history that came with the request
@@ -31,8 +32,13 @@ class Audience:
 
     @classmethod
     def of_history(cls, data: Dataset, history: Any) -> Self:
-        histories = history if isinstance(history, Histories) else read_history(history, data).histories
-        return cls(Ids(pl.Series([YOU])), histories)
+        if not isinstance(history, Histories):
+            library = read_history(history, data)
+            for name, near in library.unmatched.items():
+                hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+                log.warning("No item matches %r.%s", name, hint)
+            history = library.histories
+        return cls(Ids(pl.Series([YOU])), history)
 
     def slice(self, start: int, stop: int) -> "Audience":
         if start == 0 and stop >= len(self.users):

@@ -27,7 +27,9 @@ class Explanation:
 
 
 def title_of(data: Dataset, item: int) -> str:
-    return str(data.catalog.table["title"][item] or data.items.text[item])
+    """A bare number gets a noun, or a sentence would read "you chose 51"."""
+    title, id = data.catalog.table["title"][item], data.items.text[item]
+    return str(title or (f"{Words.of(data).item} {id}" if id.isdigit() else id))
 
 
 def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> str:
@@ -39,10 +41,10 @@ def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> 
             return f"Because you like {title_of(data, evidence.cited)}"
         return f"Because you {words.used} {title_of(data, evidence.cited)}{_how_much(data, words, value)}"
     if evidence.by == "users" and "rating" in evidence.columns:
-        who = f"{(contributions > 0).sum()} of the {words.users(evidence.among)}"
+        above, who = (contributions > 0).sum(), words.users(evidence.among)
         if (evidence.columns["similarity"] < 0).any():
-            return f"{who} whose taste says most about yours point above your usual"
-        return f"{who} most like you who have it {words.used} it {more} than their usual"
+            return f"{above} of the {who} whose taste says most about yours point above your usual"
+        return f"{above} of {who} like you {words.used} it {more} than their usual"
     if evidence.by == "users" and (fans := _liked_by(data, evidence.numbers, item).sum()):
         return f"{fans} of the {words.users(evidence.among)} most like you {liked} it"
     if evidence.by == "genres" and (contributions > 0).any():

@@ -1,0 +1,131 @@
+"""The command line, as a user meets it."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import likemind as lm
+from likemind.cli import main
+from likemind.recommender import recommender
+from tests import toy
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command in a folder that has ratings.csv, items.csv and a fitted `model`."""
+    monkeypatch.chdir(tmp_path)
+    toy.ratings().write_csv("ratings.csv")
+    toy.catalog().write_csv("items.csv")
+
+    def command(line, *more, status=0):
+        with pytest.raises(SystemExit) as exit:
+            main([*line.split(), *more])
+        printed = capsys.readouterr()
+        assert exit.value.code == status, printed.err
+        return printed
+
+    command("fit ratings.csv --items items.csv --model user-pearson --set k=20 --set min-overlap=3 -o model")
+    return command
+
+
+def test_every_format_gives_the_python_result(run, monkeypatch):
+    expected = lm.fit(toy.dataset(), lm.UserPearson(k=20, min_overlap=3)).recommend(n=3)
+    monkeypatch.setattr(recommender, "STREAMED_ROWS", 100)
+    for suffix, read in {"csv": pl.read_csv, "json": pl.read_json, "parquet": pl.read_parquet}.items():
+        assert run(f"recommend model --all -n 3 -o lists.{suffix}").out == ""
+        assert read(f"lists.{suffix}").equals(expected)
+    assert json.loads(run("recommend model --all -n 3 --format json").out) == expected.to_dicts()
+    assert run("recommend model --user u1").out.split()[:5] == ["user", "rank", "item", "score", "source"]
+
+
+def test_ways_to_say_who(run):
+    def rows(line, *more):
+        return json.loads(run(f"recommend model --format json -n 1 {line}", *more).out)
+
+    assert [row["user"] for row in rows("--user u1 u2 --user u3 --explain")] == ["u1", "u2", "u3"]
+    Path("mine.csv").write_text("title,rating\nTitle 1,5\ntitle 2,4\nTitle 20,1\nTitle 21,2\n")
+    assert rows("--like i1=5 i2=4 i20=1 --like", "Title 21=2") == rows("--history mine.csv")
+    Path("allowed.txt").write_text("i1\ni2\ni40\n")
+    assert rows("--user u0 --include-seen --allow allowed.txt --exclude i1 --genre action")[0]["item"] == "i2"
+    assert rows("--user u0 --allow i1 --exclude i1") == []
+
+
+def test_inspect_predict_similar_and_evaluate(run):
+    report = json.loads(run("inspect ratings.csv --format json").out)
+    assert [report[key] for key in ("users", "items", "interactions", "feedback")] == [
+        120,
+        60,
+        toy.ratings().height,
+        "ratings",
+    ]
+    assert "sparsity" in run("inspect ratings.csv --items items.csv").out
+    assert run("predict model ratings.csv --format csv").out.startswith("user,item,prediction,source\nu0,")
+    assert "Title" in run("similar model --item i3").out
+    assert "shared" in run("similar model --user u3").out
+    printed = run(
+        "evaluate ratings.csv --model ease --model als --set factors=4 --format csv --report report.html"
+    )
+    assert pl.read_csv(io.StringIO(printed.out))["model"].to_list() == ["popular", "ease", "als(factors=4)"]
+    assert "users measured" in printed.err
+    assert "<svg" in Path("report.html").read_text()
+    assert "wide taste" in run("evaluate ratings.csv --model ease --slices").out
+    assert "min_overlap" in run("models").out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit absent.csv -o model", "absent.csv"),
+        ("fit empty.csv -o model", "empty"),
+        ("fit model -o other", "model"),
+        ("fit ratings.csv --model magic -o model", "no model 'magic'"),
+        ("fit ratings.csv --model ease --set depth=3 -o model", "no setting 'depth'"),
+        ("fit ratings.csv --model als --set factors=-1 -o model", "factors"),
+        ("fit ratings.csv --model als --set factors -o model", "KEY=VALUE"),
+        ("fit ratings.csv --model content -o model", "--items"),
+        ("fit ratings.csv -o nowhere/model", "no folder"),
+        ("fit ratings.csv -o ratings.csv", "also an input"),
+        ("recommend ratings.csv --all", "not a likemind model"),
+        ("recommend absent --all", "no model file"),
+        ("recommend model", "--user, --all"),
+        ("recommend model --all -o lists.xyz", ".parquet"),
+        ("recommend model --like i1=11", "from 1 to 5"),
+        ("similar model --item Titel", "no item"),
+    ],
+)
+def test_bad_input_gets_one_message_and_costs_nothing(run, line, message):
+    Path("empty.csv").touch()
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    printed = run(line, status=2)
+    assert message in printed.err.splitlines()[-1]
+    assert (printed.out, printed.err.count("Error")) == ("", 1)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_text_stays_text_and_ids_survive_a_round_trip(run):
+    odd = {"i0": "=SUM(A1)", "i1": "-5", "i2": "@name", "i3": "\x1b[31m[bold]red"}
+    toy.ratings().with_columns(pl.col("item").replace(odd)).write_parquet("odd.parquet")
+    run("fit odd.parquet --model graph -o model")
+    asked = "recommend model --user u0 -n 60 --include-seen"
+    assert "\\x1b[31m[bold]red" in run(asked).out
+    assert set(odd.values()) <= {row["item"] for row in json.loads(run(f"{asked} --format json").out)}
+    run(f"{asked} -o lists.csv")
+    assert {"'=SUM(A1)", "'-5", "'@name"} <= set(pl.read_csv("lists.csv")["item"])
+    assert set(odd.values()) <= {
+        row["item"] for row in json.loads(run("predict model lists.csv --format json").out)
+    }
+
+
+@pytest.mark.parametrize(("line", "spared"), [("--help", "numpy"), ("inspect ratings.csv", "numba")])
+def test_light_commands_spare_the_heavy_imports(run, line, spared):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "likemind", *line.split()], capture_output=True, text=True
+    )
+    assert done.returncode == 0
+    assert "typer" in done.stderr
+    assert spared not in done.stderr

@@ -1,0 +1,145 @@
+"""Each kernel gives what a plain NumPy twin gives."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+
+from likemind.kernels import factors, lists, products
+from likemind.kernels.jit import sparse
+from likemind.models.algebra import leading_directions, regress
+from likemind.models.scores import Cells, DenseProduct, Factors, Shared, SparseProduct, Table, Top
+
+seeds = st.integers(0, 2**32 - 1)
+widths = st.sampled_from([1, 2, 7, 41, 300, 3000])
+lengths = st.sampled_from([1, 3, 10, 100, 400])
+
+
+def whole_numbers(random, shape, density):
+    """Small whole numbers multiply exactly, and tie often."""
+    return (random.integers(1, 4, shape) * (random.random(shape) < density)).astype(np.float32)
+
+
+def assert_scores(scores, table, floor, n, random):
+    seen, allowed = csr_array(random.random(table.shape) < 0.2), random.random(table.shape[1]) < 0.8
+    top = scores.top(n, Cells(seen.indptr, seen.indices), allowed)
+    for row, values in enumerate(table):
+        eligible = np.flatnonzero((values > floor) & allowed & ~seen.toarray()[row])
+        best = eligible[np.argsort(-values[eligible], kind="stable")][:n]
+        assert top.numbers[row].tolist() == [*best, *[-1] * (n - len(best))]
+        assert top.scores[row, : len(best)].tolist() == values[best].tolist()
+    assert scores.at(Cells(seen.indptr, seen.indices)).tolist() == table[seen.toarray()].tolist()
+
+
+@given(seeds, widths, lengths, st.booleans())
+def test_selection_breaks_ties_by_the_lower_number(seed, width, n, tied):
+    random = np.random.default_rng(seed)
+    table = (random.standard_normal((5, width)) * 10.0 ** random.integers(-30, 30)).astype(np.float32)
+    table = np.sign(table) * random.integers(3, size=table.shape).astype(np.float32) if tied else table
+    table[random.random(table.shape) < 0.1] = -np.inf
+    scores = Table(table.shape, lambda start, piece: np.copyto(piece, table[start : start + len(piece)]))
+    assert_scores(scores, table, -np.inf, n, random)
+
+
+@given(seeds, widths, lengths, st.sampled_from([0.002, 0.05, 0.5]))
+def test_sparse_product(seed, width, n, density):
+    random = np.random.default_rng(seed)
+    left, right = whole_numbers(random, (6, 30), 0.3), whole_numbers(random, (30, width), density)
+    assert_scores(SparseProduct(sparse(csr_array(left)), csr_array(right)), left @ right, 0, n, random)
+
+
+@given(seeds, lengths, st.integers(1, 50))
+def test_dense_product_counts_items_past_the_weights_as_zero(seed, n, covered):
+    random = np.random.default_rng(seed)
+    left, right = whole_numbers(random, (6, 50), 0.3), whole_numbers(random, (50, 50), 0.8) - 1
+    right[covered:], right[:, covered:] = 0, 0
+    scores = DenseProduct(sparse(csr_array(left)), right[:covered, :covered].copy())
+    assert_scores(scores, left @ right, 0, n, random)
+
+
+@given(seeds, widths, lengths)
+def test_factors_and_shared_scores(seed, width, n):
+    random = np.random.default_rng(seed)
+    users, items = whole_numbers(random, (100, 9), 0.8) - 1, whole_numbers(random, (width, 9), 0.8) - 1
+    assert_scores(Factors(users, items), users @ items.T, -np.inf, n, random)
+    shared = Shared(items[:, 0], np.argsort(-items[:, 0], kind="stable"))
+    assert_scores(shared, np.tile(items[:, 0], (4, 1)), -np.inf, n, random)
+
+
+@given(seeds)
+def test_overlaps(seed):
+    random = np.random.default_rng(seed)
+    left, right = whole_numbers(random, (4, 30), 0.3), whole_numbers(random, (9, 30), 0.3)
+    wanted, out = random.integers(-1, 9, (4, 5), np.int32), np.empty((4, 5), np.float32)
+    products.overlaps(
+        sparse(csr_array(left)), sparse(csr_array(right)), wanted, np.zeros(30, np.float32), out
+    )
+    assert (out == np.take_along_axis(left @ right.T, wanted, 1) * (wanted >= 0)).all()
+
+
+def test_extending_a_list_skips_what_it_has():
+    first = Top(np.array([[9, 2], [4, -1]], np.int32), np.array([[5, 4], [3, 0]], np.float32))
+    other = Top(np.array([[2, 1, 0], [4, -1, -1]], np.int32), np.ones((2, 3), np.float32))
+    longer = first.extended(other, 3)
+    assert longer.numbers.tolist() == [[9, 2, 1], [4, -1, -1]]
+    assert longer.scores[0].tolist() == [5, 4, 1]
+
+
+@given(seeds, st.sampled_from([5, 600]))
+def test_regression_and_its_posterior_draw(seed, columns):
+    random = np.random.default_rng(seed)
+    targets = csr_array(whole_numbers(random, (3, columns), 0.6))
+    features, pulls = random.standard_normal((columns, 2, 5)), random.standard_normal((3, 2, 4))
+    penalties, noise = np.stack([np.eye(4), 3 * np.eye(4) + 1]), random.standard_normal((3, 4))
+    solved = regress(sparse(targets, np.float64), features, penalties, pulls, noise)
+    for row, values in enumerate(targets.toarray()):
+        for draw in range(2):
+            x, y = features[values > 0, draw, :4], (values - features[:, draw, 4])[values > 0]
+            system = x.T @ x + penalties[draw]
+            shock = np.linalg.solve(np.linalg.cholesky(system).T, noise[row])
+            np.testing.assert_allclose(
+                solved[row, draw], np.linalg.solve(system, x.T @ y + pulls[row, draw]) + shock
+            )
+
+
+@given(seeds)
+def test_conjugate_gradients_reach_the_exact_als_solution(seed):
+    random = np.random.default_rng(seed)
+    confidence, items = whole_numbers(random, (6, 40), 0.3), random.standard_normal((40, 8), np.float32)
+    spectrum, turn = np.linalg.eigh(items.T @ items)
+    items, users = items @ turn, np.zeros((6, 8), np.float32)
+    factors.descend(sparse(csr_array(confidence)), items, spectrum + 2, 64, users)
+    for user, extra in zip(users, confidence, strict=True):
+        system = items.T @ ((1 + extra)[:, None] * items) + 2 * np.eye(8)
+        np.testing.assert_allclose(
+            user, np.linalg.solve(system, items.T @ ((1 + extra) * (extra > 0))), atol=1e-4
+        )
+
+
+@given(seeds, st.sampled_from([0.1, 0.5, 1.0]))
+def test_calibration_is_greedy_in_the_divergence(seed, variety):
+    random = np.random.default_rng(seed)
+    shares, taste = random.dirichlet(np.ones(4), 12), random.dirichlet(np.ones(4)).astype(np.float32)
+    merits, order = np.linspace(1, 0, 12), np.zeros((1, 5), np.int64)
+    numbers = np.arange(12, dtype=np.int32)[None]
+    lists.calibrate(numbers, merits, taste[None], sparse(csr_array(shares)), variety, order)
+    picks = []
+    for length in range(1, 6):
+        mixes = 0.99 * (shares[picks].sum(axis=0) + shares) / length + 0.01 * taste
+        gains = (1 - variety) * merits - variety * length * (taste * np.log(taste / mixes)).sum(axis=1)
+        gains[picks] = -np.inf
+        picks.append(gains.argmax())
+    assert order[0].tolist() == picks
+
+
+def test_leading_directions_match_a_full_decomposition():
+    random = np.random.default_rng(0)
+    table = (
+        random.standard_normal((60, 3)) * [9, 5, 3] @ random.standard_normal((3, 40))
+        + random.random((60, 40)) / 9
+    )
+    directions, strengths = leading_directions(csr_array(table), 2)
+    _, values, vectors = np.linalg.svd(table)
+    assert strengths == pytest.approx(values[:2], rel=1e-2)
+    np.testing.assert_allclose(np.abs(vectors[:2] @ directions), np.eye(2), atol=1e-2)

@@ -1,0 +1,141 @@
+"""The list models agree with their formulas, worked out densely."""
+
+import numpy as np
+import polars as pl
+import psutil
+import pytest
+from sklearn.feature_extraction.text import TfidfTransformer
+
+import likemind as lm
+from likemind.models import neighbors, network
+from likemind.models.scores import Cells
+from tests import toy
+
+
+@pytest.fixture(scope="module")
+def data():
+    return lm.read(toy.ratings())
+
+
+def scores_and_votes(model, data):
+    model = model.sized(data)
+    cells = Cells.each(np.arange(len(data.items)), len(data.users))
+    scores = model.score(model.fit(data), data.histories).at(cells).reshape(len(data.users), -1)
+    return scores, model.read(data.histories).toarray().astype(np.float64)
+
+
+def pruned(weights, k):
+    np.fill_diagonal(weights, 0)
+    return weights * (weights >= np.sort(weights, axis=1)[:, [-k]])
+
+
+def test_ease(data):
+    scores, votes = scores_and_votes(lm.EASE(regularization=9, dropout=0.5), data)
+    gram = votes.T @ votes
+    precision = np.linalg.inv(gram + np.diag(9 + 0.5 * gram.diagonal()))
+    np.testing.assert_allclose(
+        scores, votes @ (np.eye(len(gram)) - precision / precision.diagonal()), atol=1e-5
+    )
+
+
+def test_item_knn_is_the_pruned_cosine(data):
+    scores, votes = scores_and_votes(lm.ItemKNN(k=7, shrinkage=0, popularity_penalty=0.5), data)
+    unit = votes / np.linalg.norm(votes, axis=0)
+    np.testing.assert_allclose(scores, votes @ pruned(unit.T @ unit, 7), atol=1e-5)
+
+
+def test_graph_is_a_random_walk(data):
+    scores, votes = scores_and_votes(
+        lm.Graph(k=9, popularity_penalty=0.4, item_spread=1, user_spread=1), data
+    )
+    walk = (votes / votes.sum(axis=0)).T @ (votes / votes.sum(axis=1, keepdims=True))
+    np.testing.assert_allclose(scores, votes @ pruned(walk / votes.sum(axis=0) ** 0.4, 9), atol=1e-5)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_user_knn(data, exact):
+    scores, votes = scores_and_votes(lm.UserKNN(k=6, sharpness=2, exact=exact), data)
+    lengths = np.linalg.norm(votes, axis=1, keepdims=True)
+    np.testing.assert_allclose(
+        scores, lengths * pruned(votes @ votes.T / lengths / lengths.T, 6) ** 2 @ votes, atol=1e-4
+    )
+
+
+def test_approximate_pearson_is_exact_while_no_list_is_capped(data):
+    toy.assert_same_lists(*(lm.fit(data, lm.UserPearson(exact=exact)).recommend() for exact in (True, False)))
+
+
+def test_large_data_is_searched_approximately_and_says_so(data, monkeypatch, caplog):
+    monkeypatch.setattr(neighbors, "EXACT_WORK", 1000)
+    monkeypatch.setattr(neighbors, "SAMPLED", 15)
+    with caplog.at_level("INFO", "likemind"):
+        recommender = lm.fit(data, lm.UserKNN(k=10))
+    assert "approximately" in caplog.text
+    assert recommender.ranker.arrays["audiences"].nnz < len(data.histories.items) * 0.6
+    best = recommender.recommend(n=1)
+    assert (
+        np.mean([int(user[1:]) % 4 == toy.genre_of(item) for user, item in best["user", "item"].rows()])
+        > 0.95
+    )
+
+
+def test_content():
+    data = toy.dataset()
+    scores, votes = scores_and_votes(lm.Content(), data)
+    terms = data.catalog.terms.matrix.toarray()
+    vectors = TfidfTransformer().fit_transform(terms[:, terms.sum(axis=0) > 1]).toarray()
+    np.testing.assert_allclose(scores, votes @ vectors @ vectors.T, atol=1e-4)
+
+
+def test_sequence_follows_order_not_item_numbers():
+    random = np.random.default_rng(0)
+    ring = random.permutation(40)
+    rows = [(user, ring[(user + step) % 40], 10**9 + step) for user in range(80) for step in range(6)]
+    recommender = lm.fit(pl.DataFrame(rows, ["user", "item", "timestamp"], orient="row"), "sequence")
+    assert recommender.recommend(n=1)["item"].to_list() == [ring[(user + 6) % 40] for user in range(80)]
+
+
+def test_times_a_nanosecond_apart_keep_their_order():
+    times = pl.Series([1_700_000_000_000_000_000 + step for step in (2, 0, 1, 1)]).cast(pl.Datetime("ns"))
+    data = lm.read(pl.DataFrame({"user": "u", "item": list("abcd"), "time": times}))
+    assert data.histories.ages.tolist() == [0, 3, 1.5, 1.5]
+
+
+def test_bayes_mf_recovers_planted_factors():
+    random = np.random.default_rng(0)
+    truth = 5 + random.standard_normal((200, 2)) @ random.standard_normal((2, 60))
+    users, items = np.indices(truth.shape).reshape(2, -1)
+    rows = pl.DataFrame(
+        {"user": users, "item": items, "rating": truth.ravel() + random.normal(0, 0.3, truth.size)}
+    )
+    train = random.random(truth.size) < 0.4
+    predictions = lm.fit(lm.read(rows.filter(train), feedback="ratings"), "bayes-mf").predict(
+        rows.filter(~train)
+    )
+    assert np.std(predictions["prediction"].to_numpy() - truth.ravel()[~train]) < 0.2
+
+
+def test_the_network_learns_an_interaction_and_knows_its_slopes():
+    features = np.random.default_rng(0).standard_normal((4000, 2), np.float32)
+    targets = features[:, 0] * features[:, 1] > 0
+    learned = network.train(features, targets, np.ones(4000), 400, seed=0)
+    assert np.mean((network.chances(learned, features) > 0.5) == targets) > 0.93
+    step = np.array([1e-3, 0], np.float32)
+    rise = network.chances(learned, features + step) - network.chances(learned, features - step)
+    np.testing.assert_allclose(network.slopes(learned, features)[:, 0], rise / 2e-3, atol=0.02)
+
+
+def test_a_model_too_large_for_memory_says_so_and_names_another():
+    items = int((psutil.virtual_memory().total / 4) ** 0.5) + 1000
+    data = lm.read(pl.DataFrame({"user": np.arange(items) // 5, "item": np.arange(items)}))
+    with pytest.raises(lm.InputError, match=r"ease.* needs about .* GB.*graph"):
+        lm.fit(data, "ease")
+    assert lm.fit(data, "graph").recommend(0).height == 10
+
+
+@pytest.mark.parametrize(
+    ("model", "missing"), [("sequence", "times"), ("content", "--items"), ("content-ridge", "genres")]
+)
+def test_a_model_names_what_the_data_lacks(model, missing):
+    with pytest.raises(lm.InputError, match=missing):
+        lm.fit(toy.ratings().drop("timestamp"), model)

@@ -1,0 +1,107 @@
+"""Lists, predictions and look-alikes, apart from any one model."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import likemind as lm
+from likemind.recommender import recommender as module
+from tests import toy
+
+
+@pytest.fixture(scope="module")
+def ease():
+    return lm.fit(toy.dataset(), "ease")
+
+
+def test_columns(ease):
+    assert ease.recommend("u0").columns == ["user", "rank", "item", "score", "source", "title"]
+    assert ease.using("bayes-mf").recommend("u0", explain=True).columns[5:] == [
+        "title",
+        "prediction",
+        "reason",
+    ]
+    assert ease.recommend([]).height == 0
+
+
+def test_integer_ids_come_back_as_integers():
+    rows = toy.ratings().with_columns(pl.col("user", "item").str.slice(1).cast(pl.Int64))
+    table = lm.fit(rows.to_pandas(), "graph").recommend(["7", 8])
+    assert table["user"].unique(maintain_order=True).to_list() == [7, 8]
+    assert table["item"].dtype == pl.Int64
+
+
+def test_a_stream_adds_up_to_the_whole(ease, monkeypatch):
+    whole = ease.recommend()
+    monkeypatch.setattr(module, "STREAMED_ROWS", 70)
+    pieces = list(ease.stream())
+    assert len(pieces) == 18
+    assert pl.concat(pieces).equals(whole)
+
+
+def test_predictions_keep_their_order_and_name_the_fall_back(ease):
+    pairs = pl.DataFrame({"user": ["u1", "x", "u0", "u1", "x"], "item": ["i16", "i16", "y", "i16", "y"]})
+    table = ease.using("bayes-mf").predict(pairs)
+    assert table["user", "item"].equals(pairs)
+    assert table["source"].to_list() == ["bayes-mf", "popular", "popular", "bayes-mf", "popular"]
+    assert table["prediction"][0] > 4
+    assert table["prediction"][4] == pytest.approx(toy.ratings()["rating"].mean())
+    assert set(ease.predict(pairs)["source"]) == {"popular"}
+
+
+def test_items_that_nobody_has_touched_are_ranked_by_content(ease):
+    table = ease.recommend("u0", only_new=True)
+    assert table["item", "source"].rows() == [("i60", "content"), ("i61", "content")]
+
+
+def test_variety_follows_a_wide_taste(ease):
+    history = {f"i{number}": 5 for number in (*range(6), 15, 16, 17, 30, 31, 32)}
+    plain, varied = (ease.recommend(history=history, n=8, variety=amount)["item"] for amount in (0, 0.9))
+    assert np.bincount([toy.genre_of(item) for item in varied]).tolist() == [4, 2, 2]
+    assert sum(toy.genre_of(item) == 0 for item in plain) > 6
+
+
+def test_similar_items_and_users(ease):
+    assert {toy.genre_of(item) for item in ease.similar_items("Title 20")["item"]} == {1}
+    assert "i20" not in ease.similar_items("i20", 100)["item"]
+    assert set(ease.similar_items("i60", 3)["source"]) == {"content"}
+    user, shared = ease.similar_users("u2")["user", "shared"].row(0)
+    assert int(user[1:]) % 4 == 2
+    assert (
+        shared == toy.ratings().filter(pl.col("user").is_in(["u2", user]))["item"].is_duplicated().sum() / 2
+    )
+
+
+def test_what_does_not_match_in_a_history_is_named(ease, caplog):
+    assert ease.recommend(history=["Title 3", "Titel 44"]).height == 10
+    assert "No item matches 'Titel 44'. Did you mean 'Title 44'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n": 0}, "n must be"),
+        ({"n": 2.5}, "n must be"),
+        ({"variety": 2}, "from 0 to 1"),
+        ({"genres": "Opera"}, "no genre 'Opera'.*Drama"),
+        ({"genre": "Drama"}, "Unknown option 'genre'"),
+        ({"history": ["i1"]}, "not both"),
+    ],
+)
+def test_bad_requests_name_their_cause(ease, options, message):
+    with pytest.raises(lm.InputError, match=message):
+        ease.recommend("u0", **options)
+
+
+def test_every_steam_player_gets_ten_games_that_they_lack_and_someone_played(real_data):
+    file = real_data / "steam/steam-200k.csv"
+    rows = pl.read_csv(
+        file, has_header=False, new_columns=["user", "item", "event", "hours", "zero"], infer_schema=False
+    )
+    rows = rows.with_columns(pl.col("item").str.strip_chars())
+    data = lm.read(file)
+    for model in ("user-knn", "user-pearson", "content-ridge"):
+        table = lm.fit(data, model).recommend()
+        assert table.height == 123_930
+        assert table.join(rows, on=["user", "item"]).is_empty()
+        assert set(table["item"]) <= set(rows.filter(event="play")["item"])
