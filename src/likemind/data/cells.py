@@ -9,7 +9,7 @@ from likemind.errors import InputError
 _POINT = r"^[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d*)?(?:e[-+]?\d+)?$"
 _COMMA = r"^[-+]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[-+]?\d+)?$"
 _CLOCK = (
-    r"t?(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d{1,9})\d*)?)?\s*(?<half>[ap]m)?"
+    r"t?(?<hour>[0-2]?\d):(?<minute>[0-5]\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d{1,9})\d*)?)?\s*(?<half>[ap]m)?"
     r"\s*(?:z|utc|gmt)?(?:(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?"
 )
 _SECOND = 10**9
@@ -33,6 +33,7 @@ def numbers(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
     """Numbers, null where missing and NaN where a cell holds something else."""
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         values = cells.cast(pl.Float64)
+        values = values.round_sig_figs(7) if cells.dtype == pl.Float32 else values  # 3.7, not 3.70000005
         return values.fill_nan(None) if values.is_nan().any() else values
     text = cells.cast(pl.String).str.normalize("NFKC").str.to_lowercase().str.strip_chars().replace("", None)
     text = text.str.replace_all(r"(\d)[ '\u2019](\d{3})", "${1}${2}").str.replace("\u2212", "-")
@@ -72,7 +73,7 @@ def _where(values: pl.Series, condition: pl.Series) -> pl.Series:
 def _settle(
     table: Table, cells: pl.Series, readings: dict[str, pl.Series], given: str | None, flag: str
 ) -> pl.Series:
-    """One of two ways to read a column: the one given, or the one that some of its cells alone allow."""
+    """Of two ways to read a column, the one given, or the only one that fits some of its cells."""
     if given:
         return readings[given]
     one, other = readings.values()
@@ -86,7 +87,7 @@ def _settle(
 
 
 def _epoch(counts: pl.Series) -> pl.Series:
-    """The size of the numbers tells their unit: 20240131, a spreadsheet's days, or seconds and their parts."""
+    """Size tells the unit: 20240131, a spreadsheet's days, or seconds and their parts."""
     low, high = (
         pl.select(pl.lit(counts).min().alias("low"), pl.lit(counts).max())
         .cast(pl.Float64)

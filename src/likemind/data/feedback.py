@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from likemind.data.dataset import Dataset
 from likemind.data.names import AMOUNTS, RATINGS, UNITS, WEAK_AMOUNTS, fits, key
 from likemind.data.options import ReadOptions
 from likemind.data.scale import Feedback
@@ -37,19 +38,30 @@ def event_key(event: str) -> str:
     return re.sub("item$|^product", "", key(event))
 
 
-def interpret(rows: pl.DataFrame, name: str, options: ReadOptions) -> tuple[Meaning, pl.Series]:
-    """Each row's value, or null, from the columns `value` (headed `name`) and `event`. Both may be absent."""
+def interpret(
+    rows: pl.DataFrame, name: str, options: ReadOptions, like: Dataset | None
+) -> tuple[Meaning, pl.Series]:
+    """Each row's value, or null, from the columns `value` (headed `name`) and `event`. Both may be absent.
+
+    Held-out rows and personal libraries are read `like` the training data.
+    """
     unit = next((unit for unit, pattern in UNITS.items() if fits(name, pattern)), "")
-    feedback, weights = options.feedback, _weights(rows, options)
+    feedback = options.feedback if like is None else like.scale.feedback if "value" in rows else None
+    weights = _weights(rows, options, like)
     counted = feedback == "events" or "value" not in rows
     if "value" not in rows and feedback in ("ratings", "amounts"):
         raise InputError(f"--feedback {feedback} needs a column of values. Name it with --value-col.")
     if weights:
         weight = rows["event"].replace_strict(weights, default=None, return_dtype=pl.Float64)
-        steam = set(map(event_key, weights)) == {"purchase", "play"} and not options.event_weights
-        if steam and not counted and feedback != "ratings" and not fits(name, RATINGS):
+        plays = [event for event, weight in weights.items() if weight != _PURCHASE]
+        steam = plays in (["play"], ["played"]) and len(weights) > 1
+        steam |= not plays and like is not None and like.about.domain == "games"
+        if steam and not (counted or feedback == "ratings" or fits(name, RATINGS) or options.event_weights):
+            unit = unit or ("" if fits(name, AMOUNTS) and not fits(name, "playtime") else "hours")
             hours = pl.when(weight < _PURCHASE).then("value").when(weight == _PURCHASE).then(0.0)
-            return Meaning("amounts", unit or "hours", steam=True), rows.select(hours).to_series()
+            return Meaning("amounts", unit, steam=unit in ("hours", "minutes")), rows.select(
+                hours
+            ).to_series()
         ranked = options.event_weights or len({w for w in weights.values() if w > 0}) > 1
         if counted or (ranked and not (feedback or options.value_col or fits(name, RATINGS))):
             return Meaning("events", weights=weights), weight
@@ -68,7 +80,7 @@ def interpret(rows: pl.DataFrame, name: str, options: ReadOptions) -> tuple[Mean
     return Meaning(feedback, unit if (unit == "stars") == (feedback == "ratings") else ""), values
 
 
-def _weights(rows: pl.DataFrame, options: ReadOptions) -> dict[str, float]:
+def _weights(rows: pl.DataFrame, options: ReadOptions, like: Dataset | None) -> dict[str, float]:
     """The weight of each event type in the rows. One of no known kind weighs as much as a view."""
     given = {event_key(event): weight for event, weight in options.weights.items()}
     if "event" not in rows:
@@ -80,6 +92,10 @@ def _weights(rows: pl.DataFrame, options: ReadOptions) -> dict[str, float]:
         raise InputError(
             f"The event column has {len(events):,} different values. Give --event-col none to skip it."
         )
+    if like is not None:
+        given |= {event_key(event): weight for event, weight in like.about.event_weights.items()}
+    elif unknown := set(given) - set(EVENT_WEIGHTS) - set(map(event_key, events)):
+        raise InputError(f"--event-weights names {min(unknown)!r}, but the events are {', '.join(events)}.")
     return {event: (EVENT_WEIGHTS | given).get(event_key(event), 1.0) for event in events}
 
 

@@ -25,6 +25,10 @@ FREE_EXPANSION_BYTES = 100_000_000
 MAX_SHEET_CELLS = 100_000_000
 
 
+class EmptyError(InputError):
+    """A file with nothing in it."""
+
+
 @contextmanager
 def reading(name: str) -> Iterator[None]:
     """Turn what a missing or damaged file raises into one clear message."""
@@ -63,7 +67,7 @@ def from_bytes(name: str, data: bytes, options: ReadOptions, listing: bool = Fal
         return _sheets(name, data, options)
     data = _utf8(name, data)
     if not data or data.isspace():
-        raise InputError(f"{name} is empty.")
+        raise EmptyError(f"{name} is empty.")
     if re.match(rb'\s*(\{\s*["}]|\[\s*(["{\[\]]|-?\d+\s*(,|\]\s*$)))', data) or re.search(
         r"(?i)\.jsonl?$", name
     ):
@@ -72,6 +76,7 @@ def from_bytes(name: str, data: bytes, options: ReadOptions, listing: bool = Fal
 
 
 def _utf8(name: str, data: bytes) -> bytes:
+    text = True
     if not data.isascii():
         import charset_normalizer
 
@@ -80,8 +85,8 @@ def _utf8(name: str, data: bytes) -> bytes:
             data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
         )
         best = min(fitting, key=lambda match: match.encoding == "cp1252", default=None)
-        data = b"\1" if best is None else str(best).encode()
-    if len(re.findall(rb"[\0-\x08]", data[:4000])) > 4 + len(data[:4000]) / 50:
+        text, data = best is not None, str(best).encode()
+    if not text or len(re.findall(rb"[\0-\x08]", data[:4000])) > 4 + len(data[:4000]) / 50:
         raise InputError(
             f"{name} is not a table that can be read. Save it as CSV (UTF-8, UTF-16 or Windows-1252), "
             "JSON, Parquet or xlsx."
@@ -123,7 +128,7 @@ def _sheets(name: str, data: bytes, options: ReadOptions) -> list[Table]:
             table if at is None else replace(table, cells=table.cells.slice(at + 1), header=head[at])
         )
     if not tables:
-        raise InputError(f"{name} is empty.")
+        raise EmptyError(f"{name} is empty.")
     return tables
 
 
@@ -157,7 +162,7 @@ def from_memory(source: Any) -> Table:
 def _from_polars(name: str, frame: pl.LazyFrame) -> Table:
     header = frame.collect_schema().names()
     if not header:
-        raise InputError(f"{name} is empty.")
+        raise EmptyError(f"{name} is empty.")
     table = Table.of(
         name, [column_of(c.to_list()) if c.dtype == pl.Object else c for c in frame.collect()], header
     )

@@ -1,12 +1,15 @@
 """A table of interactions becomes numbered rows, with an account of those set aside."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from likemind.data import cells
+from likemind.data.dataset import Dataset
 from likemind.data.feedback import Meaning, interpret
 from likemind.data.histories import Indices
 from likemind.data.ids import Ids
@@ -32,17 +35,19 @@ class Interactions(NamedTuple):
     set_aside: list[dict[str, Any]]
 
 
-def read_interactions(table: Table, roles: Roles, options: ReadOptions) -> Interactions:
+def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Dataset | None) -> Interactions:
     frame = _collect(table, roles, options)
     with ThreadPoolExecutor(2) as pool:
         jobs = [pool.submit(_ids, table, frame.drop_in_place(role), roles[role]) for role in ("user", "item")]
     (users, user), (items, item) = (job.result() for job in jobs)
     faults = {"malformed row": frame["broken"], "no user id": user.is_null(), "no item id": item.is_null()}
-    sound = ~(frame["broken"] | user.is_null() | item.is_null())
+    echoes = [ids.text.index_of(table.names[roles[role]]) for role, ids in (("user", users), ("item", items))]
+    if table.header and None not in echoes:  # files that were joined end to end
+        faults["repeated header"] = ((user == echoes[0]) & (item == echoes[1])).fill_null(False)
+    sound = ~reduce(or_, faults.values())
     name = table.names[roles["value"]] if "value" in roles else ""
-    meaning, values = interpret(
-        frame if sound.all() else frame.select(pl.when(sound).then(pl.all())), name, options
-    )
+    valued = frame if sound.all() else frame.select(pl.when(sound).then(pl.all()))
+    meaning, values = interpret(valued, name, options, like)
     faults["no event type" if meaning.weights else "no value"] = values.is_null()
     faults["value is not a finite number"] = ~values.is_finite()
     kept = sound & values.is_finite().fill_null(False)

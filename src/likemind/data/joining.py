@@ -71,7 +71,7 @@ def _steam_games(
 
 
 def _match(items: Ids, catalog: Catalog, listed: pl.DataFrame) -> tuple[pl.Series, str]:
-    """Each item's row, by id or by title ignoring case, punctuation and trademark signs: whichever finds more."""
+    """Each item's row, by id or by title without case and punctuation: whichever finds more."""
     ids = listed.select("id").with_row_index("row").drop_nulls().unique("id", keep="first")
     by_id = items.text.to_frame("id").join(ids, on="id", how="left", maintain_order="left")["row"]
     titles = catalog.table["title"].fill_null(items.text)
@@ -115,7 +115,8 @@ def _share(rows: pl.Series, pairs: Rows, weights: Floats | None = None) -> float
 def _report(name: str, joined_on: str, rows: pl.Series, pairs: Rows, scale: Scale) -> dict[str, Any]:
     share = _share(rows, pairs, scale.used(pairs.values).astype(np.float64))
     report = {"source": name, "joined_on": joined_on, "items": rows.count(), "share_of_interactions": share}
-    notice = f"Matched {rows.count():,} of {len(rows):,} items by {joined_on} in {name}: {share:.0%} of interactions"
+    notice = f"Matched {rows.count():,} of {len(rows):,} items by {joined_on} in {name}"
+    notice += f": {share:.0%} of interactions"
     if scale.feedback == "amounts":
         report["share_of_amounts"] = _share(rows, pairs, pairs.values)
         notice += f", {report['share_of_amounts']:.0%} of {scale.unit or 'amounts'}"

@@ -1,7 +1,6 @@
 """One person's own library, matched to the items of a data set."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -15,11 +14,12 @@ from likemind.data.feedback import interpret
 from likemind.data.formats import reading
 from likemind.data.histories import Histories, Indices, Times
 from likemind.data.ids import id_text
-from likemind.data.names import ITEM_ROLES, UNITS, candidates, fits
+from likemind.data.names import ITEM_ROLES, ROLES, UNITS, candidates, fits
 from likemind.data.options import ReadOptions
-from likemind.data.roles import assign
+from likemind.data.roles import Roles, assign
 from likemind.data.scale import Floats, Scale
 from likemind.data.sources import find_table
+from likemind.data.table import Table
 from likemind.data.tidy import Rows, fill_times, merge_repeats
 from likemind.data.titles import TitleIndex
 from likemind.errors import InputError
@@ -40,7 +40,10 @@ def read_history(source: Any, data: Dataset, **options: Any) -> Library:
 
     An exact id wins, then a title matches loosely. A missing value stands for a typical liked item.
     """
-    if isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Mapping | Sequence | set):
+    if isinstance(source, dict) and isinstance(source.get("response"), dict):  # Steam's answer, parsed
+        source = source["response"].get("games", [])
+    records = isinstance(source, list) and any(isinstance(entry, dict) for entry in source[:1])
+    if records or isinstance(source, str | bytes) or not isinstance(source, Mapping | Sequence | Set):
         return _from_table(source, data, ReadOptions.of(options))
     _check_size(len(source))
     entries = (
@@ -101,40 +104,49 @@ def _from_table(source: Any, data: Dataset, options: ReadOptions) -> Library:
     with reading(table.name):
         rows = table.cells.filter(table.filled).head(MAX_ITEMS + 1).collect()
         _check_size(rows.height)
-        if not rows.height or rows["broken"].any():
-            fault = (
-                f", line {rows.filter('broken')['line'][0]} is malformed" if rows.height else " has no rows"
-            )
-            raise InputError(f"{table.name}{fault}.")
         table = replace(table, cells=rows.lazy(), rescan=None)
+        if not rows.height:
+            raise InputError(f"{table.name} has no rows.")
+        if rows["broken"].any():
+            raise InputError(f"{table.place(rows['broken'].arg_true()[0])} is malformed.")
+        if not options.item_col and not candidates(table.names, ROLES["item"]):
+            options = replace(
+                options, item_col=next((n for n in table.names.values() if fits(n, "id|key")), None)
+            )
         roles = assign(table, options, ["item"], ["user", "value", "time", "event", "title"])
         if "user" in roles and rows[roles["user"]].drop_nulls().n_unique() > 1:
             raise InputError(f"{table.name} has the rows of several users, and a history is one person's.")
-        ids = cells.ids(table, rows[roles["item"]])
-        titles = cells.ids(table, rows[roles.get("title", roles["item"])]).fill_null(ids)
-        if titles.has_nulls():
-            raise InputError(f"{table.place(titles.is_null().arg_true()[0])} names no item.")
-        numbers = data.items.find(ids.fill_null(""))
-        if candidates({"": table.names[roles["item"]]}, ITEM_ROLES["appid"]):
-            appids = data.catalog.table["appid"]
-            by_appid = TitleIndex(appids).find(ids, ["exact"]).cast(pl.Int32).fill_null(-1).to_numpy()
-            numbers = np.where(numbers < 0, by_appid, numbers)
-        given = {}
-        name = table.names[roles["value"]] if "value" in roles else ""
-        if "value" in roles:
-            given["value"] = cells.numbers(table, rows[roles["value"]], options) * _conversion(
-                name, data.scale
-            )
-        values = given.get("value", ids.clear(len(ids)).cast(pl.Float64))
-        if "event" in roles and (given or data.about.event_weights):
-            given["event"] = table.text(rows[roles["event"]]).str.to_lowercase()
-            like = replace(options, feedback=data.scale.feedback, event_weights=data.about.event_weights)
-            values = interpret(pl.DataFrame(given), name, like)[1]
+        names, numbers = _items(table, roles, data)
         times = fill_times(cells.times(table, rows[roles["time"]], options)) if "time" in roles else None
+        return _library(data, names, numbers, _values(table, roles, data, options), times)
+
+
+def _items(table: Table, roles: Roles, data: Dataset) -> tuple[list[str], Indices]:
+    """Each row's name and item: by id, by Steam's appid, or by title and year."""
+    ids = cells.ids(table, table.column(roles["item"]))
+    titles = table.text(table.column(roles["title"])).fill_null(ids) if "title" in roles else ids
+    if titles.has_nulls():
+        raise InputError(f"{table.place(titles.is_null().arg_true()[0])} names no item.")
+    numbers = data.items.find(ids.fill_null(""))
+    if fits(table.names[roles["item"]], ITEM_ROLES["appid"][0]):
+        by_appid = TitleIndex(data.catalog.table["appid"]).find(ids, ["exact"])
+        numbers = np.where(numbers < 0, by_appid.cast(pl.Int32).fill_null(-1).to_numpy(), numbers)
+    for column in candidates(table.names, ["(release)?year"])[:1]:
+        titles = (titles + " (" + cells.ids(table, table.column(column)) + ")").fill_null(titles)
     names = titles.to_list()
-    return _library(
-        data, names, _by_title(data, names, numbers), values.fill_null(data.scale.typical).to_numpy(), times
-    )
+    return names, _by_title(data, names, numbers)
+
+
+def _values(table: Table, roles: Roles, data: Dataset, options: ReadOptions) -> Floats:
+    given = {role: table.column(roles[role]) for role in ("item", "value", "event") if role in roles}
+    name = table.names.get(roles.get("value", ""), "")
+    if "value" in given:
+        given["value"] = cells.numbers(table, given["value"], options) * _conversion(name, data.scale)
+    values = given.get("value", pl.repeat(None, len(given["item"]), dtype=pl.Float64, eager=True))
+    if "event" in given and ("value" in given or data.about.event_weights):
+        given["event"] = table.text(given["event"]).str.to_lowercase()
+        values = interpret(pl.DataFrame(given), name, options, data)[1]
+    return values.fill_null(data.scale.typical).to_numpy()
 
 
 def _conversion(name: str, scale: Scale) -> float:

@@ -1,9 +1,8 @@
 """The layouts of the MovieLens data sets."""
 
 import re
-import zipfile
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -11,7 +10,7 @@ from likemind.data.formats import from_bytes, reading
 from likemind.data.options import ReadOptions
 from likemind.data.table import Table
 
-File = Path | zipfile.Path
+File = Any  # a pathlib.Path or a zipfile.Path, which work alike but share no type
 _ITEM_FILES = {
     r"u\.data|u\w\.(base|test)": "u.item",
     r"ratings\.dat": "movies.dat",

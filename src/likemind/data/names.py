@@ -29,7 +29,10 @@ AMOUNTS = "|".join(
     ]
 )
 WEAK_AMOUNTS = "amount|views|clicks|purchases|visits|duration"
-NO_FEEDBACK = rf"|.*({_ID}|price|cost|year)|age|index|unnamed\d+|row|rank|month|zip|gender"
+OTHER_ID = f"(?!{_DID}).+id"
+NO_FEEDBACK = (
+    rf"|.*({_ID}|price|cost|year)|.*(release|birth|signup).*|age|index|unnamed\d+|row|rank|month|zip|gender"
+)
 
 # A role goes to the column that fits its earliest pattern.
 ROLES = {
@@ -40,19 +43,24 @@ ROLES = {
         f"{_WHO}(name|email)|email",
         "session(id)?",
     ],
-    "item": [f"{_WHAT}{_ID}|iid|asin|sku|isbn", f"{_WHAT}|items|parentasin|isbn13", _TITLE, "name"],
+    "item": [
+        f"{_WHAT}{_ID}|iid|asin|sku|isbn",
+        f"{_WHAT}|items|parentasin|isbn13",
+        _TITLE,
+        f"name|{_WHAT}description",
+    ],
     "value": [f"{RATINGS}|{AMOUNTS}", f"(my|user|review)?score|value|weight|liked?|{WEAK_AMOUNTS}"],
     "time": [
         "(event)?timestamp(ms|s|utc)?|datetime|ts|epoch|unix(review)?time",
         f"{_DID}(date|time|datetime|timestamp|at|on)|date{_DID}?",
-        "time|day|when|lastplayed|rtimelastplayed",
+        "time|day|when|tdat|lastplayed|rtimelastplayed",
     ],
     "event": ["(event|action|behaviou?r|interaction|activity)(type|name)?"],
     "title": [_TITLE, f"name|{_WHAT}", f"{_WHAT}?description"],
     "genres": [f"{_WHAT}?genres?", f"{_WHAT}?categor(y|ies)(name)?"],
 }
 ITEM_ROLES = {
-    "id": [ROLES["item"][0], "id", f"{_WHAT}|code"],
+    "id": [ROLES["item"][0], "id", f"{_WHAT}|code|key"],
     "title": [_TITLE, "name", _WHAT],
     "genres": ROLES["genres"],
     "tags": ["tags?|keywords", ".*tags"],

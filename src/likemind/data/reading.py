@@ -1,6 +1,5 @@
 """Files and tables become a Dataset: the data layer's front door."""
 
-from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -9,7 +8,7 @@ import polars as pl
 from likemind.data import cells
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
-from likemind.data.formats import reading
+from likemind.data.formats import EmptyError, reading
 from likemind.data.interactions import Interactions, read_interactions
 from likemind.data.items import key_column
 from likemind.data.joining import build_catalog
@@ -19,7 +18,7 @@ from likemind.data.roles import assign, unpivot
 from likemind.data.scale import Scale
 from likemind.data.sources import find_interactions, find_table
 from likemind.data.summary import summarize
-from likemind.data.table import Table
+from likemind.data.table import Table, is_number
 from likemind.data.tidy import assemble, merge_repeats, number, read_tidy
 from likemind.errors import InputError
 from likemind.progress import log
@@ -66,10 +65,15 @@ def read_pairs(source: Any, **options: Any) -> pl.DataFrame:
 
 def read_ids(source: Any) -> list[str]:
     """The ids in a list file: one a line, or the item column of a table."""
-    table = find_table(source, ReadOptions(), listing=True)
+    try:
+        table = find_table(source, ReadOptions(), listing=True)
+    except EmptyError:
+        return []
     with reading(table.name):
-        column = "c0" if len(table.names) == 1 or not table.header else key_column(table)
-        return cells.ids(table, table.column(column)).drop_nulls().to_list()
+        column = table.column(key_column(table) if table.header else "c0")
+        if not table.header and len(column) == 1 and all(is_number(str(c)) for c in table.sample.row(0) if c):
+            column = pl.Series(table.sample.row(0))  # 10,20,30
+        return cells.ids(table, column).drop_nulls().to_list()
 
 
 def _read(
@@ -112,13 +116,7 @@ def _parse(
     with reading(table.name):
         table = unpivot(table, options)
         roles = assign(table, options, ["user", "item"], ["value", "time", "event", "title", "genres"])
-        if train is not None:
-            options = replace(
-                options,
-                feedback=train.scale.feedback if "value" in roles else None,
-                event_weights=train.about.event_weights if "event" in roles else None,
-            )
-        parsed = read_interactions(table, roles, options)
+        parsed = read_interactions(table, roles, options, train)
     names = {
         role: table.names[c] if table.header else f"column {table.names[c]}" for role, c in roles.items()
     }

@@ -68,7 +68,7 @@ def _records(document: Any) -> list[Any]:
     if len(inner) == 1:
         return _records(inner[0])
     return [
-        {"id": name, **value} if isinstance(value, dict) else [name, value]
+        {"key": name, **value} if isinstance(value, dict) else [name, value]
         for name, value in document.items()
     ]
 
@@ -85,7 +85,7 @@ def _cells(record: Any, prefix: str = "") -> Iterator[tuple[Any, str | None]]:
             yield from _cells(value, f"{prefix}{name} ")
         else:
             yield (
-                prefix + name if prefix else name,
+                f"{prefix}{name}" if prefix else name,
                 value if value is None or isinstance(value, str) else json.dumps(value),
             )
 
@@ -93,9 +93,7 @@ def _cells(record: Any, prefix: str = "") -> Iterator[tuple[Any, str | None]]:
 def _table(name: str, records: list[Any], size: int) -> Table:
     rows = [dict(_cells(record)) if record is not None else {} for record in records]
     header = list(dict.fromkeys(column for row in rows for column in row))
-    if not header:
-        raise InputError(f"{name} has no rows.")
     check_width(name, len(header), len(header) * len(rows), size)
     columns = [pl.Series([row.get(column) for row in rows], dtype=pl.String) for column in header]
-    table = Table.of(name, columns, None if header[0] == 0 else list(map(str, header)))
+    table = Table.of(name, columns, None if header[:1] == [0] else list(map(str, header)))
     return replace(table, cells=table.cells.with_columns(broken=pl.Series([r is None for r in records])))

@@ -33,7 +33,7 @@ def download(name: str) -> Path:
         except (OSError, ValueError) as error:
             cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
             raise InputError(
-                f"Cannot download {name} ({cause}). If you are offline, get {url} elsewhere and give its path."
+                f"Cannot download {name} ({cause}). If offline, get {url} elsewhere and give its path."
             ) from error
     return path
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from likemind.data.feedback import EVENT_WEIGHTS, event_key
-from likemind.data.names import NO_FEEDBACK, ROLES, candidates, fits, key
+from likemind.data.names import NO_FEEDBACK, OTHER_ID, ROLES, candidates, fits, key
 from likemind.data.options import ReadOptions
 from likemind.data.table import Table, is_number
 from likemind.errors import InputError
@@ -29,6 +29,9 @@ def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: 
         if role in given:
             continue
         found = candidates(free, ROLES[role]) if table.header else list(free)[: role in needed]
+        if role == "user" and len(found) == 1 and table.header:  # "customer" beside "customer_id" is no rival
+            rivals = candidates(free, ROLES["user"][1:2])
+            found += [column for column in rivals if not key(free[found[0]]).startswith(key(free[column]))]
         found = [column for column in found if table.examples(column)] or found
         if len(found) > 1 and role not in ("title", "genres"):
             raise InputError(
@@ -41,11 +44,7 @@ def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: 
     free = {column: name for column, name in free.items() if table.examples(column)}
     for role in needed:
         if role not in roles:
-            unknown = [
-                column
-                for column, name in free.items()
-                if (key(name) and not fits(name, NO_FEEDBACK + "(?<!id)")) or key(name).endswith("id")
-            ]
+            unknown = [c for c, name in free.items() if not fits(name, NO_FEEDBACK) or fits(name, OTHER_ID)]
             if len(unknown) != 1 or set(needed) - set(roles) != {role}:
                 columns = f"Its columns are {table.listed()}" if table.header else "It has one column"
                 raise InputError(
@@ -86,13 +85,8 @@ def _by_content(table: Table, free: dict[str, str], open_roles: list[str], guide
         for role in ("event", "value", "time")
     }
     if table.header:
-        # A date under an unknown name may be a release or a birth: only beside the ids and a value is it safe.
-        found["time"] = (
-            found["time"]
-            if len(table.names) <= 4
-            and not any("releas" in key(n) or "birth" in key(n) for n in free.values())
-            else []
-        )
+        # Among many columns, a date under an unknown name may well be about something else.
+        found["time"] = found["time"] if len(table.names) <= 4 else []
         return {
             role: columns[0] for role, columns in found.items() if len(columns) == 1 and role in open_roles
         }
@@ -109,7 +103,7 @@ def _by_content(table: Table, free: dict[str, str], open_roles: list[str], guide
 
 
 def unpivot(table: Table, options: ReadOptions) -> Table:
-    """A wide table, with a row a user and a column an item, as a long one. Any other comes back as it is."""
+    """A wide table of users by items as a long one. Any other comes back as it is."""
     first, *rest = table.names
     corner = table.names[first]
     rest = [column for column in rest if table.names[column]]

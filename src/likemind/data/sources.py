@@ -73,7 +73,7 @@ def _describes_items(table: Table) -> bool:
 def _open(source: Any, options: ReadOptions, listing: bool = False) -> tuple[list[Table], list[File]]:
     """The tables, and the files that they came from."""
     if isinstance(source, list | tuple) and source and all(isinstance(s, str | os.PathLike) for s in source):
-        opened = [_open(one, options, listing) for one in dict.fromkeys(source)]
+        opened = [_open(one, options, listing) for one in dict.fromkeys(map(os.fspath, source))]
         return [t for tables, _ in opened for t in tables], [f for _, files in opened for f in files]
     if isinstance(source, str) and re.match(r"[\w+]{2,}://", source):
         return [remote.query_database(source, options.query)], []

@@ -37,7 +37,7 @@ def summarize(data: Dataset) -> dict[str, Any]:
 
 
 def _histogram(values: Floats, even: bool) -> list[dict[str, Any]]:
-    """A bar for each value if they are few; otherwise even steps for ratings and powers of ten for amounts."""
+    """A bar a value if they are few; otherwise even steps for ratings and powers of ten for amounts."""
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) <= MAX_BARS:
         return [{"value": f"{v:g}", "count": int(n)} for v, n in zip(levels, counts, strict=True)]

@@ -33,7 +33,12 @@ class Table:
     def of(cls, name: str, columns: Sequence[pl.Series], header: Sequence[str] | None) -> "Table":
         """A table whose rows count from 1."""
         check_width(name, len(columns))
+        if not columns:
+            raise InputError(f"{name} has no rows.")
         cells = pl.DataFrame({f"c{at}": column for at, column in enumerate(columns)}).lazy()
+        cells = cells.with_columns(
+            pl.selectors.duration().dt.total_hours(fractional=True), pl.selectors.binary().bin.encode("hex")
+        )
         return cls(
             name, cells.with_row_index("line", 1).with_columns(file=pl.lit(name), broken=False), header
         )
@@ -135,7 +140,7 @@ def find_header(head: Head, options: ReadOptions) -> int | None:
     if not full:
         return next((at for at, count in enumerate(known) if count), None)
     row, below = head[first], [row for row in head[first + 1 :] if len(row) == len(head[first])]
-    corner = candidates({"": row[0]}, ROLES["user"]) or (
+    corner = candidates({"": row[0]}, ROLES["user"] + ROLES["item"]) or (
         not row[0].strip() and len(set(row)) == len(row) > 2 and any("" in other[1:] for other in below)
     )
     above_numbers = any(

@@ -24,7 +24,7 @@ class Rows(NamedTuple):
 
 
 def number(column: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """A column's distinct values as they first appear, and each row's position among them. Nulls stay null."""
+    """A column's distinct values as they first appear, and each row's number. Nulls stay null."""
     codes = (
         column.to_numpy() if column.dtype.is_integer() and column.dtype != pl.Int128 and len(column) else None
     )
@@ -57,7 +57,7 @@ def merge_repeats(rows: Rows, feedback: Feedback) -> Rows:
     starts = np.flatnonzero(np.concatenate(([True], distinct)))
     del ordered
     order = np.argsort(_pairs(rows), kind="stable")
-    values, kept = values[order], np.s_[:]
+    values = values[order]
     if times is None:
         last = np.append(starts[1:], len(order)) - 1
     else:
@@ -66,11 +66,10 @@ def merge_repeats(rows: Rows, feedback: Feedback) -> Rows:
         last = np.maximum.reduceat(np.where(times == latest, np.arange(len(order)), 0), starts)
     merged = values[last] if feedback == "ratings" else np.add.reduceat(values, starts)
     if returned:
-        # The margin absorbs rounding: 0.1 + 0.2 - 0.3 is nothing.
-        kept = merged > 1e-9 * -np.minimum.reduceat(values, starts)
-        kept |= np.minimum.reduceat(values, starts) >= 0
-    last = last[kept]
-    return Rows(users[order[last]], items[order[last]], merged[kept], None if times is None else times[last])
+        lowest = np.minimum.reduceat(values, starts)
+        kept = (lowest >= 0) | (merged > -1e-9 * lowest)  # the margin: 0.1 + 0.2 - 0.3 is nothing
+        last, merged = last[kept], merged[kept]
+    return Rows(users[order[last]], items[order[last]], merged, None if times is None else times[last])
 
 
 def _pairs(rows: Rows) -> NDArray[np.int64]:

@@ -1,6 +1,7 @@
 """Matching titles as people write them: "the matrix" is "Matrix, The (1999)"."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
@@ -26,13 +27,18 @@ def year(title: pl.Expr) -> pl.Expr:
     return title.str.extract(_YEAR)
 
 
-def _keys(titles: pl.Series) -> pl.DataFrame:
-    """Ever looser forms of each title. The last does without an article and other names in brackets."""
-    title = pl.col("exact")
-    short = normalize(title.str.replace_all(r"\s\([^)]*\)", "")).str.replace(r"^(?:the|an?) ", "")
-    forms = {"plain": normalize(title), "short": short.str.replace_all(" and ", " ")}
-    keys = {name: form.str.replace_all(" ", "").replace("", None) for name, form in forms.items()}
-    return titles.to_frame("exact").with_columns(year=year(title), **keys)
+def _key(form: str) -> pl.Expr:
+    """Ever looser forms of a title. The last does without an article and other names in brackets."""
+    title = pl.first()
+    if form == "exact":
+        return title
+    if form == "plain":
+        words = normalize(title)
+    else:
+        words = normalize(title.str.replace_all(r"\s\([^)]*\)", "")).str.replace_all(
+            r"^(?:the|an?) | and ", ""
+        )
+    return words.str.replace_all(" ", "").replace("", None)
 
 
 class TitleIndex:
@@ -40,32 +46,44 @@ class TitleIndex:
 
     def __init__(self, titles: pl.Series) -> None:
         self._titles = titles
-        self._keys = _keys(titles).with_row_index("position")
+        self._forms: dict[str, dict[str, dict[str | None, int]]] = {}
+
+    def _positions(self, form: str) -> dict[str, dict[str | None, int]]:
+        """By key, and then by year."""
+        if form not in self._forms:
+            positions: dict[str, dict[str | None, int]] = {}
+            for at, (key, released) in enumerate(_keys(self._titles, form)):
+                if key is not None:
+                    positions.setdefault(key, {}).setdefault(released, at)
+            self._forms[form] = positions
+        return self._forms[form]
 
     def find(self, names: pl.Series, forms: Sequence[str] = ("exact", "plain", "short")) -> pl.Series:
         """The position of each name, or null. Titles of two different years never match."""
-        wanted = _keys(names).with_row_index("name")
-        found = pl.repeat(None, len(names), dtype=pl.UInt32, eager=True)
+        found: list[int | None] = [None] * len(names)
         for form in forms:
-            known = self._keys.group_by(form, theirs="year").agg(pl.col("position").min())
-            best = (
-                wanted.join(known, on=form)
-                .filter((pl.col("year") == pl.col("theirs")).fill_null(True))
-                .sort(pl.col("year").ne_missing(pl.col("theirs")), "position")
-                .unique("name", keep="first")
-            )
-            found = found.fill_null(found.clear(len(names)).scatter(best["name"], best["position"]))
-        return found
+            if None not in found:
+                break
+            positions = self._positions(form)
+            for at, (key, released) in enumerate(_keys(names, form)):
+                if found[at] is None and (years := positions.get(key)):
+                    found[at] = years.get(released, years.get(None) if released else min(years.values()))
+        return pl.Series(found, dtype=pl.UInt32)
 
     def near(self, names: pl.Series) -> list[list[str]]:
         """Up to three titles that each name may have meant."""
         from rapidfuzz import fuzz, process
 
-        known = self._keys["plain"].to_list()
+        positions = self._positions("short")
+        known = list(positions)
+        alike = (
+            process.extract((key or "")[:200], known, scorer=fuzz.ratio, limit=3, score_cutoff=60)
+            for key, _ in _keys(names, "short")
+        )
         return [
-            [
-                self._titles[at]
-                for *_, at in process.extract(key, known, scorer=fuzz.ratio, limit=3, score_cutoff=60)
-            ]
-            for key in _keys(names)["plain"].str.head(200)
+            [self._titles[at] for key, *_ in keys for at in positions[key].values()][:3] for keys in alike
         ]
+
+
+def _keys(titles: pl.Series, form: str) -> list[tuple[Any, ...]]:
+    return titles.to_frame().select(key=_key(form), year=year(pl.first())).rows()
