@@ -161,8 +161,6 @@ def from_memory(source: Any) -> Table:
 
 def _from_polars(name: str, frame: pl.LazyFrame) -> Table:
     header = frame.collect_schema().names()
-    if not header:
-        raise EmptyError(f"{name} is empty.")
     table = Table.of(
         name, [column_of(c.to_list()) if c.dtype == pl.Object else c for c in frame.collect()], header
     )

@@ -40,7 +40,7 @@ class Histories:
     ) -> "Histories":
         """Arrange distinct pairs, given in any order, as the histories of strangers."""
         places = np.arange(len(rows), dtype=np.int32)
-        table = csr_array((places, (rows.astype(np.int32), items.astype(np.int32))), shape=shape)
+        table = csr_array((places, (np.asarray(rows, np.int32), np.asarray(items, np.int32))), shape=shape)
         return cls(
             table.indptr.astype(np.int32, copy=False),
             table.indices.astype(np.int32, copy=False),
@@ -95,7 +95,9 @@ class Histories:
 
     def per_row(self, weights: NDArray[Any]) -> Floats:
         """Sum one weight an entry over each row."""
-        return np.bincount(self.rows, weights, len(self)).astype(np.float64, copy=False)
+        filled, sums = self.lengths > 0, np.zeros(len(self))
+        sums[filled] = np.add.reduceat(weights, self.indptr[:-1][filled], dtype=np.float64)
+        return sums
 
     def per_item(self, weights: NDArray[Any]) -> Floats:
         """Sum one weight an entry over each item."""

@@ -29,7 +29,7 @@ def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: 
         if role in given:
             continue
         found = candidates(free, ROLES[role]) if table.header else list(free)[: role in needed]
-        if role == "user" and len(found) == 1 and table.header:  # "customer" beside "customer_id" is no rival
+        if role == "user" and len(found) == 1:  # "customer" rivals "user_id", but not "customer_id"
             rivals = candidates(free, ROLES["user"][1:2])
             found += [column for column in rivals if not key(free[found[0]]).startswith(key(free[column]))]
         found = [column for column in found if table.examples(column)] or found
@@ -96,8 +96,8 @@ def _by_content(table: Table, free: dict[str, str], open_roles: list[str], guide
         if guided:
             return {}
         raise InputError(
-            f"{table.name} has no header, and its {len(table.names)} columns are not user, item, value, time. "
-            "Add a header, or give columns by number, as in --user-col 1 --item-col 2 --value-col 4."
+            f"{table.name} has no header, and its {len(table.names)} columns are not user, item, value, "
+            "time. Add a header, or give columns by number, as in --user-col 1 --item-col 2 --value-col 4."
         )
     return {role: columns[0] for role, columns in found.items() if columns and role in open_roles}
 
