@@ -58,7 +58,7 @@ def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> 
 
 
 def _stands_in(data: Dataset, history: Histories, value: float) -> bool:
-    """Whether a value may be the typical one that a bare "like" gets, and so is not the user's own to quote."""
+    """Whether a value may be the typical one that a bare "like" gets, and so is not to be quoted."""
     if data.scale.feedback == "ratings":
         return bool(history.owners[0] < 0 and (history.values == data.scale.typical).all())
     return data.scale.feedback == "amounts" and value == data.scale.typical

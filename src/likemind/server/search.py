@@ -1,6 +1,7 @@
 """Find users and items by a few typed letters, whatever their case, accents and typos."""
 
 from bisect import bisect_left
+from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,7 @@ from likemind.recommender import Recommender
 
 MOST_LETTERS, MOST_WORDS = 200, 8  # of a query; the rest adds cost and tells nothing more
 LAST_LETTER = chr(0x10FFFF)
+PART, BEGINNING, WHOLE, ID = range(1, 5)  # ever better ways to match
 
 
 class Index:
@@ -35,19 +37,19 @@ class Index:
         self.names = csr_array((np.ones(pairs.height, np.bool_), where), (len(self.words), len(names)))
 
     def find(self, words: list[str], exact: int, barred: Array | None, n: int) -> Array:
-        """Whole names, then names whose words begin so, then any part of a name, and failing those, typos."""
-        allowed = np.ones(len(self.joined) + 1, np.bool_)
+        """The exact id, whole names, names whose words begin so, and then parts of names and typos."""
+        allowed, merit = np.ones(len(self.joined), np.bool_), np.zeros(len(self.joined), np.int8)
         if barred is not None:
-            allowed[:-1][barred] = False
-        merit = np.zeros(len(allowed), np.int8)
+            allowed[barred] = False
         if joined := "".join(words):
-            merit[:-1] = self.joined.str.contains(joined, literal=True).to_numpy()
-            merit[:-1][self._having(words, typos=False)] = 2
-            merit[:-1][(self.joined == joined).to_numpy()] = 3
-        merit[exact] = 4  # -1, for no such id, marks the spare last place
-        merit = (merit * allowed)[:-1]
-        if words and not merit.any():
-            merit[self._having(words, typos=True) & allowed[:-1]] = 1
+            merit[self.joined.str.contains(joined, literal=True).to_numpy()] = PART
+            merit[self._having(words, typos=False)] = BEGINNING
+            merit[(self.joined == joined).to_numpy()] = WHOLE
+        if exact >= 0:
+            merit[exact] = ID
+        merit *= allowed
+        if words and merit.max() < WHOLE and (merit == BEGINNING).sum() < n:
+            merit = np.maximum(merit, PART * (self._having(words, typos=True) & allowed))
         found = np.flatnonzero(merit)
         return found[np.argsort(-merit[found], kind="stable")[:n]]
 
@@ -75,15 +77,17 @@ class Index:
 
 
 _indexes: WeakKeyDictionary[Ids | Catalog, Index] = WeakKeyDictionary()
+_building = Lock()
 
 
 def search(recommender: Recommender, query: str, n: int) -> dict[str, list[Any]]:
     """Up to n users and n items, best first. Deleted users and hidden items are never found."""
     data, typed = recommender.data, pl.lit(query[:MOST_LETTERS])
     titles = data.catalog.table["title"].fill_null(data.items.text)
-    for key, names in ((data.users, data.users.text), (data.catalog, titles)):
-        if key not in _indexes:
-            _indexes[key] = Index(names)
+    with _building:  # the first few keystrokes arrive together
+        for key, names in ((data.users, data.users.text), (data.catalog, titles)):
+            if key not in _indexes:
+                _indexes[key] = Index(names)
     words = pl.select(normalize(typed)).item().split()
     users = _indexes[data.users].find(words, data.users.find([query])[0], data.histories.erased, n)
     items = _indexes[data.catalog].find(words, data.items.find([query])[0], recommender.hidden, n)

@@ -14,5 +14,5 @@ def install(app: FastAPI) -> None:
 
 
 def error_page(request: Request, status: int, message: str) -> Response:
-    """It shows nothing of the data, as the visitor may not be allowed to see any."""
+    """It shows nothing of the data, so it is safe for any visitor and cannot fail in turn."""
     return render("error", status, site=None, path=request.url.path, code=status, message=message)

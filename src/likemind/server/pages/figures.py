@@ -40,20 +40,16 @@ def pie(data: Dataset, history: Histories, weights: Array, genre_url: Callable[[
     """One weight an entry, split equally among its item's genres; without genres, by item or by rating."""
     words, total = Words.of(data), float(weights.sum())
     *values, unknown = (weights @ data.catalog.genre_shares[history.items]).tolist()
-    by, label = "genre", data.catalog.genres.names.__getitem__
-    if not any(values):
-        by, values, unknown = words.item, weights.tolist(), 0
-
-        def label(at: int) -> str:
-            return title_of(data, int(history.items[at]))
-
-        if words.ratings:
-            bins = histogram(data, history.values)
-            by, values, label = "rating", [bin.size for bin in bins], [bin.label for bin in bins].__getitem__
+    by, labels = "genre", data.catalog.genres.names
+    if not any(values) and words.ratings:
+        bins = histogram(data, history.values)
+        by, labels, values, unknown = "rating", [one.label for one in bins], [one.size for one in bins], 0
+    elif not any(values):
+        by, labels, values, unknown = words.item, [], weights.tolist(), 0
 
     def cut(at: int, color: str) -> Slice:
-        link = genre_url(label(at)) if by == "genre" else ""
-        return Slice(label(at), values[at], values[at] / total, color, link)
+        label = labels[at] if labels else title_of(data, int(history.items[at]))
+        return Slice(label, values[at], values[at] / total, color, genre_url(label) if by == "genre" else "")
 
     order = [at for at in np.argsort(np.negative(values), kind="stable").tolist() if values[at] > 0]
     slices, rest = [cut(at, f"c{place}") for place, at in enumerate(order[:COLORS])], order[COLORS:]
@@ -70,6 +66,7 @@ class Bin(NamedTuple):
     tick: str
     label: str
     size: int
+    ranged: bool = False
 
 
 def histogram(data: Dataset, values: Array) -> list[Bin]:
@@ -89,8 +86,8 @@ def histogram(data: Dataset, values: Array) -> list[Bin]:
         edges = edges[:: ceil(len(edges) / MOST_BINS)]
     labels = [f"{_short(low)} to under {_short(high)}" for low, high in pairwise(edges)]
     sizes = np.bincount(np.searchsorted(edges[1:], values, "right"), minlength=len(edges)).tolist()
-    ticks = [f"{_short(edge)}+" for edge in edges]
-    return list(map(Bin, ticks, [*labels, f"{_short(edges[-1])} or more"], sizes))
+    labels.append(f"{_short(edges[-1])} or more")
+    return [Bin(*parts, True) for parts in zip(map(_short, edges), labels, sizes, strict=True)]
 
 
 def _short(value: float) -> str:

@@ -46,7 +46,7 @@ class Profile:
 
     @cached_property
     def record(self) -> Histories:
-        """What was used, less bare likes: the typical value that stands in for one was never played or given."""
+        """What was used, less bare likes: the typical value that stands in for one is not real."""
         history = self.history
         likes = self.site.data.items.find(item for item, kind in self._said.items() if kind == "like")
         stand_ins = np.isin(history.items, likes) & (history.values == history.scale.typical)
@@ -78,7 +78,7 @@ class Profile:
     @cached_property
     def pie(self) -> figures.Pie:
         used = self.record
-        weights = np.ones(len(used.items)) if self.site.words.ratings or self.picked else used.values
+        weights = np.ones(len(used.items)) if self.site.words.ratings else used.values
         chosen = self.choices.genre
         return figures.pie(self.site.data, used, weights, lambda g: self.url(genre="" if g == chosen else g))
 
@@ -99,7 +99,7 @@ class Profile:
     def unused(self) -> list[str]:
         """What is owned but was never used, add-ons aside."""
         owned = self.history.items[~self.history.used]
-        return self.site.data.items.text[owned[~self.site.data.add_ons[owned]]].to_list()
+        return list(self.site.data.items.text.gather(owned[~self.site.data.add_ons[owned]]))
 
     @property
     def backlog(self) -> list[tuple[Item, dict[str, Any]]]:
@@ -132,12 +132,12 @@ class Profile:
         for row in self.site.recommender.similar_users(self.audience, SHELF).to_dicts():
             theirs = self.site.history(row["user"])
             shared = theirs.keep(theirs.liked & np.isin(theirs.items, liked))
-            found.append((row, self.site.favorites(shared, 3)))
+            found.append((row, self.site.favorites(shared, 3, rare=True)))
         return found
 
     @cached_property
     def _said(self) -> dict[str, str]:
-        """The user's last word on each known item, oldest first: "like", "use" (with a value) or "dismiss"."""
+        """The last word on each known item, oldest first: "like", "use" (with a value) or "dismiss"."""
         given = self.site.service.feedback_of(self.user) if self.user else []
         known = self.site.data.items.find(item for item, *_ in given) >= 0
         return {
@@ -160,7 +160,10 @@ class Profile:
         in_units = [
             pl.Series(c, scale.from_rating(shown[c].to_numpy())) for c in ("rating", "mean") if c in shown
         ]
-        rest = table.height - shown.height, table["contribution"].sum() - shown["contribution"].sum()
+        rest = (
+            table.height - shown.height,
+            float(table["contribution"].sum()) - float(shown["contribution"].sum()),
+        )
         return {
             "item": item,
             "explanation": explanation,

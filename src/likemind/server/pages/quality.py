@@ -1,4 +1,4 @@
-"""The served model's held-out scores: those that its fit recorded, or else measured once, in the background."""
+"""The served model's held-out scores: as its fit recorded them, or measured once in the background."""
 
 from concurrent.futures import Future, wait
 from threading import Lock, Thread

@@ -17,7 +17,6 @@ from likemind.server.pages.figures import histogram
 from likemind.server.pages.profile import LIST, SHELF, Choices, Profile
 from likemind.server.pages.quality import quality
 from likemind.server.pages.site import Site, url
-from likemind.server.search import search
 
 LARGEST_LIBRARY = 1 << 24  # bytes of the form field that carries an upload from view to view
 CARRIED = TypeAdapter(dict[str, tuple[float, Annotated[int, Field(ge=-(2**63), lt=2**63)] | None]])
@@ -45,9 +44,8 @@ def home(site: Here) -> Response:
 def results(site: Here, q: str = "") -> Response:
     if q.strip() and site.service.knows(q.strip()):
         return RedirectResponse(url("users", q.strip()), 303)
-    found = search(site.recommender, q, 2 * LIST)
-    items = site.named(row["item"] for row in found["items"])
-    return site.render("search", query=q, users=found["users"][:SHELF], items=items)
+    users, items = site.search(q, 2 * LIST)
+    return site.render("search", query=q, users=users[:SHELF], items=items)
 
 
 @router.get("/random")
@@ -59,7 +57,7 @@ def random_user(site: Here) -> Response:
 def user_page(site: Here, fields: Fields, path: str, id: str = "") -> Response:
     user = (path or id).strip()
     if not site.service.knows(user):
-        return site.render("stranger", 404, user=user, near=search(site.recommender, user, SHELF)["users"])
+        return site.render("stranger", 404, user=user, near=site.search(user, SHELF)[0])
     return _show(Profile(site, site.recommender.audience(user), _choices(fields), user))
 
 
@@ -68,7 +66,7 @@ def item_page(site: Here, path: str, id: str = "") -> Response:
     data, name = site.data, path or id
     numbers = data.items.find([name])
     if numbers[0] < 0 or not site.visible(numbers)[0]:
-        near = site.named(row["item"] for row in search(site.recommender, name, LIST)["items"])
+        near = site.search(name, LIST)[1]
         return site.render("search", 404, query=name, users=[], items=near, missing=True)
     everyone = data.histories
     entries = np.flatnonzero(everyone.items == numbers[0])

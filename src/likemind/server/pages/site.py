@@ -15,6 +15,7 @@ from likemind.kernels.jit import Array
 from likemind.recommender import Recommender
 from likemind.recommender.words import Words
 from likemind.server.pages import covers
+from likemind.server.search import search
 
 
 def url(kind: str, id: object = "", **query: Any) -> str:
@@ -63,7 +64,7 @@ class Site:
         return [
             Item(
                 id,
-                row["title"] or id,
+                row["title"] or (f"{self.words.item.capitalize()} {id}" if id.isdigit() else id),
                 row["genres"] or [],
                 row["description"],
                 covers.address(row["link"], covers.STEAM_PAGE, row["appid"]),
@@ -78,14 +79,18 @@ class Site:
     def named(self, ids: Iterable[object]) -> list[Item]:
         return self.items(self.data.items.find(ids))
 
+    def search(self, query: str, n: int) -> tuple[list[str], list[Item]]:
+        found = search(self.recommender, query, n)
+        return found["users"], self.named(row["item"] for row in found["items"])
+
     def visible(self, numbers: Array) -> Mask:
         hidden = self.recommender.hidden
         return np.ones(len(numbers), np.bool_) if hidden is None else ~hidden[numbers]
 
-    def favorites(self, history: Histories, n: int) -> list[tuple[Item, float]]:
-        """A history's n highest entries, each with its value."""
+    def favorites(self, history: Histories, n: int, *, rare: bool = False) -> list[tuple[Item, float]]:
+        """A history's n highest entries, each with its value. Ties go to the best known, or to the `rare`."""
         kept = history.keep(history.used & self.visible(history.items))
-        best = np.argsort(-kept.values, kind="stable")[:n]
+        best = np.lexsort((-kept.items if rare else kept.items, -kept.values))[:n]
         return list(zip(self.items(kept.items[best]), kept.values[best].tolist(), strict=True))
 
     def history(self, user: object) -> Histories:
@@ -98,7 +103,7 @@ class Site:
     @property
     def lengths(self) -> Array:
         """How many items each user has. A deleted one has none."""
-        lengths = self.data.histories.lengths.copy()
+        lengths: Array = self.data.histories.lengths.copy()
         lengths[self.data.histories.erased] = 0
         return lengths
 
@@ -107,4 +112,4 @@ class Site:
         lengths = self.lengths
         pool = np.flatnonzero(lengths >= max(1, min(20, np.sort(lengths)[-3 * n :][0])))
         drawn = np.random.default_rng(seed).choice(pool, min(n, len(pool)), replace=False)
-        return self.data.users.text[drawn].to_list()
+        return self.data.users.text.gather(drawn).to_list()

@@ -19,18 +19,19 @@ function on(type, selector, handle) {
 
 // Views
 
-let shown = location.pathname + location.search;
+// The server keeps no upload, so each request carries it, and the tab's history keeps it for Back and Reload.
+const carried = () => one("#library input")?.value;
 let latest = 0;
 
-async function show(address, { body, dialog, remember = true } = {}) {
-  const library = one("#library");
-  body ??= library && new URLSearchParams(new FormData(library));
+async function show(address, { library = carried(), body, dialog, remember = true } = {}) {
+  body ??= library && new URLSearchParams({ library });
   const turn = ++latest;
   root.ariaBusy = true;
   try {
     const response = await fetch(address, body ? { method: "POST", body } : {});
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (turn !== latest) return;
+    if (!one("#main", page)) return location.assign(address); // signed out, perhaps
     if (dialog) {
       one("dialog > div").replaceChildren(one("article, .hero", page) ?? one("main", page));
       return one("dialog").showModal();
@@ -39,14 +40,17 @@ async function show(address, { body, dialog, remember = true } = {}) {
     one("main").replaceWith(one("main", page));
     document.title = page.title;
     (document.getElementById(focused) ?? one("main")).focus({ preventScroll: true });
-    if (remember && !body) history.pushState(null, "", address.split("#")[0]);
-    shown = location.pathname + location.search;
+    if (remember) history.pushState(carried(), "", address.split("#")[0]);
   } catch {
     say("The server did not answer. Try again in a moment.");
   } finally {
     if (turn === latest) root.ariaBusy = false;
   }
 }
+
+const restore = () => show(location.href, { library: history.state, remember: false });
+addEventListener("popstate", () => location.hash === "#main" || restore());
+addEventListener("DOMContentLoaded", () => history.state && restore());
 
 on("click", "a[data-swap], button[data-swap]", (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -55,13 +59,10 @@ on("click", "a[data-swap], button[data-swap]", (link, event) => {
 });
 on("submit", "form[data-swap]", (form, event) => {
   event.preventDefault();
-  const fields = new URLSearchParams(new FormData(form));
-  const address = form.getAttribute("action").split("#")[0];
-  if (form.method === "post") show(address, { body: fields });
-  else show(`${address}?${fields}`);
-});
-addEventListener("popstate", () => {
-  if (shown !== location.pathname + location.search) show(location.href, { remember: false });
+  const address = form.getAttribute("action").split("#")[0], fields = new FormData(form);
+  fields.delete("library");
+  if (fields.has("file")) show(address, { body: fields });
+  else show(`${address}?${new URLSearchParams(fields)}`);
 });
 on("input", "#variety", (slider) => (one("output", slider.form).value = `${Math.round(slider.value * 100)}%`));
 on("change", "#variety, #file", (input) => input.form.requestSubmit());
@@ -85,7 +86,7 @@ async function give(kind, user, item, title) {
     ? fetch(`/api/feedback?${new URLSearchParams({ user, item })}`, { method: "DELETE" })
     : fetch("/api/feedback", { method: "POST", headers, body: JSON.stringify([{ user, item, kind }]) });
   if (!(await sent.catch(() => null))?.ok) return say("That was not saved. Try again in a moment.");
-  await show(location.href, { remember: false });
+  await restore();
   if (kind === "undo") return say(`Took back ${title}`);
   const undo = make("button", { onclick: () => give("undo", user, item, title) }, "Undo");
   say(kind === "use" ? `Liked ${title}` : `Not interested in ${title}`, undo);

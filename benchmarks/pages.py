@@ -1,0 +1,73 @@
+"""How long the heaviest MovieLens 1M user's page takes over loopback, and a search of 100,000 titles."""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import likemind as lm
+from likemind.server.search import search
+from tests.server.running import Server
+
+DATA = Path(os.environ.get("LIKEMIND_TEST_DATA", "../shared/data"))
+TITLES, REPEATS = 100_000, 30
+VIEWS = {
+    "Best": "",
+    "Best, one genre, with variety": "?genre=Comedy&variety=0.5",
+    "Viewers like you": "?view=neighbors",
+    "By genre": "?view=genres",
+}
+QUERIES = {
+    "one letter": "s",
+    "a few words": "the elder scr",
+    "a typo": "civilizaton",
+    "three typos": "countr strkie globl",
+    "no match": "qwxzqwxz",
+}
+
+
+def report(name, call):
+    """The first call fits or indexes what it needs, so it is shown apart."""
+    times = []
+    for _ in range(REPEATS + 1):
+        start = time.perf_counter()
+        call()
+        times.append(1000 * (time.perf_counter() - start))
+    print(f"| {name} | {np.median(times[1:]):.1f} | {max(times[1:]):.1f} | {times[0]:.0f} |", flush=True)
+
+
+def profile(model):
+    data = lm.read(DATA / "ml-1m")
+    heaviest = int(data.histories.lengths.argmax())
+    with tempfile.TemporaryDirectory() as home:
+        lm.fit(data, model).save(Path(home, "model.likemind"))
+        server = Server(Path(home), Path(home, "model.likemind"))
+        try:
+            http, page = server.ready().http, f"/users/{data.users.text[heaviest]}"
+            for view, query in VIEWS.items():
+                name = f"Profile of {data.histories.lengths[heaviest]:,} ratings, {model}: {view}"
+                report(name, lambda query=query: http.get(page + query).raise_for_status())
+        finally:
+            server.stop()
+
+
+def searching():
+    """The Steam store's titles, made up to 100,000 with random runs of their own words."""
+    random, real = np.random.default_rng(0), pl.read_csv(DATA / "steam" / "store.csv")["name"]
+    words = real.str.split(" ").explode().to_numpy()
+    made = [" ".join(random.choice(words, random.integers(2, 6))) for _ in range(TITLES - len(real))]
+    items = pl.DataFrame({"item": np.arange(TITLES), "title": [*real, *made]})
+    events = pl.DataFrame({"user": random.integers(0, 10_000, TITLES), "item": items["item"]})
+    recommender = lm.fit(lm.read(events, items=items), "popular")
+    for kind, query in QUERIES.items():
+        report(f"Search of {TITLES:,} titles: {kind}", lambda query=query: search(recommender, query, 10))
+
+
+if __name__ == "__main__":
+    print("| Request | Median ms | Slowest ms | First ms |\n|---|---:|---:|---:|")
+    searching()
+    profile(sys.argv[1] if sys.argv[1:] else "auto")
