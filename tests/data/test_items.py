@@ -3,6 +3,7 @@
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 from likemind.data.reading import inspect, read
 from likemind.errors import InputError
@@ -65,6 +66,21 @@ def test_titles_join_without_case_punctuation_and_trademark_signs():
 def test_a_wrong_item_table_is_refused(items, message):
     with pytest.raises(InputError, match=message):
         read(RATINGS, items)
+
+
+def test_an_unrelated_table_that_lies_nearby_stops_nothing(write, caplog):
+    write("movieId,title,genres\n7,A,Drama\n", "movies.csv")
+    assert len(read(write(RATINGS, "ratings.csv")).items) == 2
+    assert "Going on without" in caplog.text
+
+
+def test_a_workbooks_sheets_hold_interactions_and_items(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "shop.xlsx") as book:
+        pl.DataFrame({"sku": [10], "name": ["Mug"]}).write_excel(book, "Products")
+        for user, year in enumerate(("2023", "2024")):
+            pl.DataFrame({"customer": [user], "sku": [10]}).write_excel(book, year)
+    data = read(tmp_path / "shop.xlsx")
+    assert (data.users.text.to_list(), catalog(data, "title")) == (["0", "1"], {"10": "Mug"})
 
 
 def test_titles_and_genres_among_the_interactions_are_used():

@@ -25,7 +25,7 @@ STEAM_GAMES = Path(__file__).with_name("steam_games.csv")
 
 
 def build_catalog(
-    items: Ids, catalog: Catalog, pairs: Rows, scale: Scale, about: About, table: Table | None, item_name: str
+    items: Ids, catalog: Catalog, pairs: Rows, scale: Scale, about: About, item_name: str, table: Table | None
 ) -> tuple[Ids, Catalog, About, list[dict[str, Any]]]:
     """Apply an item table, and to Steam data the built-in games. The last result says how much matched."""
     matches = []

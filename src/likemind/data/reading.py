@@ -1,5 +1,6 @@
 """Files and tables become a Dataset: the data layer's front door."""
 
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -97,10 +98,15 @@ def _read(
         pairs = pairs._replace(items=numbers.to_numpy())
     if train is None:
         scale = Scale.of(meaning.feedback, pairs.values, unit)
-        listing = beside if items is None else find_table(items, ReadOptions())
-        ids, catalog, about, report["catalog"] = build_catalog(
-            ids, catalog, pairs, scale, about, listing, report["roles"]["item"]
-        )
+        build = partial(build_catalog, ids, catalog, pairs, scale, about, report["roles"]["item"])
+        try:
+            built = build(beside if items is None else find_table(items, ReadOptions()))
+        except InputError as error:
+            if items is not None:
+                raise
+            log.warning(f"Going on without the item table that was found. {error}")  # nobody asked for it
+            built = build(None)
+        ids, catalog, about, report["catalog"] = built
     else:
         scale = train.scale if meaning.feedback == train.scale.feedback else Scale.of("events", pairs.values)
     data = assemble(parsed.users, ids, pairs, scale, catalog, about)
