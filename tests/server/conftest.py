@@ -4,7 +4,14 @@ import os
 from contextlib import ExitStack
 
 import pytest
+from fastapi.testclient import TestClient
 
+import likemind as lm
+from likemind.models import named
+from likemind.server.app import create_app
+from likemind.server.merging import tidy
+from likemind.server.preparing import prepare
+from likemind.server.settings import Settings
 from tests.server.running import Postgres, Server
 
 
@@ -50,3 +57,34 @@ def store(request, tmp_path):
     if request.param == "sqlite":
         return str(tmp_path / "store" / "feedback.db")
     return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(scope="session")
+def games():
+    return lm.sample(players=200)
+
+
+@pytest.fixture(scope="session")
+def plays(games, tmp_path_factory):
+    """The same players as a file of user, item and hours."""
+    path = tmp_path_factory.mktemp("data") / "plays.csv"
+    tidy(games).rename({"value": "hours"}).write_csv(path)
+    return path
+
+
+@pytest.fixture
+def connect(games, tmp_path):
+    """A client of an app in this process. Apps made with the same arguments share a store and a model."""
+    with ExitStack() as stack:
+
+        def start(model="user-knn", data=games, store=str(tmp_path / "feedback.db"), **settings):
+            folder = prepare(data, named(model), store, tmp_path / "models")
+            app = create_app(Settings(store, folder, **settings))
+            return stack.enter_context(TestClient(app, "http://localhost"))
+
+        yield start
+
+
+@pytest.fixture
+def client(connect):
+    return connect()

@@ -6,6 +6,7 @@ import polars as pl
 from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from likemind.data.library import find_item, read_history
 from likemind.errors import InputError
@@ -16,6 +17,12 @@ from likemind.server.live import Live
 from likemind.server.search import search
 from likemind.server.service import Service
 
+
+class _AnyId(PathConvertor):
+    regex = "(?s:.*)"  # an id may hold slashes and line breaks
+
+
+register_url_convertor("id", _AnyId())
 router = APIRouter(prefix="/api", tags=["Ask"])
 Count = Annotated[int, Query(ge=1, le=s.MAX_N)]
 
@@ -48,9 +55,7 @@ def _known_item(live: Live, item: str) -> str:
         raise HTTPException(404, str(error)) from None
 
 
-@router.get(
-    "/users/{user:path}/recommendations", response_model=s.UserList, openapi_extra=s.ForUser.as_query()
-)
+@router.get("/users/{user:id}/recommendations", response_model=s.UserList, openapi_extra=s.ForUser.as_query())
 async def recommend(request: Request) -> Response:
     """A user's list, with all of their feedback so far. An unknown user gets the fall-back list."""
     # The hot path: FastAPI's reading of ten parameters, or a turn in a thread, costs more than a list.
@@ -92,7 +97,7 @@ def predict(
     return _json(predictions=_rows(service_of(request).recommender.predict(table)))
 
 
-@router.get("/users/{user:path}/explanation", response_model=s.Why)
+@router.get("/users/{user:id}/explanation", response_model=s.Why)
 def explain(request: Request, user: s.Id, item: s.Id) -> Response:
     """Why an item has its score for a user."""
     live = service_of(request).recommender
@@ -100,7 +105,7 @@ def explain(request: Request, user: s.Id, item: s.Id) -> Response:
     return _json(**vars(why) | {"evidence": _rows(why.evidence)})
 
 
-@router.get("/users/{user:path}/similar", response_model=s.Neighbors)
+@router.get("/users/{user:id}/similar", response_model=s.Neighbors)
 def similar_users(request: Request, user: s.Id, n: Count = 10) -> Response:
     """Users with much the same history."""
     live = service_of(request).recommender
@@ -108,7 +113,7 @@ def similar_users(request: Request, user: s.Id, n: Count = 10) -> Response:
     return _json(users=_rows(live.similar_users(audience, n)) if len(audience.histories.items) else [])
 
 
-@router.get("/users/{user:path}/history", response_model=s.History)
+@router.get("/users/{user:id}/history", response_model=s.History)
 def history(request: Request, user: s.Id) -> Response:
     """All that is held about a user."""
     service = service_of(request)
@@ -118,7 +123,7 @@ def history(request: Request, user: s.Id) -> Response:
     return _json(history=values, feedback=[event._asdict() for event in service.feedback_of(user)])
 
 
-@router.get("/items/{item:path}/similar", response_model=s.Items)
+@router.get("/items/{item:id}/similar", response_model=s.Items)
 def similar_items(request: Request, item: s.Id, n: Count = 10) -> Response:
     """Items with much the same audience, and then ones with like genres and text."""
     live = service_of(request).recommender

@@ -99,4 +99,5 @@ def mark_in_use(folder: Path) -> None:
 
 def folders_by_use(parent: Path) -> dict[Path, float]:
     """The model folders of one store, one for each file and settings, and when each was last served."""
-    return {pointer.parent: pointer.stat().st_mtime for pointer in parent.glob(f"*/{POINTER}")}
+    pointers = parent.glob(f"{'[0-9a-f]' * 16}/{POINTER}")
+    return {pointer.parent: pointer.stat().st_mtime for pointer in pointers}

@@ -9,6 +9,8 @@ import polars as pl
 
 from likemind.data.histories import Histories, Mask
 from likemind.data.tidy import Rows, merge_repeats
+from likemind.models import Popular
+from likemind.models.fitted import Fitted
 from likemind.models.scores import Cells
 from likemind.recommender import Audience, Recommender
 from likemind.server.generations import Generation
@@ -129,8 +131,10 @@ class Follower:
     def _apply(self, events: Sequence[Event]) -> None:
         live, people = self.live, self._people_after(events)
         data, hidden = with_items(live.data, events), hidden_after(self._hidden, events)
-        if data is not live.data or hidden != self._hidden:
-            live = replace(live, data=data, companions=live.companions if data is live.data else {})
+        if data is not live.data:
+            # The last fall-back must know every item, or a new one unlike all others could never be listed.
+            live = replace(live, data=data, baseline=Fitted.of(Popular(), data), companions={})
+        if live is not self.live or hidden != self._hidden:
             live = replace(live, hidden=_mask(live, hidden))
         erased = data.users.find(event.user for event in events if event.kind == "erase")
         if (erased >= 0).any():

@@ -55,10 +55,9 @@ def prepare(
         try:
             name, latest = store.prepare()
             log.info("Feedback is stored in %s", store.place)
-            parent = models or (
-                Path(f"{store.file}.models") if store.file else user_data_path("likemind") / name
-            )
-            folder = parent.expanduser().absolute() / _fingerprint(data, model, name)
+            beside = Path(f"{store.file}.models") if store.file else user_data_path("likemind") / name
+            parent = models.expanduser().absolute() / name if models else beside
+            folder = parent / _fingerprint(data, model, name)
             if latest and not chosen:
                 _check_same_data(data, folder, store)
             folder.mkdir(0o700, parents=True, exist_ok=True)

@@ -36,6 +36,17 @@ def last_error(folder: Path) -> str | None:
 
 async def run(settings: Settings) -> str | None:
     """Make and activate a generation, while the caller holds the lock. Return what went wrong."""
+    try:
+        error = await _in_child(settings)
+    except OSError as problem:
+        error = f"Cannot start the fitting process: {problem}"
+    with suppress(OSError):  # a full disk may be the very cause
+        generations.sweep(settings.folder)
+        (settings.folder / "last-error").write_text(error or "", "utf-8")
+    return error
+
+
+async def _in_child(settings: Settings) -> str | None:
     pipe = asyncio.subprocess.PIPE
     command = sys.executable, "-P", "-m", __name__, str(settings.folder)
     # The address may hold a password, and other users of a machine can read a command line.
@@ -48,14 +59,10 @@ async def run(settings: Settings) -> str | None:
         if child.returncode is None:
             child.kill()
             await child.wait()
-        generations.sweep(settings.folder)
-    error = (said or f"The fitting process ended with status {status}.") if status else None
-    with suppress(OSError):  # a full disk may be the very cause
-        (settings.folder / "last-error").write_text(error or "", "utf-8")
-    return error
+    return (said or f"The fitting process ended with status {status}.") if status else None
 
 
-def _refit(folder: Path, store: Store) -> None:
+def fit_and_activate(folder: Path, store: Store) -> None:
     current = Generation.open(generations.active(folder))
     path = generations.fit(folder, current.original, current.recommender.model, store.since(0))
     Follower(Generation.open(path), store).live.warmed()  # a model that cannot answer is never activated
@@ -70,7 +77,7 @@ def _end_with_server() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_end_with_server, daemon=True).start()
     try:
-        _refit(Path(sys.argv[1]), Store(os.environ["LIKEMIND_STORE"]))
+        fit_and_activate(Path(sys.argv[1]), Store(os.environ["LIKEMIND_STORE"]))
     except (InputError, StoreError, OSError, MemoryError, KeyboardInterrupt) as problem:
         print(str(problem) or type(problem).__name__)
         sys.exit(1)

@@ -13,7 +13,6 @@ import webbrowser
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
@@ -51,10 +50,8 @@ def _refusal(host: str, port: int, error: Exception) -> InputError:
 def run(settings: Settings, listener: socket.socket, workers: int = 1, show: str | None = None) -> None:
     """Serve until interrupted. `show` is a path to open in the browser."""
     host, port = listener.getsockname()[:2]
-    if not settings.token and not is_loopback(host):
-        settings = replace(settings, token=_own_token(settings.folder.parent / "token"))
     config = uvicorn.Config(
-        partial(_start_worker, settings),
+        partial(_start_worker, with_token(settings, host)),
         factory=True,
         workers=workers,
         ws="none",
@@ -94,15 +91,18 @@ def _start_worker(settings: Settings) -> FastAPI:
         sys.exit(STARTUP_FAILURE)
 
 
-def _own_token(file: Path) -> str:
-    """A token that lasts over restarts. It is shown on a terminal, but never written to a log."""
+def with_token(settings: Settings, host: str) -> Settings:
+    """Any address but loopback needs one. Our own lasts over restarts, and is shown only on a terminal."""
+    if settings.token or is_loopback(host):
+        return settings
+    file = settings.folder.parent / "token"
     with suppress(FileExistsError), open(file, "x", opener=partial(os.open, mode=0o600)) as new:
         new.write(secrets.token_urlsafe(24))
     if not (token := file.read_text().strip()):
         raise InputError(f"The token file {file} is empty. Delete it, or give --token.")
     shown = f": {token}" if sys.stderr.isatty() else ""
     log.info("Other machines can reach this address, so requests need the token in %s%s", file, shown)
-    return token
+    return replace(settings, token=token)
 
 
 def _announce(host: str, port: int, show: str | None) -> None:

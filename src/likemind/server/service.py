@@ -14,6 +14,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from likemind.errors import InputError
+from likemind.kernels.pool import serial_blas
 from likemind.server import generations, refit
 from likemind.server.generations import Generation
 from likemind.server.live import Follower, Live
@@ -111,10 +112,11 @@ class Service:
 
     async def _run_refit(self, held: FileLock) -> None:
         try:
-            if error := await refit.run(self.settings):
-                log.warning("The refit failed, and the old model keeps serving: %s", error)
+            error = await refit.run(self.settings)
         finally:
             held.release()
+        if error:
+            log.warning("The refit failed, and the old model keeps serving: %s", error)
 
     @property
     def refitting(self) -> bool:
@@ -165,7 +167,8 @@ class Service:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         watching = asyncio.create_task(self._watch())
-        yield
+        with serial_blas():  # a request's products are so small that more threads would only spin
+            yield
         tasks = [task for task in (watching, self._refit) if task]
         for task in tasks:
             task.cancel()

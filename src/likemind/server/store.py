@@ -71,6 +71,7 @@ class KeyReusedError(Exception):
 
 class Store:
     def __init__(self, address: str) -> None:
+        address = address.removeprefix("sqlite:///")
         self.file = None if "://" in address else Path(address).expanduser().resolve()
         self._url = sa.URL.create("sqlite", database=str(self.file)) if self.file else _postgres_url(address)
         self.place = str(self.file or self._url.set(query={}).render_as_string(hide_password=True))

@@ -50,7 +50,7 @@ async def take_feedback_back(request: Request, user: s.Id, item: s.Id) -> None:
     await service_of(request).write([Event("undo", user, item)])
 
 
-@router.delete("/users/{user:path}", status_code=204)
+@router.delete("/users/{user:id}", status_code=204)
 async def delete_user(request: Request, user: s.Id) -> None:
     """Remove a user's feedback, stop showing or citing their history, and leave it out of later fits."""
     await service_of(request).write([Event("erase", user)])

@@ -1,0 +1,44 @@
+"""The API calls that most tests make."""
+
+from urllib.parse import quote
+
+from likemind.server import generations, refit
+from tests.server.running import until
+
+
+def about(user, what=""):
+    return f"/api/users/{quote(str(user), safe='')}{what}"
+
+
+def listed(client, user, **query):
+    answer = client.get(about(user, "/recommendations"), params=query).raise_for_status()
+    return [row["item"] for row in answer.json()["items"]]
+
+
+def history(client, user):
+    return client.get(about(user, "/history")).raise_for_status().json()["history"]
+
+
+def tell(client, user, item, **more):
+    return client.post("/api/feedback", json=[{"user": user, "item": item, **more}]).raise_for_status().json()
+
+
+def refitted(client):
+    """The status once a refit has ended."""
+    assert client.post("/api/refit").status_code == 202
+    return until(lambda: not (status := client.get("/api/refit").json())["running"] and status)
+
+
+def refit_here(client):
+    """What the fitting process does, without the wait for a process to start."""
+    service = client.app.state.service
+    refit.fit_and_activate(service.settings.folder, service.store)
+    until(lambda: service.recommender.generation.path == generations.active(service.settings.folder))
+
+
+def refused(answer, status):
+    """The message of an error, which must have the one shape."""
+    assert answer.status_code == status, answer.text
+    message = answer.json()["error"]["message"]
+    assert answer.json() == {"error": {"status": status, "message": message}}
+    return message

@@ -1,0 +1,173 @@
+"""`likemind serve` and `likemind demo` as processes: starts, workers, refits and ends."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+from platformdirs import user_cache_path
+
+import likemind as lm
+from likemind.server import generations
+from likemind.server.preparing import default_store, prepare
+from likemind.server.running import with_token
+from likemind.server.settings import Settings
+from likemind.server.store import Event, Store
+from tests.server.calls import about, history, listed, refitted, tell
+from tests.server.running import until
+
+
+def mapped_models(process):
+    return {part.path for part in process.memory_maps() if part.path.endswith("model.likemind")}
+
+
+def test_workers_share_a_model_and_feedback_and_fail_no_request_during_a_refit(launch, plays):
+    server, done = (
+        launch(plays, "--model", "user-knn", env={"LIKEMIND_WORKERS": "2"}).ready(),
+        threading.Event(),
+    )
+    until(
+        lambda: (
+            sum(bool(child.net_connections()) and bool(mapped_models(child)) for child in server.children)
+            == 2
+        )
+    )
+    workers = [child for child in server.children if mapped_models(child)]
+    first = mapped_models(workers[0])
+    assert mapped_models(workers[1]) == first
+
+    def click(user):
+        """Each request has a new connection, so it reaches either worker."""
+        http, clicks = httpx.Client(base_url=server.url, headers={"connection": "close"}, timeout=60), 0
+        while not done.wait(0.02):
+            tell(http, user, "Portal", value=1)
+            clicks += 1
+            assert history(http, user) == {"Portal": clicks}
+            assert len(listed(http, user)) == 10
+        return clicks
+
+    with ThreadPoolExecutor(2) as pool:
+        clickers = pool.map(click, ["a", "b"])
+        try:
+            status = refitted(server.http)
+            until(lambda: server.log.count("Serving the refitted model") == 2)
+        finally:
+            done.set()
+    clicks = list(clickers)
+    assert status["error"] is None
+    assert [history(server.http, user)["Portal"] for user in "ab"] == clicks
+    assert f"likemind_feedback_total {sum(clicks)}.0" in server.http.get("/metrics").text
+    assert not Path(*first).exists()
+    assert server.stop() == 0
+    assert not any(worker.is_running() for worker in workers)
+    assert "Traceback" not in server.log
+
+
+def test_a_restart_serves_the_scheduled_refit_and_writes_nothing_by_the_data(launch, plays, monkeypatch):
+    monkeypatch.chdir(plays.parent)
+    server = launch("plays.csv", "--model", "popular", "--refit-every", 1).ready()
+    assert Path(re.search("Feedback is stored in (.*)", server.log)[1]).is_file()
+    tell(server.http, "private-id", "Portal", value=2)
+    listed(server.http, "private-stranger")
+    until(lambda: "Serving the refitted model" in server.log)
+    status = until(lambda: not (status := server.http.get("/api/refit").json())["running"] and status)
+    assert server.stop() == 0
+    assert "private" not in server.log
+    again = launch(plays, "--model", "popular").ready()
+    assert "Fitting" not in again.log
+    assert again.http.get("/api/refit").json() == status
+    assert history(again.http, "private-id") == {"Portal": 2}
+    assert list(plays.parent.iterdir()) == [plays]
+
+
+def test_a_killed_refit_leaves_the_old_model_serving(client):
+    before, status, others = listed(client, 1), client.get("/api/refit").json(), psutil.Process().children()
+    assert client.post("/api/refit").json()["running"]
+    (child,) = until(lambda: set(psutil.Process().children()) - set(others))
+    child.kill()
+    error = until(lambda: client.get("/api/refit").json()["error"])
+    assert client.get("/api/refit").json() == status | {"error": error}
+    assert listed(client, 1) == before
+
+
+def test_a_model_is_fitted_again_only_for_other_data_or_settings_or_after_damage(plays, tmp_path):
+    def model_for(model, **reading):
+        return generations.active(prepare(lm.read(copy, **reading), model, str(tmp_path / "feedback.db")))
+
+    (copy := tmp_path / "plays.csv").write_bytes(plays.read_bytes())
+    first = model_for(lm.ItemKNN())
+    copy.touch()
+    assert model_for(lm.ItemKNN()) == first
+    assert model_for(lm.ItemKNN(k=7)) != first
+    assert model_for(lm.ItemKNN(), value_col="none") != first
+    (first / "model.likemind").write_bytes(b"damaged")
+    assert (repaired := model_for(lm.ItemKNN())) != first
+    copy.write_bytes(plays.read_bytes() + b"1,Portal,1\n")
+    assert model_for(lm.ItemKNN()) != repaired
+
+
+def test_two_data_sets_never_share_feedback_by_default(games, tmp_path):
+    places = [["a/plays.csv"], ["b/plays.csv"], ["a/plays.csv", "b/plays.csv"], ["-"], ["ml-100k"]]
+    assert len({default_store(sources, None, games) for sources in places}) == len(places)
+    assert default_store(["-"], None, games) != default_store(["-"], None, lm.sample(1, 200))
+    store = str(tmp_path / "feedback.db")
+    prepare(games, lm.Popular(), store, chosen=False)
+    Store(store).append([Event("use", "1", "Portal")])
+    prepare(games.select(games.histories.rows > 20), lm.Popular(), store, chosen=False)
+    with pytest.raises(lm.InputError, match="little in common"):
+        prepare(lm.sample(1, 200), lm.Popular(), store, chosen=False)
+    prepare(lm.sample(1, 200), lm.Popular(), store)
+
+
+def test_any_address_but_loopback_gets_a_token_that_lasts_and_is_not_logged(tmp_path, caplog):
+    caplog.set_level("INFO", "likemind.server")
+    bare = Settings("feedback.db", tmp_path / "model")
+    assert [with_token(bare, host).token for host in ("127.0.0.1", "::1")] == [None, None]
+    (token,) = {with_token(bare, host).token for host in ("0.0.0.0", "::", "192.0.2.1")}
+    assert len(token) >= 32
+    assert (tmp_path / "token").stat().st_mode & 0o777 == 0o600
+    assert str(tmp_path / "token") in caplog.text
+    assert token not in caplog.text
+
+
+def test_a_taken_port_gets_one_clear_message_before_any_work(launch, plays):
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        server = launch(plays, "--port", holder.getsockname()[1])
+        assert server.process.wait(60) == 2
+    assert re.fullmatch(r"Error: Port \d+ is taken.*--port N\.\n", server.log)
+
+
+def test_the_demo_opens_a_profile_of_simulated_players(launch, tmp_path):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
+    browser.chmod(0o700)
+    kernels = os.environ.get("NUMBA_CACHE_DIR") or str(user_cache_path("likemind"))
+    env = {"BROWSER": str(browser), "XDG_CACHE_HOME": str(tmp_path), "NUMBA_CACHE_DIR": kernels}
+    server = launch(command="demo", env=env).ready()
+    opened = until(lambda: (tmp_path / "opened").exists() and (tmp_path / "opened").read_text().strip())
+    assert opened == f"{server.url}/users/1"
+    assert "simulated" in server.http.get(opened).raise_for_status().text
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, likemind.cli; print({'fastapi', 'polars', 'numpy'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(launch, plays, tmp_path):
+    server = launch(plays, "--model", "user-pearson", env={"LIKEMIND_TOKEN": "hunter2"}).ready()
+    assert server.http.get(about(1, "/history")).status_code == 401
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    options = f"--checks {checks} --phases coverage,fuzzing -n 10 --seed 1 --exclude-path /api/refit".split()
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", *options]
+    result = subprocess.run(
+        [*command, "-H", "Authorization: Bearer hunter2"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout[-6000:] + server.log
+    assert "hunter2" not in server.log
