@@ -62,6 +62,7 @@ def test_dense_product_counts_items_past_the_weights_as_zero(seed, n, covered):
 def test_factors_and_shared_scores(seed, width, n):
     random = np.random.default_rng(seed)
     users, items = whole_numbers(random, (100, 9), 0.8) - 1, whole_numbers(random, (width, 9), 0.8) - 1
+    items[: width // 2] *= random.choice([1, 8])  # at 8, most rows skip the last tile
     assert_scores(Factors(users, items), users @ items.T, -np.inf, n, random)
     shared = Shared(items[:, 0], np.argsort(-items[:, 0], kind="stable"))
     assert_scores(shared, np.tile(items[:, 0], (4, 1)), -np.inf, n, random)

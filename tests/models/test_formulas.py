@@ -30,8 +30,9 @@ def pruned(weights, k):
 
 
 def test_ease(data):
-    scores, votes = scores_and_votes(lm.EASE(regularization=9, dropout=0.5), data)
-    gram = votes.T @ votes
+    scores, votes = scores_and_votes(lm.EASE(regularization=9, dropout=0.5, user_spread=1), data)
+    lengths = (votes > 0).sum(axis=1, keepdims=True)
+    gram = votes.T @ (votes * np.exp(np.average(np.log(lengths), weights=lengths)) / lengths)
     precision = np.linalg.inv(gram + np.diag(9 + 0.5 * gram.diagonal()))
     np.testing.assert_allclose(
         scores, votes @ (np.eye(len(gram)) - precision / precision.diagonal()), atol=1e-5

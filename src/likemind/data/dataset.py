@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from likemind.data.catalog import Catalog
@@ -87,6 +88,13 @@ class Dataset:
         """Items that some own but nobody has used. They stay out of default lists."""
         owned_only = self.histories.items[~self.histories.used]
         return (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.audience == 0)
+
+    @cached_property
+    def texts(self) -> Catalog:
+        """The catalog, in which ids of several words stand in for missing titles."""
+        ids = pl.lit(self.items.text)
+        title = pl.col("title").fill_null(pl.when(ids.str.contains(" ", literal=True)).then(ids))
+        return Catalog(self.catalog.table.with_columns(title))
 
     @property
     def without_add_ons(self) -> "Dataset":

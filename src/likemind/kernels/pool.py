@@ -61,7 +61,8 @@ def blocks(indptr: Array, row_cost: int = 16, size: int = 40_000) -> list[tuple[
 def each(work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str) -> list[Result]:
     """Call `work(start, stop)` for every span, and return the results in order."""
     if len(spans) == 1 or hasattr(_thread, "pooled"):
-        return [work(*span) for span in spans]
+        with serial_blas():
+            return [work(*span) for span in spans]
     # A pool for each call costs microseconds, and leaves no threads behind to break a fork.
     pool = ThreadPoolExecutor(threads(), initializer=setattr, initargs=(_thread, "pooled", True))
     results = []

@@ -14,11 +14,11 @@ Space = tuple[Array, Array]
 
 
 @kernel
-def _bar_seen(row: Array, seen: Rows, r: int) -> None:
+def _bar_seen(row: Array, first: int, seen: Rows, r: int) -> None:
     starts, columns = seen
     for entry in range(starts[r], starts[r + 1]):
-        if columns[entry] < len(row):
-            row[columns[entry]] = -np.inf
+        if first <= columns[entry] < first + len(row):
+            row[columns[entry] - first] = -np.inf
 
 
 @kernel
@@ -30,12 +30,29 @@ def _scan(row: Array, allowed: Array, floor: np.float32, n: int, space: Space) -
 
 @kernel
 def table_top(
-    table: Array, seen: Rows, allowed: Array, floor: np.float32, space: Space, numbers: Array, scores: Array
+    table: Array, rows: Array, first: int, seen: Rows, allowed: Array, floor: float, space: Space, top: Space
 ) -> None:
-    """Select from scores that are already there. The table is overwritten."""
-    for r in range(len(table)):
-        _bar_seen(table[r], seen, r)
-        choose(space[0], _scan(table[r], allowed, floor, numbers.shape[1], space), numbers[r], scores[r])
+    """Improve the lists in `top` from a table of some rows' scores for the columns from `first` on.
+
+    Earlier columns must have come before. The table is overwritten.
+    """
+    keys, (numbers, scores) = space[0], top
+    n = numbers.shape[1]
+    for place in range(len(table)):
+        r, row = rows[place], table[place]
+        bar = scores[r, n - 1] if numbers[r, n - 1] >= 0 else np.float32(floor)
+        better = first == 0
+        for j in range(0 if better else len(row)):
+            better |= row[j] > bar
+        if better:
+            _bar_seen(row, first, seen, r)
+            count = _scan(row, allowed[first:], bar, n, space)
+            for j in range(count):
+                keys[j] -= first
+            for j in range(n):
+                keys[count] = pack(scores[r, j], numbers[r, j])
+                count += numbers[r, j] >= 0
+            choose(keys, count, numbers[r], scores[r])
 
 
 @arithmetic
@@ -125,7 +142,7 @@ def sparse_top(
     keys = space[0]
     for r in range(len(numbers)):
         _spread(left, right, r, row)
-        _bar_seen(row, seen, r)
+        _bar_seen(row, 0, seen, r)
         if _is_light(left, right, r, len(row)):
             count = 0
             for entry in range(left[0][r], left[0][r + 1]):

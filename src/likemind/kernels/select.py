@@ -127,6 +127,6 @@ def descending(keys: Array, count: int, first_byte: int = 0) -> None:
         source, target = target, source
 
 
-def workspace(width: int) -> tuple[Array, Array]:
+def workspace(width: int, n: int) -> tuple[Array, Array]:
     """The `keys` and `peaks` for rows of this width. Pages that are never touched cost nothing."""
-    return np.empty(2 * width + 2, np.int64), np.empty(width, np.float32)
+    return np.empty(2 * (width + n + 1), np.int64), np.empty(width, np.float32)

@@ -177,7 +177,7 @@ class Reranked:
     @cached_property
     def _known(self) -> Array:
         known: Array = self.arrays["traits"][:, 0] > 0
-        return known
+        return EVERY if known.all() else known
 
     @cached_property
     def usual(self) -> Top:

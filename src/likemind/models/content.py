@@ -18,10 +18,10 @@ class Content(Votes):
     new_items = True
 
     def lacks(self, data: Dataset) -> str | None:
-        return None if data.catalog.described else "genres, tags or text: give a table of items with --items"
+        return None if data.texts.described else "genres, tags or text: give a table of items with --items"
 
     def fit(self, data: Dataset) -> Arrays:
-        terms = data.catalog.terms.matrix
+        terms = data.texts.terms.matrix
         # A term that one item has links nothing, and would only dilute the item's other terms.
         shared = np.flatnonzero(np.bincount(terms.indices, minlength=terms.shape[1]) > 1)
         vectors = tfidf(terms[:, shared]).astype(np.float32)

@@ -10,6 +10,7 @@ from likemind.errors import InputError
 from likemind.kernels import products
 from likemind.kernels.jit import between, sparse
 from likemind.kernels.pool import blocks, each
+from likemind.models.algebra import inverse, scaled
 from likemind.models.base import Arrays, setting
 from likemind.models.votes import ItemWeights
 
@@ -18,6 +19,7 @@ class EASE(ItemWeights):
     """Each item is regressed on all others: weight(i, j) = -P(i, j) / P(j, j), P = (X'X + penalty)^-1
 
     From Steck 2019. An item's penalty is regularization + dropout * its own entry of X'X (Steck 2020).
+    In X'X a user weighs (their history's length / the usual length) ** -user_spread.
     """
 
     name = "ease"
@@ -27,6 +29,9 @@ class EASE(ItemWeights):
     )
     dropout: float = setting(
         1.5, "Further penalty in step with an item's popularity", ge=0, search=(0, 0.25, 0.75, 1.5, 3, 6)
+    )
+    user_spread: float = setting(
+        0.6, "Keeps heavy users from outweighing the rest", ge=0, le=2, search=(0, 0.3, 0.6, 0.9)
     )
     items: int | None = setting(None, "Model only this many of the most used items; by default all", ge=1)
 
@@ -45,7 +50,9 @@ class EASE(ItemWeights):
 
     def fit(self, data: Dataset) -> Arrays:
         width = self._width(data)
-        votes = self.read(data.histories)
+        lengths = data.histories.lengths
+        usual = np.exp(np.log(np.maximum(lengths, 1)) @ lengths / max(lengths.sum(), 1))
+        votes = scaled(self.read(data.histories), rows=inverse(lengths / usual, self.user_spread / 2))
         votes = votes[:, :width] if width < votes.shape[1] else votes
         left, right = sparse(votes.T.tocsr()), sparse(votes)
         gram = np.zeros((width, width), np.float32)

@@ -11,7 +11,7 @@ from likemind.data.histories import Histories, Mask
 from likemind.errors import InputError
 from likemind.kernels.jit import Array
 from likemind.models.base import Arrays, Evidence, Model
-from likemind.models.scores import Cells, Top
+from likemind.models.scores import EVERY, Cells, Top
 
 SUSPECTS = 3  # items tried as the reason for one score
 
@@ -57,7 +57,10 @@ class Fitted:
         histories = self.readable(histories)
         if self.model.personal and not len(histories.items):
             return Top.blank(len(histories), n)
-        allowed = self.known if allowed is None else self.known & allowed[: len(self.known)]
+        if allowed is None:
+            allowed = EVERY if self._knows_all else self.known
+        else:
+            allowed = self.known & allowed[: len(self.known)]
         top = self.model.score(self.arrays, histories).top(n, seen, allowed)
         if self.model.personal:
             top.numbers[histories.lengths == 0] = -1

@@ -15,6 +15,7 @@ from likemind.kernels.select import workspace
 
 EVERY = np.empty(0, np.bool_)
 TABLE_CELLS = 1 << 18  # a megabyte, which stays in the cache
+TILE = 256  # items; with fewer, BLAS does not repay its packing
 
 
 class Cells(NamedTuple):
@@ -23,12 +24,9 @@ class Cells(NamedTuple):
     indptr: Array
     columns: Array
 
-    def between(self, start: int, stop: int) -> Rows:
-        """The kernels' view of consecutive rows."""
-        return unsigned(self.indptr[start : stop + 1]), unsigned(self.columns)
-
     @property
     def whole(self) -> Rows:
+        """As the kernels take it."""
         return unsigned(self.indptr), unsigned(self.columns)
 
     @property
@@ -124,11 +122,10 @@ class Table:
     shape: tuple[int, int]
     write: Callable[[int, Array], object]
     floor: float = -np.inf
-    least_rows: int = 1
 
     def _pieces(self) -> Iterator[tuple[int, int, Array]]:
         rows, width = self.shape
-        step = max(self.least_rows, TABLE_CELLS // max(width, 1))
+        step = max(1, TABLE_CELLS // max(width, 1))
         table = np.empty((min(step, rows), width), np.float32)
         for start in range(0, rows, step):
             piece = table[: rows - start]
@@ -136,10 +133,11 @@ class Table:
             yield start, start + len(piece), piece
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
-        top, space, floor = Top.blank(self.shape[0], n), workspace(self.shape[1]), np.float32(self.floor)
+        top, space = Top.blank(self.shape[0], n), workspace(self.shape[1], n)
         for start, stop, piece in self._pieces():
-            out = top.numbers[start:stop], top.scores[start:stop]
-            products.table_top(piece, seen.between(start, stop), allowed, floor, space, *out)
+            products.table_top(
+                piece, np.arange(start, stop), 0, seen.whole, allowed, float(self.floor), space, (*top,)
+            )
         return top
 
     def at(self, wanted: Cells) -> Array:
@@ -178,13 +176,21 @@ class Factors:
     floor: float = -np.inf
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
-        users = plain(self.users)
-
-        def write(start: int, table: Array) -> None:
-            np.matmul(users[start : start + len(table)], self.items.T, out=table)
-
-        # BLAS repacks the item factors on each call, so it needs enough rows to repay that.
-        return Table((len(users), len(self.items)), write, self.floor, least_rows=96).top(n, seen, allowed)
+        """Items go by in tiles. The later, less used ones have short vectors, and a row skips each tile
+        whose longest vector could not beat its list so far.
+        """
+        users, rows, floor = plain(self.users), np.arange(len(self.users)), float(self.floor)
+        step = max(TILE, 8 * n, TABLE_CELLS // len(users))
+        top, space, starts = Top.blank(len(users), n), workspace(step, n), np.arange(0, len(self.items), step)
+        if len(starts) > 1:
+            lengths, reach = (np.sqrt(np.einsum("ij,ij->i", side, side)) for side in (users, self.items))
+            reach = 1.001 * np.maximum.reduceat(reach, starts)
+        for tile, first in enumerate(starts.tolist()):
+            if first:
+                rows = np.flatnonzero((top.numbers[:, -1] < 0) | (lengths * reach[tile] > top.scores[:, -1]))
+            table = users[rows] @ self.items[first : first + step].T
+            products.table_top(table, rows, first, seen.whole, allowed, floor, space, (*top,))
+        return top
 
     def at(self, wanted: Cells) -> Array:
         out = np.empty(len(wanted.columns), np.float32)
@@ -201,7 +207,7 @@ class SparseProduct:
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
         rows, width = len(self.left[0]) - 1, self.right.shape[1]
-        top, row, space = Top.blank(rows, n), np.zeros(width, np.float32), workspace(width)
+        top, row, space = Top.blank(rows, n), np.zeros(width, np.float32), workspace(width, n)
         products.sparse_top(self.left, sparse(self.right), seen.whole, allowed, row, space, *top)
         return top
 

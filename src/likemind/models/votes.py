@@ -12,6 +12,7 @@ from likemind.models.base import Arrays, Evidence, Model, setting
 from likemind.models.scores import Cells, DenseProduct, Scores, SparseProduct, weighted
 
 LOWEST = 0.25  # the lowest rating or amount still shows interest
+RELATIVE = 0.75  # at 1, a lone disliked item would count as much as a lone liked one
 
 
 class Votes(Model):
@@ -24,7 +25,7 @@ class Votes(Model):
         "How much more a high rating or amount counts than a low one",
         ge=0,
         le=8,
-        search=(0.25, 0.5, 1, 1.5, 2.5),
+        search=(0.25, 0.5, 1, 1.5, 2.5, 4),
     )
     owned: float = setting(
         0.25, "What an owned but unused item counts for", ge=0, le=1, search=(0.05, 0.1, 0.25, 0.5)
@@ -34,17 +35,20 @@ class Votes(Model):
         return {"emphasis": 1.5 if data.scale.feedback == "ratings" else 0.5}
 
     def votes(self, histories: Histories) -> Array:
-        """One weight an entry. A typical liked item has 1."""
-        scale = histories.scale
+        """One weight an entry, of about 1. A value counts mostly by how it compares with the user's others."""
+        scale, used = histories.scale, histories.used
         if scale.low == scale.high or not self.emphasis:
-            votes = np.ones(len(histories.items), np.float32)
+            return np.where(used, np.float32(1), np.float32(self.owned))
+        votes = ((LOWEST + histories.positions) / np.float32(LOWEST + scale.typical_position)) ** np.float32(
+            self.emphasis
+        )
+        if everything_used := used.all():
+            counts = histories.lengths
         else:
-            votes = (
-                (LOWEST + histories.positions) / np.float32(LOWEST + scale.typical_position)
-            ) ** np.float32(self.emphasis)
-        if not histories.used.all():
-            votes[~histories.used] = self.owned
-        return votes
+            votes, counts = votes * used, histories.per_row(used)
+        usual = np.maximum(histories.per_row(votes) / np.maximum(counts, 1), 1e-9)
+        votes *= np.repeat((usual**-RELATIVE).astype(np.float32), histories.lengths)
+        return votes if everything_used else np.where(used, votes, np.float32(self.owned))
 
     def read(self, histories: Histories) -> csr_array:
         return histories.matrix(self.votes(histories))
