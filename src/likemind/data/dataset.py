@@ -87,7 +87,8 @@ class Dataset:
     def add_ons(self) -> Mask:
         """Items that some own but nobody has used. They stay out of default lists."""
         owned_only = self.histories.items[~self.histories.used]
-        return (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.audience == 0)
+        add_ons: Mask = (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.audience == 0)
+        return add_ons
 
     @cached_property
     def texts(self) -> Catalog:

@@ -58,17 +58,17 @@ class ItemWeights(Votes):
     """Scores are `votes @ arrays["weights"]`. Dense weights may cover only the first, most used items."""
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
-        return _product(weighted(histories, self.votes(histories)), arrays["weights"])
+        return product(weighted(histories, self.votes(histories)), arrays["weights"])
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         """Each entry is scored as a history of its own."""
         count = len(history.items)
         _, columns, votes = weighted(history, self.votes(history))
-        apart = _product((unsigned(np.arange(count + 1)), columns, votes), arrays["weights"])
+        apart = product((unsigned(np.arange(count + 1)), columns, votes), arrays["weights"])
         return by_items(history, apart.at(Cells.each(items, count)).reshape(count, len(items)))
 
 
-def _product(votes: Sparse, weights: Array | csr_array) -> Scores:
+def product(votes: Sparse, weights: Array | csr_array) -> Scores:
     return SparseProduct(votes, weights) if issparse(weights) else DenseProduct(votes, plain(weights))
 
 

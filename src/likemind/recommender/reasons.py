@@ -37,9 +37,12 @@ def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> 
     liked, more = ("liked", "higher") if words.ratings else (words.used, "more")
     if evidence.cited >= 0:
         value = history.values[np.searchsorted(history.items, evidence.cited)]
+        title, amount = title_of(data, evidence.cited), _how_much(data, words, value)
         if _stands_in(data, history, value):
-            return f"Because you like {title_of(data, evidence.cited)}"
-        return f"Because you {words.used} {title_of(data, evidence.cited)}{_how_much(data, words, value)}"
+            return f"Because you like {title}"
+        if words.ratings and title[-1:].isdigit():
+            amount = f" ({amount.strip()})"  # not "Apollo 13 5 stars"
+        return f"Because you {words.used} {title}{amount}"
     if evidence.by == "users" and "rating" in evidence.columns:
         above, who = (contributions > 0).sum(), words.users(evidence.among)
         if (evidence.columns["similarity"] < 0).any():
