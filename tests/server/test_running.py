@@ -2,7 +2,6 @@
 
 import os
 import re
-import socket
 import subprocess
 import sys
 import threading
@@ -17,7 +16,7 @@ from platformdirs import user_cache_path
 import likemind as lm
 from likemind.server import generations
 from likemind.server.preparing import default_store, prepare
-from likemind.server.running import with_token
+from likemind.server.running import bind, with_token
 from likemind.server.settings import Settings
 from likemind.server.store import Event, Store
 from tests.server.calls import about, history, listed, refitted, tell
@@ -138,7 +137,7 @@ def test_any_address_but_loopback_gets_a_token_that_lasts_and_is_not_logged(tmp_
 
 
 def test_a_taken_port_gets_one_clear_message_before_any_work(launch, plays):
-    with socket.create_server(("127.0.0.1", 0)) as holder:
+    with bind("127.0.0.1", 0) as holder:
         server = launch(plays, "--port", holder.getsockname()[1])
         assert server.process.wait(60) == 2
     assert re.fullmatch(r"Error: Port \d+ is taken.*--port N\.\n", server.log)

@@ -22,7 +22,8 @@ _SIGN_IN_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>S
 <meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">
 <link rel="stylesheet" href="/static/style.css"><main><h1>Sign in</h1><p>{message}</p>
 <form method="post" action="/sign-in"><input type="hidden" name="target" value="{target}">
-<label>Token <input type="password" name="token" required autofocus></label> <button>Sign in</button></form>
+<label>Token <input type="password" name="token" autocomplete="current-password" required autofocus>
+</label> <button>Sign in</button></form>
 </main></html>"""
 
 router = APIRouter(include_in_schema=False)

@@ -34,11 +34,17 @@ def bind(host: str, port: int) -> socket.socket:
         places = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
         family, kind, protocol, _, address = min(places, key=lambda place: place[0] != socket.AF_INET)
         port_holder = socket.socket(family, kind, protocol)
-        port_holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        _reusable(port_holder, True)
         port_holder.bind(address)
+        _reusable(port_holder, False)  # or a second server could bind it too while this one fits
     except (OSError, UnicodeError) as error:
         raise _refusal(host, port, error) from None
     return port_holder
+
+
+def _reusable(port_holder: socket.socket, on: bool) -> None:
+    """Lets a restart take a port at once. On Windows the option would let any program steal it."""
+    port_holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, on and os.name == "posix")
 
 
 def _refusal(host: str, port: int, error: Exception) -> InputError:
@@ -50,6 +56,7 @@ def _refusal(host: str, port: int, error: Exception) -> InputError:
 def run(settings: Settings, listener: socket.socket, workers: int = 1, show: str | None = None) -> None:
     """Serve until interrupted. `show` is a path to open in the browser."""
     host, port = listener.getsockname()[:2]
+    _reusable(listener, True)
     config = uvicorn.Config(
         partial(_start_worker, with_token(settings, host)),
         factory=True,

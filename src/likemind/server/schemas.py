@@ -29,11 +29,8 @@ def _as_text(value: Any) -> Any:
     return id_text(value) if type(value) in (str, int, float) else value
 
 
-Id = Annotated[
-    str,
-    StringConstraints(min_length=1, max_length=500, pattern=r"^[^\x00]*$"),
-    BeforeValidator(_as_text, json_schema_input_type=str | int),
-]
+_IdText = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
+Id = Annotated[_IdText, BeforeValidator(_as_text, json_schema_input_type=_IdText | int)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Line = Annotated[str, StringConstraints(max_length=2000)]
 Value = Annotated[float, Field(ge=-1e15, le=1e15, strict=True)]
