@@ -1,6 +1,8 @@
-"""How long the heaviest MovieLens 1M user's page takes over loopback, and a search of 100,000 titles."""
+"""How long the heaviest MovieLens 1M user's page takes over loopback, and a search of 100,000 titles.
 
-import os
+An argument names the model, in place of auto.
+"""
+
 import sys
 import tempfile
 import time
@@ -10,10 +12,10 @@ import numpy as np
 import polars as pl
 
 import likemind as lm
+from benchmarks.common import DATA, heading, row
 from likemind.server.search import search
 from tests.server.running import Server
 
-DATA = Path(os.environ.get("LIKEMIND_TEST_DATA", "../shared/data"))
 TITLES, REPEATS = 100_000, 30
 VIEWS = {
     "Best": "",
@@ -37,7 +39,7 @@ def report(name, call):
         start = time.perf_counter()
         call()
         times.append(1000 * (time.perf_counter() - start))
-    print(f"| {name} | {np.median(times[1:]):.1f} | {max(times[1:]):.1f} | {times[0]:.0f} |", flush=True)
+    row(name, f"{np.median(times[1:]):.1f}", f"{max(times[1:]):.1f}", f"{times[0]:.0f}")
 
 
 def profile(model):
@@ -68,6 +70,6 @@ def searching():
 
 
 if __name__ == "__main__":
-    print("| Request | Median ms | Slowest ms | First ms |\n|---|---:|---:|---:|")
+    heading("Request", "Median ms", "Slowest ms", "First ms")
     searching()
     profile(sys.argv[1] if sys.argv[1:] else "auto")

@@ -122,6 +122,12 @@ def test_a_like_steers_the_list_but_adds_no_hours(visit):
     assert text(before).partition("Recommended")[0] == text(after).partition("Recommended")[0]
 
 
+def test_the_evidence_quotes_no_hours_for_a_like(visit):
+    client = visit(SAMPLE)
+    client.post("/api/feedback", json=[{"user": "new", "item": "Portal 2"}])
+    assert "Portal 2 liked" in text(client.get("/users/new?why=Portal"))
+
+
 def test_picks_are_not_said_to_have_hours(visit):
     page = text(visit(SAMPLE).get("/me", params={"item": ["portal 2", "skyrim"]}))
     assert "Because you like Portal 2." in page

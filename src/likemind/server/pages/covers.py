@@ -34,4 +34,4 @@ def tile(name: str) -> Tile:
     )
     words = [word for word in words if not word.islower()] or words
     initials = words[0][:6] if len(words) == 1 and words[0].isdigit() else "".join(w[0] for w in words[:2])
-    return Tile(HUES[dice[8] % len(HUES)], layers, initials.upper())
+    return Tile(HUES[dice[-1] % len(HUES)], layers, initials.upper())

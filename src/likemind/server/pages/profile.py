@@ -18,7 +18,7 @@ from likemind.recommender import Audience, Recommender
 from likemind.server.pages import figures
 from likemind.server.pages.site import Item, Site, url
 
-LIST, SHELF, EVIDENCE = 10, 6, 30  # how many cards, rows of a side list, and rows of evidence
+LIST, SHELF, TABLE = 10, 6, 30  # how many cards, rows of a side list, and rows of a long table
 VIEWS = {"neighbors": "user-pearson", "genres": "content-ridge"}
 
 
@@ -148,7 +148,7 @@ class Profile:
     @property
     def feedback(self) -> list[tuple[Item, str]]:
         """The latest likes and dismissals, so that each can be taken back."""
-        latest = [item for item, kind in reversed(self._said.items()) if kind != "use"][:EVIDENCE]
+        latest = [item for item, kind in reversed(self._said.items()) if kind != "use"][:TABLE]
         return [(item, self._said[item.id]) for item in self.site.named(latest)]
 
     def why(self) -> dict[str, Any]:
@@ -156,7 +156,8 @@ class Profile:
         (item,) = self.site.items(np.array([find_item(self.site.data, self.choices.why)]))
         explanation = self.recommender.explain(self.audience, item.id)
         table, scale = explanation.evidence.with_row_index(), self.site.data.scale
-        shown = table.top_k(EVIDENCE, by=pl.col("contribution").abs()).sort("index").drop("index")
+        rows = TABLE if "rating" in table else LIST  # a neighbor table is shown whole
+        shown = table.top_k(rows, by=pl.col("contribution").abs()).sort("index").drop("index")
         in_units = [
             pl.Series(c, scale.from_rating(shown[c].to_numpy())) for c in ("rating", "mean") if c in shown
         ]

@@ -112,4 +112,4 @@ class Site:
         lengths = self.lengths
         pool = np.flatnonzero(lengths >= max(1, min(20, np.sort(lengths)[-3 * n :][0])))
         drawn = np.random.default_rng(seed).choice(pool, min(n, len(pool)), replace=False)
-        return self.data.users.text.gather(drawn).to_list()
+        return list(self.data.users.text.gather(drawn))
