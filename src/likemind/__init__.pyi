@@ -2,6 +2,7 @@ from .api import compare as compare
 from .api import evaluate as evaluate
 from .api import fit as fit
 from .api import load as load
+from .api import recommend_all as recommend_all
 from .data.dataset import Dataset as Dataset
 from .data.reading import inspect as inspect
 from .data.reading import read as read

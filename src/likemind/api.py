@@ -1,17 +1,21 @@
-"""The calls that begin from data or a file: fit, load, compare and evaluate."""
+"""The calls that begin from data or a file: fit, load, compare, evaluate and recommend_all."""
 
 import os
 from collections.abc import Iterable
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from likemind.cluster.batch import write_lists
+from likemind.cluster.connection import connected, spread_over
+from likemind.cluster.counting import check_countable, fit_partitions
+from likemind.cluster.partitions import Partitions
 from likemind.data.dataset import Dataset
 from likemind.data.reading import read, read_test
 from likemind.errors import InputError
-from likemind.evaluation.comparison import Comparison
-from likemind.evaluation.comparison import compare as run_trials
+from likemind.evaluation.comparison import Comparison, run_trials
 from likemind.evaluation.splits import Kind, Split
 from likemind.evaluation.trial import Trial, comes_later, without_test_pairs
 from likemind.files import replacing
@@ -22,17 +26,50 @@ from likemind.recommender import Recommender
 from likemind.selection import fit_auto, fit_tuned
 
 
-def fit(data: Any, model: Model | str = "auto", *, tune: Effort | bool = False) -> Recommender:
-    """Fit a model on a Dataset, or on anything that `read` takes.
+def fit(
+    data: Any,
+    model: Model | str = "auto",
+    *,
+    tune: Effort | bool = False,
+    cluster: Any = None,
+    **reading: Any,
+) -> Recommender:
+    """Fit a model on a Dataset, or on anything that `read` takes, with its options.
 
     With `tune` (True, or an effort), the settings that were not given are searched on held-out data.
+    A `cluster` (an address or a Dask client) runs a search's trials, or else sums a count-based model
+    over a folder of Parquet files.
     """
-    model, data = named(model), read(data)
-    if isinstance(model, Auto):
-        return fit_auto(data, model)
-    if tune:
-        return fit_tuned(data, model, Auto() if tune is True else Auto(effort=tune))
+    model = named(model)
+    if cluster is not None and not tune and not isinstance(model, Auto):
+        countable = check_countable(model)
+        with connected(cluster) as workers:
+            return fit_partitions(workers, Partitions.of(data, reading), countable)
+    with spread_over(cluster) as spread:
+        data = read(data, **reading)
+        if isinstance(model, Auto):
+            return fit_auto(data, model, spread)
+        if tune:
+            return fit_tuned(data, model, Auto() if tune is True else Auto(effort=tune), spread)
     return Recommender.fit(data, model)
+
+
+def recommend_all(
+    recommender: Recommender,
+    folder: str | os.PathLike[str],
+    *,
+    cluster: Any,
+    data: str | os.PathLike[str] | None = None,
+    reading: dict[str, Any] | None = None,
+    **options: Any,
+) -> list[Path]:
+    """Write everyone's lists as partitioned Parquet on a cluster. A rerun resumes.
+
+    The users are the model's own, or those in a folder of Parquet `data`. The options are `recommend`'s.
+    """
+    with connected(cluster) as workers:
+        partitions = None if data is None else Partitions.of(data, reading or {})
+        return write_lists(workers, recommender, folder, partitions, options)
 
 
 def load(path: str | os.PathLike[str]) -> Recommender:
@@ -50,6 +87,7 @@ def compare(
     count_all: bool = False,
     variety: float = 0.0,
     tune: Effort | bool = False,
+    cluster: Any = None,
     **holding: Any,
 ) -> Comparison:
     """Measure models, and always `popular`, on the same held-out data.
@@ -67,31 +105,23 @@ def compare(
     whole = read(data)
     if test is None:
         plan = Split(split or ("per-user" if whole.histories.times is None else "last-n"), **holding)
-        masks, protocol, later = plan.held_out(whole.histories), str(plan), plan.by_time
-        trials: Iterable[Trial] = (
-            Trial(whole.select(~held), whole.select(held), count_all) for held in masks
-        )
+        parts = [(whole.select(~held), whole.select(held)) for held in plan.held_out(whole.histories)]
+        protocol, later = str(plan), plan.by_time
     elif split or holding:
         raise InputError("Give a test file or a split, not both.")
     else:
         test = read_test(test, whole)
-        train = without_test_pairs(whole, test)
-        if shared := len(whole.histories.items) - len(train.histories.items):
-            log.warning(
-                "%s test pairs were also in the training data, and were taken out of it.", f"{shared:,}"
-            )
-        trials, protocol, later = (
-            [Trial(train, test, count_all)],
-            f"the pairs of {test.about.name}",
-            comes_later(train, test),
-        )
+        parts = [(without_test_pairs(whole, test), test)]
+        protocol, later = f"the pairs of {test.about.name}", comes_later(*parts[0])
 
     def fit_for_protocol(train: Dataset, model: Model) -> Recommender:
         if isinstance(model, Auto) and "next_item" not in model.model_fields_set:
             model = model.but(next_item=later)
-        return fit(train, model, tune=tune)
+        return fit(train, model, tune=tune if model.personal else False)
 
-    return run_trials(trials, chosen, fit_for_protocol, protocol, n, variety)
+    with spread_over(cluster) as spread:
+        trials = [Trial(*part, count_all) for part in parts]
+        return run_trials(trials, chosen, fit_for_protocol, protocol, n, variety, spread)
 
 
 def evaluate(

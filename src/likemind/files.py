@@ -3,10 +3,14 @@
 import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from likemind.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def check_writable(path: str | os.PathLike[str] | None, sources: Iterable[str | Path | None] = ()) -> None:
@@ -40,3 +44,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_parquet(pieces: Iterable["pl.DataFrame"], path: str | os.PathLike[str]) -> None:
+    """Write a table that arrives in pieces, without holding it whole."""
+    import polars as pl
+
+    with replacing(path) as draft, ExitStack() as scratch:
+        parts = []
+        for number, piece in enumerate(pieces):
+            parts.append(draft.with_suffix(f".{number}.part"))
+            scratch.callback(parts[-1].unlink, missing_ok=True)
+            piece.write_ipc(parts[-1], compression="lz4")
+        pl.scan_ipc(parts, glob=False).sink_parquet(draft)

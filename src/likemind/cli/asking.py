@@ -13,6 +13,7 @@ from likemind.files import check_writable
 ItemList = list[str] | None
 
 
+@o.reads_tables
 def recommend(
     model: o.ModelFile,
     user: Annotated[ItemList, typer.Option(metavar="ID...", help="For these users.")] = None,
@@ -32,31 +33,42 @@ def recommend(
     ] = False,
     only_new: Annotated[bool, typer.Option("--only-new", help="Only items that nobody has used.")] = False,
     variety: o.Variety = 0.0,
+    cluster: o.Cluster = None,
+    data: Annotated[Path | None, typer.Option(help="With --cluster: a folder of Parquet histories.")] = None,
     form: o.Format = None,
     output: o.Output = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """List items for some users, for everyone, or for a history."""
     from likemind.cli.output import format_of, write
+    from likemind.data.library import read_history
 
     if sum(map(bool, (user, everyone, like, history))) != 1:
         raise InputError("Say whom the lists are for, with one of --user, --all, --like and --history.")
-    chosen = format_of(form, output)
-    check_writable(output, sources=[model, history, *(allow or []), *(exclude or [])])
+    if (cluster or data) and not (cluster and everyone and output):
+        raise InputError("A cluster writes everyone's lists: give --cluster, --all and -o FOLDER together.")
+    if not cluster:
+        chosen = format_of(form, output)
+        check_writable(output, sources=[model, history, *(allow or []), *(exclude or [])])
     recommender = lm.load(model)
-    pieces = recommender.stream(
-        user or None,
-        n,
-        history=_liked(recommender.data, like) if like else history,
-        explain=explain,
-        allow=_items(recommender.data, allow),
-        exclude=_items(recommender.data, exclude),
-        genres=genre,
-        exclude_genres=exclude_genre,
-        include_seen=include_seen,
-        only_new=only_new,
-        variety=variety,
-    )
-    write(pieces, chosen, output)
+    options: dict[str, Any] = {
+        "n": n,
+        "explain": explain,
+        "allow": _items(recommender.data, allow),
+        "exclude": _items(recommender.data, exclude),
+        "genres": genre,
+        "exclude_genres": exclude_genre,
+        "include_seen": include_seen,
+        "only_new": only_new,
+        "variety": variety,
+    }
+    if cluster and output:
+        lm.recommend_all(recommender, output, cluster=cluster, data=data, reading=reading, **options)
+    else:
+        library: Any = like and _liked(recommender.data, like)
+        library = read_history(history, recommender.data, **reading) if history else library or None
+        write(recommender.stream(user or None, history=library, **options), chosen, output)
 
 
 def _liked(data: "lm.Dataset", given: list[str]) -> dict[str, Any]:
@@ -81,18 +93,21 @@ def _items(data: "lm.Dataset", given: ItemList) -> ItemList:
     ]
 
 
+@o.reads_tables
 def predict(
     model: o.ModelFile,
     pairs: Annotated[str, typer.Argument(metavar="PAIRS", help="A table of user and item.")],
     form: o.Format = None,
     output: o.Output = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Predict the rating or amount for each pair of user and item."""
     from likemind.cli.output import format_of, write
 
     chosen = format_of(form, output)
     check_writable(output, sources=[model, pairs])
-    write([lm.load(model).predict(pairs)], chosen, output)
+    write([lm.load(model).predict(pairs, **reading)], chosen, output)
 
 
 def similar(

@@ -48,6 +48,7 @@ def fit(
     settings: o.Settings = None,
     effort: o.Effort = None,
     tune: o.Tune = False,
+    cluster: o.Cluster = None,
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -58,7 +59,7 @@ def fit(
         raise InputError(
             f"--effort is for auto and for --tune. Add --tune to search for {chosen.name}'s settings."
         )
-    recommender = lm.fit(lm.read(o.source(data), **reading), chosen, tune=tune and (effort or True))
+    recommender = lm.fit(o.source(data), chosen, tune=tune and (effort or True), cluster=cluster, **reading)
     recommender.save(output)
     log.info("Saved %s to %s.", recommender.model, output)
 
@@ -88,6 +89,7 @@ def evaluate(
     variety: o.Variety = 0.0,
     effort: o.Effort = None,
     tune: o.Tune = False,
+    cluster: o.Cluster = None,
     slices: Annotated[bool, typer.Option("--slices", help="Show nDCG by kind of user and of item.")] = False,
     report: Annotated[Path | None, typer.Option(help="Also write an HTML page with charts.")] = None,
     form: o.Format = None,
@@ -115,6 +117,7 @@ def evaluate(
         count_all=count_all,
         variety=variety,
         tune=tune and (effort or True),
+        cluster=cluster,
         report=report,
         slices=slices,
         **{name: value for name, value in holding.items() if value is not None},

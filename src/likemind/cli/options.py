@@ -35,13 +35,18 @@ Effort = Annotated[
     Literal["quick", "normal", "thorough"] | None, typer.Option(help="How much auto or --tune may search.")
 ]
 Tune = Annotated[bool, typer.Option("--tune", help="Search for the settings that --set does not give.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")]
 Variety = Annotated[float, typer.Option(help="From 0 to 1: make a list's genres follow the user's own.")]
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command --items and a flag for each reading option. They arrive in its `reading` argument."""
-    items = Annotated[str | None, typer.Option(help="A table of items: titles, genres, tags, text, links.")]
-    flags: dict[str, Any] = {"items": items}
+    """Like `reads_tables`, and --items too."""
+    help = "A table of items: titles, genres, tags, text, links."
+    return reads_tables(command, items=Annotated[str | None, typer.Option(help=help)])
+
+
+def reads_tables(command: Callable[..., None], **flags: Any) -> Callable[..., None]:
+    """Give a command a flag for each reading option. Those given arrive in its `reading` argument."""
     for option in fields(ReadOptions):
         kind = get_args(option.type)[0]
         kind = kind if get_origin(kind) is Literal else str

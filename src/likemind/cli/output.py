@@ -1,7 +1,6 @@
 """Writing result tables to the terminal or to a file."""
 
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from rich.cells import cell_len
 from likemind.cli.text import printable
 from likemind.data.guard import guard
 from likemind.errors import InputError
-from likemind.files import replacing
+from likemind.files import replacing, write_parquet
 
 FILE_FORMATS = ("csv", "json", "parquet")
 
@@ -31,15 +30,10 @@ def format_of(form: str | None, output: Path | None) -> str:
 
 def write(pieces: Iterable[pl.DataFrame], form: str, output: Path | None) -> None:
     """Write a table that arrives in pieces, without holding it whole."""
-    if output is None or form != "parquet":
+    if output and form == "parquet":
+        write_parquet(pieces, output)
+    else:
         write_text({"csv": _csv, "json": _json, "table": _tables}[form](pieces), output)
-        return
-    with replacing(output) as draft, tempfile.TemporaryDirectory(dir=draft.parent, prefix=".") as folder:
-        parts = []
-        for number, piece in enumerate(pieces):
-            parts.append(Path(folder, str(number)))
-            piece.write_ipc(parts[-1], compression="lz4")
-        pl.scan_ipc(parts, glob=False).sink_parquet(draft)
 
 
 def write_text(texts: Iterable[str], output: Path | None) -> None:

@@ -37,6 +37,7 @@ class Dataset:
     histories: Histories
     catalog: Catalog
     about: About = field(default_factory=About)
+    counts: Indices | None = None  # the items' audience and fans, where the users are kept elsewhere
 
     @classmethod
     def from_pairs(
@@ -74,11 +75,15 @@ class Dataset:
     @cached_property
     def audience(self) -> Indices:
         """How many users have used each item."""
+        if self.counts is not None:
+            return np.asarray(self.counts[0])
         return self.histories.per_item(self.histories.used).astype(np.int32)
 
     @cached_property
     def fans(self) -> Indices:
         """How many users liked each item."""
+        if self.counts is not None:
+            return np.asarray(self.counts[1])
         if self.scale.feedback != "ratings":
             return self.audience
         return self.histories.per_item(self.histories.liked).astype(np.int32)
@@ -86,6 +91,8 @@ class Dataset:
     @cached_property
     def add_ons(self) -> Mask:
         """Items that some own but nobody has used. They stay out of default lists."""
+        if self.counts is not None:
+            return np.equal(self.audience, 0)
         owned_only = self.histories.items[~self.histories.used]
         add_ons: Mask = (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.audience == 0)
         return add_ons

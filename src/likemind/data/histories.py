@@ -1,13 +1,13 @@
 """Users' histories as arrays: what models learn from and what they are asked about."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from likemind.lazy import cached_property
 from likemind.data.scale import Floats, Scale
 
 Indices = NDArray[np.int32]

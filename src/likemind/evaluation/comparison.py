@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
+from functools import cached_property, partial
+from itertools import chain, combinations, product
 from typing import Any
 
 import polars as pl
@@ -18,6 +18,7 @@ from likemind.kernels.jit import Array
 from likemind.models import Model
 from likemind.progress import log
 from likemind.recommender import Controls, Recommender
+from likemind.spread import Spread
 
 LEVEL = 0.05
 MEANS = ("precision", "recall", "map", "mrr", "hit_rate", "novelty", "diversity", "genre_gap")
@@ -95,28 +96,27 @@ class Comparison:
         return pl.DataFrame(rows, schema, orient="row")
 
 
-def compare(
-    trials: Iterable[Trial], models: Sequence[Model], fit: Fit, protocol: str, n: int, variety: float
+def run_trials(
+    trials: Sequence[Trial],
+    models: Sequence[Model],
+    fit: Fit,
+    protocol: str,
+    n: int,
+    variety: float,
+    spread: Spread,
 ) -> Comparison:
     """Fit and measure every model in every round. With `variety`, each is measured with and without it."""
-    users, runs, census = [], [], Counter[str]()
+    census = Counter[str]()
     for trial in trials:
         census.update(trial.census)
-        if not trial.census["users measured"] or not trial.census["training pairs"]:
-            raise InputError(
-                f"Holding out {protocol} leaves nothing to learn from or nothing to find. "
-                "Try another --split, or --count-all where ratings are low."
-            )
-        for model in models:
-            log.info("Measuring %s", model)
-            start = time.perf_counter()
-            recommender = fit(trial.train, model)
-            seconds = time.perf_counter() - start
-            for amount in dict.fromkeys((0.0, variety)):
-                label = f"{model} + variety {amount:g}" if amount else str(model)
-                measures, coverage = trial.measure(recommender, n, Controls.of({"variety": amount}))
-                users.append(measures.with_columns(model=pl.lit(label)))
-                runs.append({"model": label, "coverage": coverage, "fit_seconds": seconds})
+    if not trials or not all(one.census["users measured"] and one.census["training pairs"] for one in trials):
+        raise InputError(
+            f"Holding out {protocol} leaves nothing to learn from or nothing to find. "
+            "Try another --split, or --count-all where ratings are low."
+        )
+    wishes = [Controls.of({"variety": amount}) for amount in dict.fromkeys((0.0, variety))]
+    results = spread(partial(_run, fit, n, wishes), trials, product(range(len(trials)), models))
+    users, runs = zip(*chain.from_iterable(results), strict=True)
     # A user who is in several folds is still one observation.
     sums = pl.selectors.by_name("rated", "squared", "absolute", require_all=False)
     merged = (
@@ -125,7 +125,23 @@ def compare(
         .agg(pl.when(sums.count() > 0).then(sums.sum()), (pl.selectors.numeric() - sums).mean())
     )
     means = pl.DataFrame(runs).group_by("model", maintain_order=True).mean()
-    return Comparison(trial.train.about.name, protocol, n, dict(census), merged, means)
+    return Comparison(trials[0].train.about.name, protocol, n, dict(census), merged, means)
+
+
+def _run(
+    fit: Fit, n: int, wishes: list[Controls], trials: Sequence[Trial], job: tuple[int, Model]
+) -> list[tuple[pl.DataFrame, dict[str, Any]]]:
+    trial, model = trials[job[0]], job[1]
+    log.info("Measuring %s", model)
+    start = time.perf_counter()
+    recommender = fit(trial.train, model)
+    seconds, results = time.perf_counter() - start, []
+    for wish in wishes:
+        label = f"{model} + variety {wish.variety:g}" if wish.variety else str(model)
+        measures, coverage = trial.measure(recommender, n, wish)
+        run = {"model": label, "coverage": coverage, "fit_seconds": seconds}
+        results.append((measures.with_columns(model=pl.lit(label)), run))
+    return results
 
 
 def _margin(values: Array) -> float:

@@ -10,6 +10,7 @@ from likemind.data.histories import Histories, Mask
 from likemind.evaluation.metrics import Texture, accuracy, ndcg
 from likemind.kernels.jit import Array
 from likemind.models.scores import Cells
+from likemind.progress import log
 from likemind.recommender import Audience, Controls, Recommender
 
 
@@ -28,7 +29,7 @@ class Trial:
     def histories(self) -> Histories:
         return self.audience.histories
 
-    @property
+    @cached_property
     def census(self) -> dict[str, int]:
         unseen = np.append(self.train.audience == 0, True)[self.asked.columns]
         return {
@@ -96,7 +97,12 @@ def without_test_pairs(data: Dataset, test: Dataset) -> Dataset:
     users = data.users.find(test.users.text).astype(np.int64)[uses.rows]
     pairs = users << 32 | data.items.find(test.items.text)[uses.items]
     shared = np.isin(data.histories.rows.astype(np.int64) << 32 | data.histories.items, pairs)
-    return data.select(~shared) if shared.any() else data
+    if not shared.any():
+        return data
+    log.warning(
+        "%s test pairs were also in the training data, and were taken out of it.", f"{shared.sum():,}"
+    )
+    return data.select(~shared)
 
 
 def comes_later(train: Dataset, test: Dataset) -> bool:

@@ -42,27 +42,26 @@ def tfidf(labels: csr_array) -> csr_array:
     return scaled(weighted, rows=inverse(squares(weighted), 0.5))
 
 
-def strongest_links(links: Callable[[int, int], SparseProduct], indptr: Array, k: int) -> csr_array:
-    """Each item's k strongest links to other items. `links(start, stop)` gives all those of some items."""
-    width = len(indptr) - 1
+def strongest_links(
+    links: Callable[[int, int], SparseProduct], indptr: Array, width: int, k: int, first: int = 0
+) -> csr_array:
+    """The k strongest links to other items of each item from `first` on. `links(a, b)` gives all of some."""
 
     def block(start: int, stop: int) -> Sparse:
-        itself = Cells(np.arange(stop - start + 1), np.arange(start, stop))
+        itself = Cells(np.arange(stop - start + 1), first + np.arange(start, stop))
         return links(start, stop).top(min(k, width), itself).sparse
 
-    starts, columns, values = zip(
-        *each(block, blocks(indptr, row_cost=8, size=20_000), "Linking items"), strict=True
-    )
+    parts = each(block, blocks(indptr, row_cost=8, size=20_000), "Linking items")
+    starts, columns, values = zip(*parts, strict=True)
     merged = np.cumsum(np.concatenate([[0], *map(np.diff, starts)]), dtype=np.int32)
-    return csr_array(
-        (np.concatenate(values), np.concatenate(columns).view(np.int32), merged), shape=(width, width)
-    )
+    links_of = np.concatenate(values), np.concatenate(columns).view(np.int32), merged
+    return csr_array(links_of, shape=(len(indptr) - 1, width))
 
 
-def strongest_products(left: csr_array, right: csr_array, k: int) -> csr_array:
-    rows = sparse(left)
+def strongest_products(left: csr_array, right: csr_array, k: int, first: int = 0) -> csr_array:
+    rows, width = sparse(left), right.shape[1]
     return strongest_links(
-        lambda start, stop: SparseProduct(between(rows, start, stop), right), left.indptr, k
+        lambda a, b: SparseProduct(between(rows, a, b), right), left.indptr, width, k, first
     )
 
 

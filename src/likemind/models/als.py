@@ -40,7 +40,7 @@ class ALS(Votes):
         entries, items = max(int(data.audience.sum()), 1), max(int(np.count_nonzero(data.audience)), 1)
         confidence = 0.5 * (len(data.users) * items / entries) ** 0.5
         # The penalty acts as a threshold on singular values, and must stay under those of small data.
-        penalty = min(20 * (1 + confidence) ** 0.5, 0.15 * entries**0.5)
+        penalty = min(20 * (1 + confidence) ** 0.5, 0.05 * (1 + confidence) * entries**0.5)
         factors = 128 if items > 10_000 else 64
         return super().defaults(data) | {
             "factors": factors,

@@ -116,6 +116,25 @@ class Model(BaseModel):
         return type(self)(**dict(self) | changes)
 
 
+class Counting(Model):
+    """A model that needs only sums over users, so that groups of users can be tallied apart."""
+
+    def tally(self, histories: Histories, span: slice) -> Arrays:
+        """What these users add, for a span of the items."""
+        raise NotImplementedError
+
+    def conclude(self, tally: Arrays, span: slice) -> Arrays:
+        """The fitted arrays' rows for that span, from all users' tallies added up."""
+        raise NotImplementedError
+
+    def spans(self, data: Dataset) -> list[slice]:
+        return [slice(0, len(data.items))]
+
+    def fit(self, data: Dataset) -> Arrays:
+        whole = slice(0, len(data.items))
+        return self.conclude(self.tally(data.histories, whole), whole)
+
+
 def named(model: Model | str, **settings: object) -> Model:
     """The model of this name. One that is already a model passes through."""
     if isinstance(model, Model):

@@ -1,6 +1,7 @@
 """Several models combined: the first two draw candidates, and a small network ranks them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,9 +17,10 @@ from likemind.models.base import Arrays, Evidence, Model, named, setting
 from likemind.models.fitted import Fitted
 from likemind.models.reranked import Reranked, item_traits
 from likemind.models.scores import Cells, Scores
-from likemind.models.votes import by_items
+from likemind.models.user_knn import UserKNN
 
 MISSES_KEPT = 0.25  # the share of candidates that were not taken up which the network learns from
+LONG_HISTORY = 400  # past this no one item matters much, and the neighbors give the evidence
 
 
 class Examples(NamedTuple):
@@ -105,7 +107,7 @@ class Blend(Model):
         if not any(hits.any() for _, hits, _ in parts):
             return {}
         features, hits, weights = map(np.concatenate, zip(*parts, strict=True))
-        steps = min(self.steps, 50 + int(hits.sum()) // 8)
+        steps = min(self.steps, 50 + int(hits.sum()) // 3)
         return network.train(features, hits, weights, steps, self.seed)
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
@@ -114,15 +116,21 @@ class Blend(Model):
         return Reranked(self.members, arrays, histories)
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
-        """The members' contributions by history item, each times the network's slope for that member."""
+        """The members' contributions, each times the network's slope for that member."""
         if not arrays["network"]:
             return self.members[0].explain(arrays["members"]["0"], history, items)
         scores, slopes = Reranked(self.members, arrays, history).slopes(items)
-        parts = np.zeros((len(history.items), len(items)))
-        for place, member in enumerate(self.members):
-            if member.by_items:
-                for column, evidence in enumerate(
-                    member.explain(arrays["members"][str(place)], history, items)
-                ):
-                    parts[:, column] += slopes[column, place] * evidence.contributions
-        return by_items(history, parts, scores - parts.sum(axis=0))
+        explainers = [place for place, member in enumerate(self.members) if member.by_items]
+        neighbors = [place for place, member in enumerate(self.members) if isinstance(member, UserKNN)]
+        if neighbors and (len(history.items) > LONG_HISTORY or not explainers):
+            explainers = neighbors[:1]
+        told = [
+            self.members[place].explain(arrays["members"][str(place)], history, items) for place in explainers
+        ]
+        if not told:
+            return super().explain(arrays, history, items)
+        evidence = []
+        for score, slope, parts in zip(scores, slopes[:, explainers], zip(*told, strict=True), strict=True):
+            contributions = slope @ np.array([part.contributions for part in parts])
+            evidence.append(replace(parts[0], contributions=contributions, base=score - contributions.sum()))
+        return evidence

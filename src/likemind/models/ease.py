@@ -6,16 +6,17 @@ import numpy as np
 from scipy.linalg import lapack
 
 from likemind.data.dataset import Dataset
+from likemind.data.histories import Histories
 from likemind.errors import InputError
 from likemind.kernels import products
-from likemind.kernels.jit import between, sparse
+from likemind.kernels.jit import between, plain, sparse
 from likemind.kernels.pool import blocks, each
 from likemind.models.algebra import inverse, scaled
-from likemind.models.base import Arrays, setting
+from likemind.models.base import Arrays, Counting, setting
 from likemind.models.votes import ItemWeights
 
 
-class EASE(ItemWeights):
+class EASE(ItemWeights, Counting):
     """Each item is regressed on all others: weight(i, j) = -P(i, j) / P(j, j), P = (X'X + penalty)^-1
 
     From Steck 2019. An item's penalty is regularization + dropout * its own entry of X'X (Steck 2020).
@@ -42,26 +43,30 @@ class EASE(ItemWeights):
             "items": items,
         }
 
-    def _width(self, data: Dataset) -> int:
-        return min(self.items or len(data.items), len(data.items))
-
     def memory(self, data: Dataset) -> float:
-        return 4.2 * self._width(data) ** 2
+        return 4.2 * min(self.items or 0, len(data.items)) ** 2
 
-    def fit(self, data: Dataset) -> Arrays:
-        width = self._width(data)
-        lengths = data.histories.lengths
-        usual = np.exp(np.log(np.maximum(lengths, 1)) @ lengths / max(lengths.sum(), 1))
-        votes = scaled(self.read(data.histories), rows=inverse(lengths / usual, self.user_spread / 2))
-        votes = votes[:, :width] if width < votes.shape[1] else votes
+    def tally(self, histories: Histories, span: slice) -> Arrays:
+        width, lengths = min(self.items or 0, histories.n_items), histories.lengths
+        votes = scaled(self.read(histories), rows=inverse(lengths, self.user_spread / 2))
+        votes = votes[:, :width] if width < histories.n_items else votes
         left, right = sparse(votes.T.tocsr()), sparse(votes)
         gram = np.zeros((width, width), np.float32)
+        each(
+            lambda a, b: products.lower_gram(between(left, a, b), right, a, gram[a:b]),
+            blocks(left[0]),
+            "Counting",
+        )
+        return {
+            "gram": gram,
+            "entries": len(histories.items),
+            "log_lengths": np.log(np.maximum(lengths, 1)) @ lengths,
+        }
 
-        def count(start: int, stop: int) -> None:
-            products.lower_gram(between(left, start, stop), right, start, gram[start:stop])
-
-        each(count, blocks(left[0]), "Counting pairs")
-        gram.flat[:: width + 1] = gram.diagonal() * (1 + self.dropout) + self.regularization
+    def conclude(self, tally: Arrays, span: slice) -> Arrays:
+        gram, usual = plain(tally["gram"]), np.exp(tally["log_lengths"] / max(tally["entries"], 1))
+        width, penalty = len(gram), self.regularization / usual**self.user_spread
+        gram.flat[:: width + 1] = gram.diagonal() * (1 + self.dropout) + penalty
         # The transpose is the Fortran order that lets LAPACK work in place.
         factor, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
         if failed:

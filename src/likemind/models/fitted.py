@@ -10,6 +10,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories, Mask
 from likemind.errors import InputError
 from likemind.kernels.jit import Array
+from likemind.kernels.pool import serial_blas
 from likemind.models.base import Arrays, Evidence, Model
 from likemind.models.scores import EVERY, Cells, Top
 
@@ -29,12 +30,7 @@ class Fitted:
         if missing := model.lacks(data):
             raise InputError(f"{model.name} needs {missing}.")
         model = model.sized(data)
-        needed, free = model.memory(data) / 1e9, psutil.virtual_memory().available / 1e9
-        if needed > free:
-            raise InputError(
-                f"{model} needs about {needed:,.1f} GB of memory for this data, and {free:,.1f} GB are free. "
-                "The model graph fits in far less, and auto chooses among those that fit."
-            )
+        check_memory(model, data)
         return cls(
             model, model.fit(data.without_add_ons), ~data.add_ons if model.new_items else data.audience > 0
         )
@@ -77,6 +73,7 @@ class Fitted:
             ratings[answerable] = self.model.predict(self.arrays, histories, wanted.keep(answerable))
         return ratings
 
+    @serial_blas()
     def explain(self, history: Histories, items: Array) -> list[Evidence]:
         """Take one history's scores apart, and find for each a liked item without which it would be lower."""
         history = self.readable(history)
@@ -107,3 +104,12 @@ class Fitted:
         scores = self.model.score(self.arrays, without).at(wanted).reshape(len(gone), -1)
         lower: Mask = scores[row[1:], np.arange(len(items))] < scores[0]
         return lower
+
+
+def check_memory(model: Model, data: Dataset) -> None:
+    needed, free = model.memory(data) / 1e9, psutil.virtual_memory().available / 1e9
+    if needed > free:
+        raise InputError(
+            f"{model} needs about {needed:,.1f} GB of memory for this data, and {free:,.1f} GB are free. "
+            "The model graph fits in far less, and auto chooses among those that fit."
+        )

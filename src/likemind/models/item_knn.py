@@ -1,12 +1,21 @@
 """Weighted votes of each history item's most similar items."""
 
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+
 from likemind.data.dataset import Dataset
+from likemind.data.histories import Histories
+from likemind.kernels.jit import Array
 from likemind.models.algebra import inverse, scaled, squares, strongest_products
-from likemind.models.base import Arrays, setting
+from likemind.models.base import Arrays, Counting, setting
 from likemind.models.votes import ItemWeights
 
+SPAN_CELLS = 50_000_000
 
-class ItemKNN(ItemWeights):
+
+class ItemKNN(ItemWeights, Counting):
     """weight(i, j) = i . j / ((|i|^2 + s) ** (1 - p) * (|j|^2 + s) ** p), kept for each i's k best j
 
     With popularity_penalty p = 0.5 and shrinkage s = 0 that is the cosine (Deshpande and Karypis 2004).
@@ -20,10 +29,31 @@ class ItemKNN(ItemWeights):
         0.35, "Holds back items that go with everything", ge=0, le=1, search=(0.1, 0.2, 0.35, 0.5, 0.65, 0.8)
     )
 
+    def _link(self, left: csr_array, right: csr_array, sizes: Array, span: slice) -> Arrays:
+        """`left @ right` holds the span's dot products with all items."""
+        sizes = sizes + self.shrinkage
+        left = scaled(left, rows=inverse(sizes[span], 1 - self.popularity_penalty))
+        right = scaled(right, columns=inverse(sizes, self.popularity_penalty))
+        return {"weights": strongest_products(left, right, self.k, span.start)}
+
     def fit(self, data: Dataset) -> Arrays:
+        """With all users at hand, no dot product has to be stored."""
         votes = self.read(data.histories)
         audiences = votes.T.tocsr()
-        sizes = squares(audiences) + self.shrinkage
-        left = scaled(audiences, rows=inverse(sizes, 1 - self.popularity_penalty))
-        right = scaled(votes, columns=inverse(sizes, self.popularity_penalty))
-        return {"weights": strongest_products(left, right, self.k)}
+        return self._link(audiences, votes, squares(audiences), slice(0, None))
+
+    def spans(self, data: Dataset) -> list[slice]:
+        """A span's tally has at most items x span cells, and rarely more than 100 for each use."""
+        cells = np.cumsum(np.minimum(100.0 * data.audience, len(data.items)))
+        cuts = np.unique([0, *np.searchsorted(cells, np.arange(0, cells[-1], SPAN_CELLS)), len(cells)])
+        return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
+
+    def tally(self, histories: Histories, span: slice) -> Arrays:
+        votes = self.read(histories)
+        return {"dots": votes[:, span].T.tocsr() @ votes, "sizes": histories.per_item(votes.data**2)}
+
+    def conclude(self, tally: Arrays, span: slice) -> Arrays:
+        dots = tally["dots"]
+        return self._link(
+            eye_array(dots.shape[0], dtype=np.float32, format="csr"), dots, tally["sizes"], span
+        )

@@ -14,8 +14,14 @@ DECAY = 0.05
 
 
 def chances(network: Arrays, features: Array) -> Array:
-    inputs = _standardized(network, features)
-    return _sigmoid(_activate(inputs @ network["first"])[0] @ network["second"] + inputs @ network["direct"])
+    """One for each row of features, which lie along the last axis."""
+    rows = features.reshape(-1, features.shape[-1])
+    sums = np.empty(len(rows), np.float32)
+    for start in range(0, len(rows), BATCH):
+        inputs = _standardized(network, rows[start : start + BATCH])
+        hidden = _activate(inputs @ network["first"])[0]
+        sums[start : start + BATCH] = hidden @ network["second"] + inputs @ network["direct"]
+    return _sigmoid(sums).reshape(features.shape[:-1])
 
 
 def slopes(network: Arrays, features: Array) -> Array:

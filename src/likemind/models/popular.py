@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.jit import Array
-from likemind.models.base import Arrays, Model, setting
+from likemind.models.base import Arrays, Counting, setting
 from likemind.models.scores import Cells, Scores, Shared
 
 
-class Popular(Model):
+class Popular(Counting):
     """Lists rank by how many users liked an item. Ratings are mean + item bias + user bias.
 
     Each bias is a damped mean, sum(residuals) / (count + damping).
@@ -22,14 +21,22 @@ class Popular(Model):
 
     damping: float = setting(5, "Imaginary average ratings added to each mean", ge=0, search=(2, 5, 10, 25))
 
-    def fit(self, data: Dataset) -> Arrays:
-        rated = data.histories.keep(data.histories.used)
-        mean = rated.ratings.mean() if len(rated.items) else 0.0
-        biases = (rated.per_item(rated.ratings) - mean * data.audience) / np.maximum(
-            data.audience + self.damping, 1
-        )
-        order = np.argsort(-data.fans, kind="stable").astype(np.int32)
-        return {"fans": data.fans.astype(np.float32), "order": order, "means": np.append(biases, 0) + mean}
+    def tally(self, histories: Histories, span: slice) -> Arrays:
+        rated = histories.keep(histories.used)
+        fans = rated.per_item(rated.liked) if rated.scale.feedback == "ratings" else None
+        counts = np.bincount(rated.items, minlength=rated.n_items)
+        return {
+            "counts": counts,
+            "sums": rated.per_item(rated.ratings),
+            "fans": counts if fans is None else fans,
+        }
+
+    def conclude(self, tally: Arrays, span: slice) -> Arrays:
+        counts, sums, fans = tally["counts"], tally["sums"], tally["fans"].astype(np.float32)
+        mean = sums.sum() / max(counts.sum(), 1)
+        biases = (sums - mean * counts) / np.maximum(counts + self.damping, 1)
+        order = np.argsort(-fans, kind="stable").astype(np.int32)
+        return {"fans": fans, "order": order, "means": np.append(biases, 0) + mean}
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
         return Shared(arrays["fans"], arrays["order"])

@@ -1,13 +1,13 @@
 """A blend's scores: its candidates, their features, and the order that its network gives them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.jit import Array
+from likemind.lazy import cached_property
 from likemind.models import network
 from likemind.models.base import Arrays, Model
 from likemind.models.scores import EVERY, Cells, Scores, Top
@@ -124,10 +124,7 @@ class Reranked:
         )
 
     def _scores(self, numbers: Array, raw: Array) -> Array:
-        features = self.features(numbers, raw)
-        return network.chances(self.arrays["network"], features.reshape(-1, features.shape[2])).reshape(
-            numbers.shape
-        )
+        return network.chances(self.arrays["network"], self.features(numbers, raw))
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
         unfiltered = all(map(np.array_equal, (*seen, allowed), (*Cells.had(self.histories), self._known)))

@@ -69,4 +69,4 @@ class Sequence(ItemWeights):
             left = unsigned(indptr - indptr[0]), unsigned(np.arange(len(here))), mine
             return SparseProduct(left, csr_array(near, shape=(len(here), len(data.items))))
 
-        return {"weights": strongest_links(links, visits.indptr, self.k)}
+        return {"weights": strongest_links(links, visits.indptr, len(data.items), self.k)}

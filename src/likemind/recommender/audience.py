@@ -9,7 +9,7 @@ import polars as pl
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.data.ids import Ids, id_text
-from likemind.data.library import read_history
+from likemind.data.library import Library, read_history
 from likemind.models.scores import Cells
 from likemind.progress import log
 from likemind.recommender.controls import listed
@@ -33,7 +33,7 @@ class Audience:
     @classmethod
     def of_history(cls, data: Dataset, history: Any) -> Self:
         if not isinstance(history, Histories):
-            library = read_history(history, data)
+            library = history if isinstance(history, Library) else read_history(history, data)
             for name, near in library.unmatched.items():
                 hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
                 log.warning("No item matches %r.%s", name, hint)

@@ -57,8 +57,18 @@ class Recommender:
         return cls(**storage.read(path, mapped))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        fitted = {"ranker": self.ranker, "rater": self.rater, "baseline": self.baseline}
-        storage.write(path, self.data, self.model, fitted, self.quality)
+        storage.write(path, self._stored)
+
+    @property
+    def _stored(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("data", "model", "quality", "ranker", "rater", "baseline")
+        }
+
+    @property
+    def checksum(self) -> str:
+        """That of its model file."""
+        return storage.pack(**self._stored)[1]["checksum"]
 
     def __repr__(self) -> str:
         return f"<Recommender {self.model} on {self.data!r}>"
@@ -82,6 +92,10 @@ class Recommender:
             if users is not None:
                 raise InputError("Give users or a history, not both.")
             return Audience.of_history(self.data, history)
+        if users is None and not len(self.data.users):
+            raise InputError(
+                "This model's users stay in their partitions: name them with --data and --cluster."
+            )
         if users is None:
             return Audience(self.data.users, self.data.histories)
         audience = Audience.of_users(self.data, users)
@@ -209,9 +223,9 @@ class Recommender:
         ratings, silent = zip(*each(block, blocks(histories.indptr), "Predicting"), strict=True)
         return np.concatenate(ratings), np.concatenate(silent)
 
-    def predict(self, pairs: Any) -> pl.DataFrame:
+    def predict(self, pairs: Any, **reading: Any) -> pl.DataFrame:
         """The rating or amount expected for each pair of user and item, in the file's own unit."""
-        table = read_pairs(pairs)
+        table = read_pairs(pairs, **reading)
         users, items = (table[side].unique(maintain_order=True) for side in ("user", "item"))
         rows, asked = (table[ids.name].cast(pl.Enum(ids)).to_physical().to_numpy() for ids in (users, items))
         audience = self.audience(users)

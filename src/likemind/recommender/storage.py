@@ -30,9 +30,19 @@ SUFFIX = ".likemind"
 _HISTORY_PARTS = ("indptr", "items", "values", "times")
 
 
-def write(
-    path: str | os.PathLike[str], data: Dataset, model: Model, parts: dict[str, Fitted | None], quality: Any
-) -> None:
+def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
+    tensors, metadata = pack(**fields)
+    with replacing(path) as draft:
+        try:
+            save_file(tensors, draft, metadata)
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
+
+
+def pack(
+    data: Dataset, model: Model, quality: Any, **parts: Fitted | None
+) -> tuple[dict[str, Array], dict[str, str]]:
+    """The tensors and the metadata of a model file."""
     tensors: dict[str, Array] = {}
     names: dict[int, str] = {}
 
@@ -55,7 +65,7 @@ def write(
         "item_table": data.catalog.table.with_columns(id=data.items.text),
     }
     arrays = {name: _table_bytes(table) for name, table in tables.items()}
-    arrays |= {name: getattr(data.histories, name) for name in _HISTORY_PARTS}
+    arrays |= {name: getattr(data.histories, name) for name in _HISTORY_PARTS} | {"counts": data.counts}
     manifest = json.dumps(
         {
             "model": model.spec(),
@@ -70,12 +80,7 @@ def write(
             },
         }
     )
-    metadata = {"likemind": str(FORMAT), "manifest": manifest, "checksum": _checksum(manifest, tensors)}
-    with replacing(path) as draft:
-        try:
-            save_file(tensors, draft, metadata)
-        except SafetensorError as error:
-            raise OSError(str(error)) from error
+    return tensors, {"likemind": str(FORMAT), "manifest": manifest, "checksum": _checksum(manifest, tensors)}
 
 
 def read(path: str | os.PathLike[str], mapped: bool) -> dict[str, Any]:
@@ -136,6 +141,7 @@ def _restore(manifest: dict[str, Any], tensors: dict[str, Array]) -> dict[str, A
         Histories(indptr, numbers, values, times, items.height, scale, owners),
         Catalog(items.drop("id")),
         About(**manifest["about"]),
+        arrays["counts"],
     )
     stored = manifest["parts"]
     parts = {

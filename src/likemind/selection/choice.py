@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from likemind.data.dataset import Dataset
-from likemind.data.holdout import Round, rounds
+from likemind.data.holdout import rounds
 from likemind.evaluation.metrics import ndcg
 from likemind.kernels.jit import Array
 from likemind.models import Auto, Blend, Graph, Model, Popular, network
@@ -16,13 +16,14 @@ from likemind.models.fitted import Fitted
 from likemind.progress import log, progress
 from likemind.recommender import Recommender
 from likemind.selection.plan import BUDGETS, Budget, contenders, raters, supporters, work
-from likemind.selection.search import Judge, N, Tuned, tune, wins
+from likemind.selection.search import Judge, N, Tuned, wins
+from likemind.spread import Spread, here
 
 FEWEST_USERS = 10  # held out, for any choice to rest on
 FEWEST_TO_BLEND = 100
 
 
-def fit_auto(data: Dataset, auto: Auto) -> Recommender:
+def fit_auto(data: Dataset, auto: Auto, spread: Spread = here) -> Recommender:
     budget, by_time = BUDGETS[auto.effort], auto.next_item and data.histories.times is not None
     learned = data.without_add_ons
     held = rounds(learned, budget.rounds, budget.users, auto.seed, by_time=by_time)
@@ -31,11 +32,11 @@ def fit_auto(data: Dataset, auto: Auto) -> Recommender:
         log.info("auto chose graph at its defaults: there is too little data to hold any out.")
         plain = Recommender.fit(data, Graph())
         return replace(plain, model=auto, rater=plain.baseline)
-    judge, models = Judge(first), contenders(learned, budget, by_time)
-    with progress("Choosing a model", len(models) + 3) as advance:
+    judge, models = Judge(first, budget), contenders(learned, budget, by_time)
+    with progress("Choosing a model", 2 * len(models)) as advance:
         tuned = [Tuned(Popular(), judge.ndcg(Popular()))]
-        for model in models:
-            tuned.append(tune(model, first, judge.ndcg, budget))
+        for one in spread(Judge.tune_lists, judge, models):
+            tuned.append(one)
             advance(1)
         tuned.sort(key=lambda one: -one.merits.mean())
         best, examples = tuned[0], []
@@ -43,14 +44,14 @@ def fit_auto(data: Dataset, auto: Auto) -> Recommender:
             blend = _blend_of([one.model for one in tuned], learned, budget, auto.seed)
             heaviest = max(work(member, learned, budget.users) for member in blend.members)
             count = min(-(-budget.examples // len(first.probes)), max(1, int(budget.work / heaviest)))
-            examples = [blend.examples(one) for one in chain([first], islice(held, count - 1))]
-            if wins(merits := _cross_validated(blend, examples, first), best.merits, caution=0):
+            examples = list(spread(Blend.examples, blend, chain([first], islice(held, count - 1))))
+            merits, gain = _cross_validated(blend, examples)
+            if gain > 0 and (best.model.personal or wins(merits, best.merits)):
                 best = Tuned(blend, merits)
-        advance(1)
+        advance(len(models) / 2)
         errors = {model: judge.closeness(model) for model in raters(learned, budget)}
-        errors = errors and {Popular(): judge.closeness(Popular())} | errors
         rater = max(errors, key=lambda model: errors[model].mean(), default=Popular())
-        advance(1)
+        advance(len(models) / 4)
         if isinstance(best.model, Blend):
             ranker = Fitted(best.model, best.model.finish(learned, examples), data.audience > 0)
         else:
@@ -64,20 +65,15 @@ def fit_auto(data: Dataset, auto: Auto) -> Recommender:
     return Recommender(data, auto, ranker, predictor, Fitted.of(Popular(), data), quality)
 
 
-def fit_tuned(data: Dataset, model: Model, search: Auto) -> Recommender:
+def fit_tuned(data: Dataset, model: Model, search: Auto, spread: Spread = here) -> Recommender:
     """A model that predicts ratings is tuned for its errors, and any other for its lists."""
     budget, by_time = BUDGETS[search.effort], search.next_item and data.histories.times is not None
     held = next(rounds(data.without_add_ons, 1, budget.users, search.seed, by_time=by_time), None)
     if held is None or len(held.probes) < FEWEST_USERS:
         log.info("%s keeps its defaults: there is too little data to hold any out.", model.name)
         return Recommender.fit(data, model)
-    judge = Judge(held)
-    best = tune(
-        model,
-        held,
-        judge.closeness if model.predicts else judge.ndcg,
-        replace(budget, trials=2 * budget.trials + 4),
-    )
+    judge = Judge(held, replace(budget, trials=2 * budget.trials + 4))
+    (best,) = spread(Judge.tune_ratings if model.predicts else Judge.tune_lists, judge, [model])
     listing = Tuned(best.model, judge.ndcg(best.model)) if model.predicts else best
     quality = _quality(model.name, listing, [Tuned(Popular(), judge.ndcg(Popular()))], by_time)
     if model.predicts:
@@ -93,20 +89,24 @@ def _blend_of(ranked: list[Model], data: Dataset, budget: Budget, seed: int) -> 
     return Blend(members=[best, *rest, *supporters(ranked, data, budget)], steps=budget.steps, seed=seed)
 
 
-def _cross_validated(blend: Blend, examples: list[Examples], first: Round) -> Array:
-    """The first round's nDCG, each user's under a network that learned from the other half of the users."""
-    merits = np.zeros(len(first.probes))
+def _cross_validated(blend: Blend, examples: list[Examples]) -> tuple[Array, float]:
+    """The first round's nDCG, and the gain over the first member in all rounds.
+
+    Each user is ranked by a network that learned from the other half of the users.
+    """
+    merits, gain = np.zeros(len(examples[0].users)), 0.0
     for half in (0, 1):
         learned = blend.learn(one.of_users(one.users % 2 != half) for one in examples)
-        mine = examples[0].users % 2 == half
-        if learned and mine.any():
-            asked = examples[0].of_users(mine)
-            chances = network.chances(learned, asked.features.reshape(asked.real.size, -1)).reshape(
-                asked.real.shape
-            )
-            order = np.argsort(-chances * asked.real, axis=1, kind="stable")[:, :N]
-            merits[mine] = ndcg(np.take_along_axis(asked.hits, order, 1), asked.counts)
-    return merits
+        if not learned:
+            return merits, 0.0
+        for one in examples:
+            asked = one.of_users(mine := one.users % 2 == half)
+            order = np.argsort(-network.chances(learned, asked.features) * asked.real, kind="stable")[:, :N]
+            blended = ndcg(np.take_along_axis(asked.hits, order, 1), asked.counts)
+            gain += (blended - ndcg(asked.hits[:, :N], asked.counts)).sum()
+            if one is examples[0]:
+                merits[mine] = blended
+    return merits, gain
 
 
 def _rmse(closeness: Array) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 
 from likemind.data.dataset import Dataset
-from likemind.models import ALS, EASE, BayesMF, Content, Graph, ItemKNN, Model, Sequence, UserKNN
+from likemind.models import ALS, EASE, BayesMF, Content, Graph, ItemKNN, Model, Popular, Sequence, UserKNN
 from likemind.models.neighbors import EXACT_WORK
 from likemind.models.votes import Votes
 
@@ -28,7 +28,7 @@ class Budget:
 
 BUDGETS = {
     "quick": Budget(1, 60, 1, 5000, 5000, 3000, 600, 40),
-    "normal": Budget(14, 60, 6, 12_000, 20_000, 6000, 3000, 160),
+    "normal": Budget(14, 60, 6, 12_000, 20_000, 5000, 4000, 160),
     "thorough": Budget(40, 400, 12, 30_000, 80_000, 16_000, 8000, 500),
 }
 
@@ -91,7 +91,7 @@ def supporters(tuned: list[Model], data: Dataset, budget: Budget) -> list[Model]
 
 
 def raters(data: Dataset, budget: Budget) -> list[Model]:
-    """The best predictor of ratings or amounts that the budget allows."""
+    """The baseline, and the best predictor of ratings or amounts that the budget allows."""
     if data.scale.feedback == "events":
         return []
     model = (
@@ -99,7 +99,7 @@ def raters(data: Dataset, budget: Budget) -> list[Model]:
         if data.scale.feedback == "ratings"
         else BayesMF(sweeps=budget.sweeps // 3, factors=8, draws=2)
     )
-    return affordable([model, model.but(sweeps=20, factors=8, draws=2)], data, budget)[:1]
+    return [Popular(), *affordable([model, model.but(sweeps=20, factors=8, draws=2)], data, budget)[:1]]
 
 
 def affordable(models: list[Model], data: Dataset, budget: Budget) -> list[Model]:

@@ -26,8 +26,14 @@ class Tuned(NamedTuple):
 class Judge:
     """It measures a model on one round, as callers will get it: with its fall-backs."""
 
-    def __init__(self, held: Round) -> None:
-        self.held, self.baseline = held, Fitted.of(Popular(), held.train)
+    def __init__(self, held: Round, budget: Budget) -> None:
+        self.held, self.budget, self.baseline = held, budget, Fitted.of(Popular(), held.train)
+
+    def tune_lists(self, model: Model) -> Tuned:
+        return tune(model, self.held, self.ndcg, self.budget)
+
+    def tune_ratings(self, model: Model) -> Tuned:
+        return tune(model, self.held, self.closeness, self.budget)
 
     def _recommender(self, model: Model) -> Recommender:
         fitted = Fitted.of(model, self.held.train)
@@ -47,9 +53,9 @@ class Judge:
         return -np.square(answers.scale.to_rating(answers.scale.from_rating(ratings)) - answers.ratings)
 
 
-def wins(challenger: Array, holder: Array, caution: float = CAUTION) -> bool:
+def wins(challenger: Array, holder: Array) -> bool:
     gains = challenger - holder
-    return bool(gains.mean() > caution * gains.std() / len(gains) ** 0.5)
+    return bool(gains.mean() > CAUTION * gains.std() / len(gains) ** 0.5)
 
 
 def tune(model: Model, held: Round, measure: Callable[[Model], Array], budget: Budget) -> Tuned:

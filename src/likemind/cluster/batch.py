@@ -1,0 +1,92 @@
+"""Lists for everyone as partitioned Parquet, made on the workers. A rerun resumes."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from likemind.cluster.connection import Cluster
+from likemind.cluster.partitions import Partitions, aligned
+from likemind.data.dataset import Dataset
+from likemind.errors import InputError
+from likemind.files import write_parquet
+from likemind.progress import log, progress
+from likemind.recommender import Audience, Recommender
+from likemind.recommender.controls import listed
+
+PART_USERS = 20_000
+FILTERS = ("allow", "exclude", "genres", "exclude_genres")
+
+
+def write_lists(
+    cluster: Cluster,
+    recommender: Recommender,
+    folder: str | os.PathLike[str],
+    partitions: Partitions | None,
+    options: dict[str, Any],
+) -> list[Path]:
+    """The folder must be at the same path here and on the workers."""
+    options = {
+        key: sorted(map(str, listed(value))) if key in FILTERS and value is not None else value
+        for key, value in options.items()
+    }
+    recommender.recommend([], **options)  # bad options fail here, before any work
+    if partitions is None:
+        everyone = recommender.audience()
+        starts = range(0, len(everyone.users), PART_USERS)
+        jobs: list[Any] = [slice(start, start + PART_USERS) for start in starts]
+        origin: Any = PART_USERS
+    else:
+        # The hash that deals users into groups is the same only within one version of Polars.
+        jobs, origin = partitions.groups(cluster), [partitions.fingerprint, partitions.count, pl.__version__]
+    target = Path(folder).resolve()
+    _claim(
+        target,
+        hashlib.sha256(
+            json.dumps([recommender.checksum, origin, options], sort_keys=True).encode()
+        ).hexdigest(),
+    )
+    parts = [target / f"part-{number:05d}.parquet" for number in range(len(jobs))]
+    left = [(part, job) for part, job in zip(parts, jobs, strict=True) if not part.exists()]
+    if len(left) < len(parts):
+        log.info("Resuming: %d of %d parts are done.", len(parts) - len(left), len(parts))
+    with progress("Recommending", len(left)) as advance:
+        for _ in cluster.spread(_write_part, (recommender, options), left) if left else ():
+            advance(1)
+    for draft in target.glob(".*"):  # of workers that died
+        if draft.suffix == ".part":
+            draft.unlink(missing_ok=True)
+    if not all(part.exists() for part in parts):
+        raise InputError(
+            f"The workers' parts did not appear in {folder}: it must be a folder that all share."
+        )
+    return parts
+
+
+def _claim(folder: Path, fingerprint: str) -> None:
+    """A folder holds the parts of one model, one set of users and one set of options."""
+    mark = folder / f"_job-{fingerprint}"  # an empty folder, which no Parquet reader trips over
+    try:
+        folder.mkdir(exist_ok=True)
+        if not any(folder.iterdir()):
+            mark.mkdir()
+    except OSError as error:
+        raise InputError(f"Cannot write to the folder {folder}: {error.strerror}.") from None
+    if not mark.exists():
+        raise InputError(
+            f"{folder} holds other files, or lists from another model or other options. Name a new folder."
+        )
+
+
+def _write_part(shared: tuple[Recommender, dict[str, Any]], job: tuple[Path, slice | Dataset | None]) -> None:
+    (recommender, options), (part, users) = shared, job
+    if isinstance(users, slice):
+        audience = recommender.audience().slice(users.start, users.stop)
+    elif users is None:
+        audience = recommender.audience([])
+    else:
+        audience = Audience(users.users, aligned(users, recommender.data).histories)
+    write_parquet(recommender.stream(audience, **options), part)

@@ -1,0 +1,76 @@
+"""Reaching a Dask cluster, and running jobs on it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from likemind.errors import InputError
+from likemind.spread import Result, Spread, here
+
+PATIENCE = 5  # seconds, for the scheduler and then for a first worker
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Any
+
+    def share(self, value: Any) -> Any:
+        """A copy on every worker, so that it outlives any one of them."""
+        return self.client.scatter([value], broadcast=True, hash=False)[0]
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return self.client.submit(work, *arguments, pure=False)
+
+    def spread(
+        self, work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]
+    ) -> Iterator[Result]:
+        common = self.share(shared)
+        futures = [self.submit(work, common, job) for job in jobs]
+        while futures:
+            yield futures.pop(0).result()
+
+    def total(self, add: Callable[[Any, Any], Any], futures: list[Any]) -> Any:
+        """Add up in pairs, always the same ones, so that no worker holds many terms and results repeat."""
+        while len(futures) > 1:
+            pairs = zip(futures[::2], futures[1::2], strict=False)
+            futures = [self.submit(add, *pair) for pair in pairs] + futures[len(futures) // 2 * 2 :]
+        return futures[0]
+
+
+@contextmanager
+def connected(cluster: Any) -> Iterator[Cluster]:
+    """`cluster` is a scheduler's address, or a `dask.distributed.Client`, which is left open."""
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import FutureCancelledError
+    except ImportError:
+        raise InputError('A cluster needs Dask. From the likemind folder: pip install ".[cluster]"') from None
+    with ExitStack() as stack:
+        try:
+            if isinstance(cluster, str):
+                cluster = stack.enter_context(Client(cluster, timeout=PATIENCE, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {cluster}: {error}") from None
+        try:
+            cluster.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError:
+            raise InputError(
+                "The Dask cluster has no workers. Start some with: dask worker ADDRESS"
+            ) from None
+        try:
+            yield Cluster(cluster)
+        except (KilledWorker, FutureCancelledError) as error:
+            raise InputError(
+                f"The cluster lost too much to go on. Finished parts are kept. {error}"
+            ) from None
+
+
+@contextmanager
+def spread_over(cluster: Any) -> Iterator[Spread]:
+    """With no cluster, jobs run here."""
+    if cluster is None:
+        yield here
+    else:
+        with connected(cluster) as workers:
+            yield workers.spread
