@@ -20,11 +20,11 @@ DOCS_POLICY = re.sub("((?:script|style)-src 'self')", r"\1 'unsafe-inline'", POL
 SIGN_IN = "/sign-in"
 _SIGN_IN_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Sign in · likemind</title>
 <meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">
-<link rel="stylesheet" href="/static/style.css"><main><h1>Sign in</h1><p>{message}</p>
-<form method="post" action="/sign-in"><input type="hidden" name="target" value="{target}">
-<label>Token <input type="password" name="token" autocomplete="current-password" required autofocus>
-</label> <button>Sign in</button></form>
-</main></html>"""
+<link rel="stylesheet" href="/static/style.css"><main><form class="hero" method="post" action="/sign-in">
+<h1>Sign in</h1><p><label for="token">{message}</label></p>
+<input type="hidden" name="target" value="{target}">
+<p class="buttons"><input id="token" type="password" name="token" autocomplete="current-password" autofocus>
+<button class="button primary">Sign in</button></p></form></main></html>"""
 
 router = APIRouter(include_in_schema=False)
 

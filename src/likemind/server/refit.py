@@ -51,7 +51,10 @@ async def _in_child(settings: Settings) -> str | None:
     command = sys.executable, "-P", "-m", __name__, str(settings.folder)
     # The address may hold a password, and other users of a machine can read a command line.
     environment = os.environ | {"LIKEMIND_STORE": settings.store, "PYTHONIOENCODING": "utf-8"}
-    child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, env=environment)
+    # In a session of its own, Ctrl+C reaches only the server, which then ends it quietly.
+    child = await asyncio.create_subprocess_exec(
+        *command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True
+    )
     try:
         assert child.stdout
         said, status = (await child.stdout.read()).decode().strip(), await child.wait()
@@ -78,6 +81,6 @@ if __name__ == "__main__":
     threading.Thread(target=_end_with_server, daemon=True).start()
     try:
         fit_and_activate(Path(sys.argv[1]), Store(os.environ["LIKEMIND_STORE"]))
-    except (InputError, StoreError, OSError, MemoryError, KeyboardInterrupt) as problem:
+    except (InputError, StoreError, OSError, MemoryError) as problem:
         print(str(problem) or type(problem).__name__)
         sys.exit(1)

@@ -91,6 +91,7 @@ class ForUser(Wishes):
     @classmethod
     def as_query(cls) -> dict[str, Any]:
         """The fields as the parameters of an OpenAPI operation."""
+        fields = cls.model_json_schema()["properties"]
         return {
             "parameters": [
                 {
@@ -100,7 +101,7 @@ class ForUser(Wishes):
                     "description": schema.get("description", ""),
                     "schema": schema.get("anyOf", [schema])[0],
                 }
-                for name, schema in cls.model_json_schema()["properties"].items()
+                for name, schema in ({"user": fields["user"]} | fields).items()
             ]
         }
 
