@@ -2,6 +2,9 @@
 
 import os
 import runpy
+import subprocess
+import sys
+import time
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -27,3 +30,13 @@ def row(*cells):
 def peak_gigabytes():
     """Of this process on Linux. Unlike getrusage, it leaves out what the parent held."""
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+
+
+def command(line, folder):
+    """The seconds and peak gigabytes of one likemind command, as a whole process."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "likemind", *line.split()], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"likemind {line} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9

@@ -11,7 +11,7 @@ def generate(users, items, rows, seed=0):
     """About `rows` distinct pairs. Popularity falls as 1 / (rank + 20), and activity is log-normal."""
     random = np.random.default_rng(seed)
     activity = random.lognormal(0, 1.1, users)
-    lengths = np.clip(activity * (1.2 * rows / activity.sum()), 2, items // 3).astype(np.int64)
+    lengths = np.clip(activity * (1.5 * rows / activity.sum()), 2, items // 3).astype(np.int64)
     user = np.repeat(np.arange(users, dtype=np.int32), lengths)
 
     def skewed(size, offset, count):

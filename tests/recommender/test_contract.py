@@ -196,7 +196,7 @@ def test_a_disliked_item_counts_for_less_and_is_never_the_reason(name):
         assert np.flatnonzero(genres == liked).mean() < np.flatnonzero(genres == disliked).mean()
         assert (
             not table["reason"]
-            .str.contains(f"Title ({'|'.join(str(disliked * 15 + n) for n in range(5))}) ")
+            .str.contains(f"Title ({'|'.join(str(disliked * 15 + n) for n in range(5))})\\b")
             .any()
         )
 
@@ -219,7 +219,7 @@ def test_contributions_add_up_and_removing_the_cited_item_lowers_the_score(name)
         assert (why.reason, why.score) == (reason, pytest.approx(score, rel=1e-4))
         assert why.base + why.evidence["contribution"].sum() == pytest.approx(score, rel=1e-3)
         if "value" in why.evidence.columns and recommender.model.personal:
-            assert reason.startswith("Because you rated Title ")
+            assert reason.startswith(("Because you rated Title ", "Because you like Title "))
             rest = history.filter(pl.col("item") != "i" + reason.split()[4])
             assert rest.height == history.height - 1
             assert recommender.explain(item=item, history=rest).score < score

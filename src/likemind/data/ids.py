@@ -37,7 +37,7 @@ class Ids:
         return np.fromiter((self._numbers.get(id_text(one), -1) for one in ids), np.int32)
 
     def take(self, numbers: NDArray[np.integer]) -> "Ids":
-        return Ids(self.text.gather(numbers), self.integers)
+        return Ids(self.text[numbers], self.integers)
 
     @cached_property
     def as_given(self) -> pl.Series:

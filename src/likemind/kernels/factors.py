@@ -117,7 +117,7 @@ def descend(confidence: Sparse, others: Array, diagonal: Array, steps: int, fact
             error = np.float32(0)
             for f in range(size):
                 error += gradient[f] * gradient[f] / diagonal[f]
-            enough = np.float32(1e-11) * error + np.float32(1e-30) if step == 0 else enough
+            enough = np.float32(1e-9) * error + np.float32(1e-30) if step == 0 else enough
             if error <= enough:
                 break
             for f in range(size):

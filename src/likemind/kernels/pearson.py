@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Rows, Sparse, kernel
-from likemind.kernels.select import LOW_BITS, descending, pack
+from likemind.kernels.jit import Array, Sparse, kernel
+from likemind.kernels.select import LOW_BITS, choose, descending, pack
 
 CONSTANT = 1e-11  # a spread this small beside the sum of squares is rounding, not variation
 UNRELATED = 1e-9
@@ -31,26 +31,24 @@ def sum_with_all(query: Sparse, r: int, raters: Sparse, sums: Array) -> None:
 
 @kernel
 def sum_with_some(query: Sparse, r: int, rated: Sparse, users: Array, mine: Array, sums: Array) -> None:
-    """The same sums with the given users only. `mine` is all NaN before and after."""
+    """The same sums with the given users only. `mine` is all 0 before and after."""
     starts, items, ratings = rated
     for entry in range(query[0][r], query[0][r + 1]):
-        mine[query[1][entry]] = query[2][entry]
+        mine[query[1][entry]] = entry + 1
     for place in range(len(users)):
         for link in range(starts[users[place]], starts[users[place] + 1]):
-            if not np.isnan(mine[items[link]]):
-                _add(sums, place, mine[items[link]], ratings[link])
+            if mine[items[link]]:
+                _add(sums, place, query[2][mine[items[link]] - 1], ratings[link])
     for entry in range(query[0][r], query[0][r + 1]):
-        mine[query[1][entry]] = np.nan
+        mine[query[1][entry]] = 0
 
 
 @kernel
-def rank_neighbors(
-    sums: Array, count: int, rules: tuple[int, float, bool], similarities: Array, keys: Array
-) -> int:
+def rank_neighbors(sums: Array, rules: tuple[int, float, bool], similarities: Array, keys: Array) -> int:
     """Turn sums into similarities, and sort the neighbors' places into `keys`. It clears the sums."""
     min_overlap, shrinkage, negatives = rules
     found = 0
-    for place in range(count):
+    for place in range(len(sums)):
         n = sums[place, 0]
         if n >= min_overlap:
             mine = n * sums[place, 2] - sums[place, 1] ** 2
@@ -75,68 +73,95 @@ def neighbors(
     query: Sparse,
     rated: Sparse,
     raters: Sparse,
-    candidates: Rows,
+    candidates: Array,
     barred: tuple[Array, Array],
     rules: tuple[int, float, bool],
+    mine: Array,
     out: Sparse,
 ) -> None:
-    """Each row's neighbors, strongest first, among its candidates or (if there is no list) everyone.
+    """Each row's neighbors, strongest first, among its candidates or (with no columns of them) everyone.
 
-    `barred` holds each row's own number and the users whom no row may have. Candidates ascend, and
-    were drawn without the barred.
+    `barred` holds each row's own number and the users whom no row may have. Candidates ascend from any -1s,
+    and were drawn without the barred.
     """
     owners, erased = barred
-    everyone = len(candidates[0]) == 0
-    size = len(rated[0]) - 1 if everyone else len(candidates[1])
+    size = candidates.shape[1] or len(rated[0]) - 1
     sums, similarities, keys = np.zeros((size, 6)), np.empty(size), np.empty(2 * size + 1, np.int64)
-    mine = np.full(0 if everyone else len(raters[0]) - 1, np.nan)
     out[0][0] = filled = 0
     for r in range(len(owners)):
-        if everyone:
-            first, count = 0, size
+        users = candidates[r]
+        if len(users):
+            while len(users) and users[0] < 0:
+                users = users[1:]
+            sum_with_some(query, r, rated, users, mine, sums)
+        else:
             sum_with_all(query, r, raters, sums)
             for user in erased:
                 sums[user, 0] = 0
             if owners[r] >= 0:
                 sums[owners[r], 0] = 0
-        else:
-            first, count = np.int64(candidates[0][r]), np.int64(candidates[0][r + 1] - candidates[0][r])  # type: ignore[assignment]
-            sum_with_some(query, r, rated, candidates[1][first : first + count], mine, sums)
-        for j in range(rank_neighbors(sums, count, rules, similarities, keys)):
-            out[1][filled] = keys[j] if everyone else candidates[1][first + keys[j]]
+        for j in range(rank_neighbors(sums, rules, similarities, keys)):
+            out[1][filled] = users[keys[j]] if len(users) else keys[j]
             out[2][filled] = similarities[keys[j]]
             filled += 1
         out[0][r + 1] = filled
 
 
 @kernel
-def predict(
-    near: Sparse, rated: Sparse, means: Array, bases: Array, k: int, min_neighbors: int, table: Array
-) -> None:
-    """Fill the table with predictions, or -inf where too few neighbors have the item.
+def _listen(near: Sparse, r: int, rated: Sparse, means: Array, k: int, tally: Array, touched: Array) -> int:
+    """Tally each item's first k neighbors, and list the items touched.
 
-    Neighbors come best first, and each item listens to its first k. Popular items have the low numbers and
-    fill up soon, so a neighbor's items are read from the end, down to the first item that is still open.
+    Popular items have the low numbers and fill up soon, so a neighbor's items are read from the end,
+    down to the first item that is still open.
     """
     starts, items, ratings = rated
-    width = table.shape[1]
-    tally = np.zeros((width + 1, 3))
-    for r in range(len(table)):
-        frontier = 0
-        for entry in range(near[0][r], near[0][r + 1]):
-            user, similarity = near[1][entry], near[2][entry]
-            mean = means[user]
-            link, first = np.int64(starts[user + 1]) - 1, np.int64(starts[user])
-            while link >= first and items[np.uint64(link)] >= frontier:
-                item = items[np.uint64(link)]
-                weight = similarity * (tally[item, 0] < k)
-                tally[item, 0] += 1
-                tally[item, 1] += weight * (ratings[np.uint64(link)] - mean)
-                tally[item, 2] += abs(weight)
-                link -= 1
-            while tally[frontier, 0] >= k:
-                frontier += 1
-        for item in range(width):
+    frontier = count = 0
+    for entry in range(near[0][r], near[0][r + 1]):
+        user, similarity = near[1][entry], near[2][entry]
+        mean, link, first = means[user], np.int64(starts[user + 1]) - 1, np.int64(starts[user])
+        while link >= first and items[np.uint64(link)] >= frontier:
+            item = items[np.uint64(link)]
+            heard = tally[item, 0]
+            weight = similarity * (heard < k)
+            touched[np.uint64(count)] = item
+            count += heard == 0
+            tally[item, 0] = heard + 1
+            tally[item, 1] += weight * (ratings[np.uint64(link)] - mean)
+            tally[item, 2] += abs(weight)
+            link -= 1
+        while tally[frontier, 0] >= k:
+            frontier += 1
+    return count
+
+
+@kernel
+def predict(
+    near: Sparse,
+    rated: Sparse,
+    means: tuple[Array, Array],
+    quorum: tuple[int, int],
+    space: tuple[Array, Array],
+    cells: Sparse,
+    allowed: Array,
+    top: tuple[Array, Array],
+) -> None:
+    """Write the predictions for `cells` into them (-inf: too few neighbors), and list the best other items.
+
+    `means` are all users' and the rows' own. The tally in `space` is all 0 before and after.
+    """
+    (k, min_neighbors), (tally, keys), (starts, columns, out) = quorum, space, cells
+    for r in range(len(starts) - 1):
+        touched, base = _listen(near, r, rated, means[0], k, tally, keys), means[1][r]
+        for cell in range(starts[r], starts[r + 1]):
+            item = min(columns[cell], len(tally) - 1)
             enough = min(tally[item, 0], k) >= min_neighbors
-            table[r, item] = bases[r] + tally[item, 1] / tally[item, 2] if enough else -np.inf
+            out[cell] = base + tally[item, 1] / tally[item, 2] if enough else -np.inf
+        for cell in range(starts[r], starts[r + 1]):
+            tally[min(columns[cell], len(tally) - 1), 0] = 0
+        count = 0
+        for j in range(touched):
+            item = np.uint64(keys[j])
+            keys[np.uint64(count)] = pack(np.float32(base + tally[item, 1] / tally[item, 2]), item)
+            count += (min(tally[item, 0], k) >= min_neighbors) & (len(allowed) == 0 or allowed[item])
             tally[item, 0] = tally[item, 1] = tally[item, 2] = 0
+        choose(keys, count if top[0].shape[1] else 0, top[0][r], top[1][r])

@@ -17,7 +17,7 @@ class Graph(ItemWeights):
 
     name = "graph"
 
-    k: int = setting(400, "How many links each item keeps", ge=1, search=(100, 200, 400, 800))
+    k: int = setting(400, "How many links each item keeps", ge=1, search=(100, 200, 400))
     popularity_penalty: float | None = setting(
         None, "p: holds back popular items", ge=0, le=1, search=(0, 0.15, 0.3, 0.45, 0.6, 0.75)
     )

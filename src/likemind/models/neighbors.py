@@ -12,7 +12,8 @@ from likemind.models.base import Model, setting
 from likemind.models.scores import EVERY, Cells, SparseProduct, Top
 from likemind.progress import log
 
-EXACT_WORK = 4e9  # meetings of two users at an item; five times those of MovieLens 1M
+EXACT_USERS = 10_000
+EXACT_WORK = 1.5e9  # meetings of two users at an item; about twice those of MovieLens 1M
 SAMPLED = 1000  # users kept for each item by the approximate search
 
 
@@ -27,7 +28,7 @@ class Neighbors(Model):
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         exact = bool(np.square(data.audience, dtype=np.float64).sum() <= EXACT_WORK)
-        return super().defaults(data) | {"exact": exact}
+        return super().defaults(data) | {"exact": exact or len(data.users) <= EXACT_USERS}
 
     def searched(self, audiences: csr_array) -> csr_array:
         """Each item's users, as the search goes through them."""

@@ -12,7 +12,7 @@ from likemind.models.neighbors import Neighbors, nearest
 from likemind.models.scores import Cells, Scores, SparseProduct, Top, weighted
 from likemind.models.votes import Votes
 
-CANDIDATES = 5  # for each neighbor, in the approximate search
+CANDIDATES = 2  # for each neighbor, in the approximate search
 IDENTICAL = 1 - 1e-5
 
 

@@ -1,17 +1,20 @@
 """User-user collaborative filtering by Pearson correlation: the first founding method."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels import pearson
-from likemind.kernels.jit import Array, Sparse, sparse, unsigned
+from likemind.kernels.jit import Array, Sparse, between, plain, sparse
+from likemind.kernels.select import workspace
 from likemind.models.algebra import inverse, scaled
 from likemind.models.base import Arrays, Evidence, setting
 from likemind.models.neighbors import Neighbors, nearest
-from likemind.models.scores import Cells, Scores, Table, weighted
+from likemind.models.scores import EVERY, Cells, Scores, Top, weighted
 
-CANDIDATES = 2000  # in the approximate search
+CANDIDATES = 1500  # in the approximate search
 LISTED_NEIGHBORS = 1 << 19  # held at one time
 
 
@@ -42,41 +45,30 @@ class UserPearson(Neighbors):
             raters = self.searched(scaled(ones, rows=inverse(rated.lengths, 0.25)).T.tocsr())
         return {"ratings": ratings, "raters": raters, "means": means}
 
-    def _neighbors(self, arrays: Arrays, rated: Histories) -> Sparse:
-        ratings = sparse(arrays["ratings"], np.float64)
+    def neighbors(self, arrays: Arrays, rated: Histories) -> Sparse:
+        ratings, rows = sparse(arrays["ratings"], np.float64), len(rated)
         if self.exact:
-            raters, candidates = sparse(arrays["raters"], np.float64), (ratings[0][:0], ratings[1][:0])
-            room = len(rated) * len(arrays["means"])
+            raters, candidates = sparse(arrays["raters"], np.float64), np.empty((rows, 0), np.int32)
         else:
             ones, own = weighted(rated, np.ones(len(rated.items))), Cells.of(rated.owners[:, None])
-            users = np.sort(nearest(ones, arrays["raters"], rated, CANDIDATES, own).numbers)
-            raters = unsigned(arrays["raters"].indptr), ratings[1][:0], ratings[2][:0]
-            candidates, room = Cells.of(users).whole, users.size
-        out = np.empty(len(rated) + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
-        query = weighted(rated, rated.ratings, np.float64)
-        barred = np.array(rated.owners, np.int32), np.array(rated.erased, np.int32)
+            raters, candidates = (
+                ratings,
+                np.sort(nearest(ones, arrays["raters"], rated, CANDIDATES, own).numbers),
+            )
+        room = candidates.size or rows * len(arrays["means"])
+        out = np.empty(rows + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
+        query, mine = weighted(rated, rated.ratings, np.float64), np.zeros(rated.n_items, np.int32)
+        barred = plain(rated.owners, np.int32), plain(rated.erased, np.int32)
         rules = self.min_overlap, float(self.shrinkage), self.negatives
-        pearson.neighbors(query, ratings, raters, candidates, barred, rules, out)
+        pearson.neighbors(query, ratings, raters, candidates, barred, rules, mine, out)
         return out
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
-        rated = histories.keep(histories.used)
-        means, ratings = _means(rated), sparse(arrays["ratings"], np.float64)
-        step = max(1, LISTED_NEIGHBORS // (len(arrays["means"]) if self.exact else CANDIDATES))
-
-        def write(start: int, table: Array) -> None:
-            for row in range(0, len(table), step):
-                piece, first = table[row : row + step], start + row
-                near = self._neighbors(arrays, rated.slice(first, first + len(piece)))
-                pearson.predict(
-                    near, ratings, arrays["means"], means[first:], self.k, self.min_neighbors, piece
-                )
-
-        return Table((len(rated), rated.n_items), write)
+        return _Predictions(self, arrays, histories.keep(histories.used))
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         rated = history.keep(history.used)
-        (_, count), users, similarities = self._neighbors(arrays, rated)
+        (_, count), users, similarities = self.neighbors(arrays, rated)
         users, similarities = users[:count].astype(np.int32), similarities[:count]
         by_item = arrays["ratings"][:, items][users].tocsc()
         evidence = []
@@ -99,6 +91,33 @@ class UserPearson(Neighbors):
                 Evidence("users", users[near], weights * (ratings - means), base, columns, len(near))
             )
         return evidence
+
+
+@dataclass(frozen=True)
+class _Predictions:
+    """A row costs what its neighbors have rated, whatever the size of the catalog."""
+
+    model: UserPearson
+    arrays: Arrays
+    rated: Histories
+
+    def _walk(self, n: int, cells: Cells, allowed: Array) -> tuple[Top, Array]:
+        model, arrays, rated = self.model, self.arrays, self.rated
+        ratings, own_means = sparse(arrays["ratings"], np.float64), _means(rated)
+        top, out = Top.blank(len(rated), n), np.empty(len(cells.columns), np.float32)
+        space = np.zeros((rated.n_items + 1, 3)), workspace(rated.n_items, n)[0]
+        step = max(1, LISTED_NEIGHBORS // (len(arrays["means"]) if model.exact else CANDIDATES))
+        for a in range(0, len(rated), step):
+            near, means = model.neighbors(arrays, rated.slice(a, a + step)), (arrays["means"], own_means[a:])
+            some, lists = between((*cells.whole, out), a, a + step), (top.numbers[a:], top.scores[a:])
+            pearson.predict(near, ratings, means, (model.k, model.min_neighbors), space, some, allowed, lists)
+        return top, out
+
+    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+        return self._walk(n, seen, allowed)[0]
+
+    def at(self, wanted: Cells) -> Array:
+        return self._walk(0, wanted, EVERY)[1]
 
 
 def _means(rated: Histories) -> Array:

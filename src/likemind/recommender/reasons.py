@@ -38,7 +38,8 @@ def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> 
     if evidence.cited >= 0:
         value = history.values[np.searchsorted(history.items, evidence.cited)]
         title, amount = title_of(data, evidence.cited), _how_much(data, words, value)
-        if _stands_in(data, history, value):
+        # The typical value also stands in for a bare "like", so it is never quoted.
+        if value == data.scale.typical and data.scale.feedback != "events":
             return f"Because you like {title}"
         if words.ratings and title[-1:].isdigit():
             amount = f" ({amount.strip()})"  # not "Apollo 13 5 stars"
@@ -60,13 +61,6 @@ def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> 
     return "Among the few left to offer" if data.audience[item] else "New in the catalog"
 
 
-def _stands_in(data: Dataset, history: Histories, value: float) -> bool:
-    """Whether a value may be the typical one that a bare "like" gets, and so is not to be quoted."""
-    if data.scale.feedback == "ratings":
-        return bool(history.owners[0] < 0 and (history.values == data.scale.typical).all())
-    return data.scale.feedback == "amounts" and value == data.scale.typical
-
-
 def _how_much(data: Dataset, words: Words, value: float) -> str:
     if words.ratings:
         return f" {words.value(value)}" if words.unit else f" {words.value(value)} out of {data.scale.high:g}"
@@ -79,14 +73,14 @@ def evidence_table(data: Dataset, history: Histories, evidence: Evidence) -> pl.
     """The contributions, largest first."""
     numbers = evidence.numbers
     if evidence.by == "items":
-        names = {"item": data.items.as_given.gather(numbers)}
+        names = {"item": data.items.as_given[numbers]}
         if data.catalog.has("title"):
-            names["title"] = data.catalog.table["title"].gather(numbers)
+            names["title"] = data.catalog.table["title"][numbers]
         names["value"] = pl.Series(history.values[np.searchsorted(history.items, numbers)])
     elif evidence.by == "users":
-        names = {"user": data.users.as_given.gather(numbers)}
+        names = {"user": data.users.as_given[numbers]}
     else:
-        names = {"genre": pl.Series(data.catalog.genres.names).gather(numbers)}
+        names = {"genre": pl.Series(data.catalog.genres.names)[numbers]}
     figures = evidence.columns | {"contribution": evidence.contributions}
     table = pl.DataFrame(names | {name: column.astype(np.float64) for name, column in figures.items()})
     if evidence.by == "items":

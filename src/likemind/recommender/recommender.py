@@ -164,11 +164,11 @@ class Recommender:
         (rows, places), items = np.nonzero(listed), lists.numbers[listed]
         remarks = self.remarks(audience.histories, sources, lists, explain)
         columns = [
-            audience.users.as_given.gather(rows).alias("user"),
+            audience.users.as_given[rows].alias("user"),
             pl.Series("rank", places + 1),
-            self.data.items.as_given.gather(items).alias("item"),
+            self.data.items.as_given[items].alias("item"),
             pl.Series("score", lists.scores[listed].astype(np.float64)),
-            pl.Series("source", [source.name for source in sources]).gather(lists.sources[listed]),
+            pl.Series("source", [source.name for source in sources])[lists.sources[listed]],
             *self._titles(items),
             *(pl.Series(name, got, pl.String if name == "reason" else None) for name, got in remarks.items()),
         ]
@@ -196,7 +196,7 @@ class Recommender:
         return remarks
 
     def _titles(self, items: Array) -> list[pl.Series]:
-        return [self._all_titles.gather(items)] if self.data.catalog.has("title") else []
+        return [self._all_titles[items]] if self.data.catalog.has("title") else []
 
     @cached_property
     def _all_titles(self) -> pl.Series:
@@ -235,10 +235,10 @@ class Recommender:
         )
         return pl.DataFrame(
             {
-                "user": audience.users.as_given.gather(rows),
-                "item": Ids(items, self.data.items.integers).as_given.gather(asked),
+                "user": audience.users.as_given[rows],
+                "item": Ids(items, self.data.items.integers).as_given[asked],
                 "prediction": self.data.scale.from_rating(ratings),
-                "source": pl.Series([self.model.name, "popular"]).gather(fell_back.astype(np.int8)),
+                "source": pl.Series([self.model.name, "popular"])[fell_back.astype(np.int8)],
             }
         )
 
@@ -288,9 +288,9 @@ class Recommender:
         return pl.DataFrame(
             {
                 "rank": np.arange(1, len(numbers) + 1),
-                "item": self.data.items.as_given.gather(numbers),
+                "item": self.data.items.as_given[numbers],
                 "score": scores.astype(np.float64),
-                "source": pl.Series(["item-knn", "content"]).gather(sources),
+                "source": pl.Series(["item-knn", "content"])[sources],
             }
         ).hstack(self._titles(numbers))
 
@@ -306,7 +306,7 @@ class Recommender:
         return pl.DataFrame(
             {
                 "rank": np.arange(1, len(numbers) + 1),
-                "user": self.data.users.as_given.gather(numbers),
+                "user": self.data.users.as_given[numbers],
                 "score": scores.astype(np.float64),
                 "source": pl.Series(["user-knn"] * len(numbers), dtype=pl.String),
                 "shared": theirs.per_row(np.isin(theirs.items, mine.items)).astype(np.int64),

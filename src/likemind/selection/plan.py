@@ -7,7 +7,6 @@ import psutil
 
 from likemind.data.dataset import Dataset
 from likemind.models import ALS, EASE, BayesMF, Content, Graph, ItemKNN, Model, Popular, Sequence, UserKNN
-from likemind.models.neighbors import EXACT_WORK
 from likemind.models.votes import Votes
 
 WELL_COVERED = 0.97  # of all use: ease need not go further down the catalog
@@ -52,7 +51,8 @@ def work(model: Model, data: Dataset, users: int) -> float:
         size = (model.factors or 0) + 8
         nanoseconds += model.sweeps * size**2 * (0.06 * entries + 4 * (len(histories) + items))
     if isinstance(model, UserKNN):
-        nanoseconds += min(np.square(data.audience, dtype=np.float64).sum(), EXACT_WORK) * 0.4
+        meetings = np.square(data.audience, dtype=np.float64).sum() / len(histories)
+        nanoseconds += 0.4 * users * min(meetings, 1e6)
     if isinstance(model, Sequence):
         nanoseconds += 25 * model.window * entries
     return float(nanoseconds / 1e9)
