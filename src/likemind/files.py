@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,22 @@ from likemind.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
+
+
+_drafts: set[Path] = set()
+
+
+def discard_drafts() -> None:
+    """For a process that is about to end without unwinding."""
+    for draft in list(_drafts):
+        _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    for file in draft.parent.glob(f"{draft.stem}*.part"):
+        with suppress(OSError):
+            file.unlink()
+    _drafts.discard(draft)
 
 
 def check_writable(path: str | os.PathLike[str] | None, sources: Iterable[str | Path | None] = ()) -> None:
@@ -33,6 +49,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).expanduser().resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        _drafts.add(draft)
         draft.touch()
         mode = (target if target.exists() else draft).stat().st_mode
         yield draft
@@ -43,17 +60,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        draft.unlink(missing_ok=True)
+        _discard(draft)
 
 
 def write_parquet(pieces: Iterable["pl.DataFrame"], path: str | os.PathLike[str]) -> None:
     """Write a table that arrives in pieces, without holding it whole."""
     import polars as pl
 
-    with replacing(path) as draft, ExitStack() as scratch:
+    with replacing(path) as draft:
         parts = []
         for number, piece in enumerate(pieces):
             parts.append(draft.with_suffix(f".{number}.part"))
-            scratch.callback(parts[-1].unlink, missing_ok=True)
             piece.write_ipc(parts[-1], compression="lz4")
         pl.scan_ipc(parts, glob=False).sink_parquet(draft)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -129,3 +130,24 @@ def test_light_commands_spare_the_heavy_imports(run, line, spared):
     assert done.returncode == 0
     assert "typer" in done.stderr
     assert spared not in done.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize("busy", ["time.sleep(600)", "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)"])
+def test_ctrl_c_stops_even_a_long_call_and_leaves_no_file(run, busy):
+    script = f"""
+import hashlib, time, likemind as lm, likemind.cli
+def stream(recommender, *arguments, whole=lm.Recommender.stream, **options):
+    yield from whole(recommender, *arguments, **options)
+    print("midway", flush=True)
+    {busy}
+lm.Recommender.stream = stream
+likemind.cli.main(["recommend", "model", "--all", "-o", "lists.parquet"])
+"""
+    before = set(Path().iterdir())
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline() == "midway\n"
+        assert set(Path().iterdir()) > before
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert set(Path().iterdir()) == before

@@ -2,11 +2,13 @@
 
 import logging
 import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
 from likemind.cli import asking, learning, serving
+from likemind.cli.interrupt import prompt_interrupts
 from likemind.cli.text import Notices, printable
 from likemind.errors import InputError
 from likemind.progress import log
@@ -46,11 +48,12 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    notices = Notices()
+    arguments, notices = sys.argv[1:] if arguments is None else arguments, Notices()
     log.addHandler(notices)
     log.setLevel(logging.INFO)
     try:
-        app(_repeat_flags(sys.argv[1:] if arguments is None else arguments), prog_name="likemind")
+        with nullcontext() if arguments[:1] in (["serve"], ["demo"]) else prompt_interrupts():
+            app(_repeat_flags(arguments), prog_name="likemind")
     except InputError as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

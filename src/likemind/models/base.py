@@ -139,6 +139,7 @@ def named(model: Model | str, **settings: object) -> Model:
     """The model of this name. One that is already a model passes through."""
     if isinstance(model, Model):
         return model
+    model = getattr(model, "name", model)  # a class where its instance was meant
     kind = MODELS.get(str(model).strip().lower().replace("_", "-"))
     if kind is None:
         raise InputError(f"There is no model {model!r}. The models: {', '.join(sorted(MODELS))}.")

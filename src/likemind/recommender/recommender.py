@@ -238,7 +238,9 @@ class Recommender:
                 "user": audience.users.as_given[rows],
                 "item": Ids(items, self.data.items.integers).as_given[asked],
                 "prediction": self.data.scale.from_rating(ratings),
-                "source": pl.Series([self.model.name, "popular"])[fell_back.astype(np.int8)],
+                "source": pl.Series(
+                    [self.model.name if self.rater and self.rater.model.personal else "popular", "popular"]
+                )[fell_back.astype(np.int8)],
             }
         )
 
