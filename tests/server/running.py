@@ -108,12 +108,13 @@ class Postgres:
         return [main, *main.children()]
 
     def new_database(self):
+        """The address of an empty schema, which is much quicker to make than a database."""
         import psycopg
 
         server, name = f"postgresql://likemind:{self.PASSWORD}@127.0.0.1:{self.port}", f"t{uuid.uuid4().hex}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{server}/postgres?options=-csearch_path%3D{name}"
 
     def remove(self):
         self.stop()

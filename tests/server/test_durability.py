@@ -25,7 +25,7 @@ from tests.server.running import free_port, until
 def test_twenty_kills_during_writes_lose_no_batch_and_leave_none_half_stored(store, plays, tmp_path):
     # Forking from a process that has done the imports makes twenty starts affordable.
     context, port, numbers = multiprocessing.get_context("forkserver"), free_port(), count()
-    context.set_forkserver_preload(["likemind.cli", "likemind.server.running", "likemind.server.preparing"])
+    context.set_forkserver_preload(["tests.server.preloaded"])
     lm.fit(plays, "popular").save(model := tmp_path / "model.likemind")
     arguments = ["serve", model, "--store", store, "--model-dir", tmp_path, "--port", port]
     http = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60)
@@ -149,13 +149,13 @@ def test_no_message_about_a_store_shows_its_password(postgres):
     for address in (
         good.replace(postgres.PASSWORD, "hunter2"),
         good.replace(postgres.PASSWORD, "a@hunter2"),
-        good.replace(f":{postgres.PASSWORD}", "") + "?password=hunter2",
+        good.replace(f":{postgres.PASSWORD}", "") + "&password=hunter2",
         "mysql://me:hunter2@127.0.0.1/shop",
     ):
         with pytest.raises((lm.InputError, StoreError)) as caught:
             Store(address).prepare()
         assert "hunter2" not in str(caught.value)
-    assert postgres.PASSWORD not in Store(good).place + Store(f"{good}?password={postgres.PASSWORD}").place
+    assert postgres.PASSWORD not in Store(good).place + Store(f"{good}&password={postgres.PASSWORD}").place
 
 
 def test_data_is_read_from_a_postgresql_query(postgres):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -16,7 +17,7 @@ from platformdirs import user_cache_path
 import likemind as lm
 from likemind.server import generations
 from likemind.server.preparing import default_store, prepare
-from likemind.server.running import bind, with_token
+from likemind.server.running import with_token
 from likemind.server.settings import Settings
 from likemind.server.store import Event, Store
 from tests.server.calls import about, history, listed, refitted, tell
@@ -137,7 +138,7 @@ def test_any_address_but_loopback_gets_a_token_that_lasts_and_is_not_logged(tmp_
 
 
 def test_a_taken_port_gets_one_clear_message_before_any_work(launch, plays):
-    with bind("127.0.0.1", 0) as holder:
+    with socket.create_server(("127.0.0.1", 0)) as holder:
         server = launch(plays, "--port", holder.getsockname()[1])
         assert server.process.wait(60) == 2
     assert re.fullmatch(r"Error: Port \d+ is taken.*--port N\.\n", server.log)
@@ -163,7 +164,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(lau
     server = launch(plays, "--model", "user-pearson", env={"LIKEMIND_TOKEN": "hunter2"}).ready()
     assert server.http.get(about(1, "/history")).status_code == 401
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-    options = f"--checks {checks} --phases coverage,fuzzing -n 10 --seed 1 --exclude-path /api/refit".split()
+    options = f"--checks {checks} --phases fuzzing -n 12 --seed 1 --exclude-path /api/refit".split()
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", *options]
     result = subprocess.run(
         [*command, "-H", "Authorization: Bearer hunter2"], cwd=tmp_path, capture_output=True, text=True

@@ -29,14 +29,14 @@ def demo(
     from likemind.server.running import bind, run
     from likemind.server.settings import Settings
 
+    data, store = lm.sample(), str(user_cache_path("likemind") / "demo" / "feedback.db")
+    settings = Settings(store, prepare(data, lm.Auto(effort="quick"), store))
     try:
         listener = bind("127.0.0.1", PORT if port is None else port)
     except InputError:
         if port is not None:
             raise
         listener = bind("127.0.0.1", 0)
-    data, store = lm.sample(), str(user_cache_path("likemind") / "demo" / "feedback.db")
-    settings = Settings(store, prepare(data, lm.Auto(effort="quick"), store))
     run(settings, listener, show=f"/users/{data.users.text[0]}" if show else None)
 
 
@@ -73,7 +73,7 @@ def serve(
 
     if token is not None and not (token.isascii() and token.isprintable() and token and " " not in token):
         raise InputError("The token must be ASCII letters, digits and punctuation, with no spaces.")
-    listener = bind(host, port)
+    bind(host, port).close()
     chosen: lm.Model | Path
     if len(data) == 1 and is_model_file(data[0]):
         if model or settings or effort or reading:
@@ -86,4 +86,4 @@ def serve(
     address = store or default_store(data, reading.get("query"), dataset)
     folder = prepare(dataset, chosen, address, model_dir, chosen=bool(store))
     del dataset  # workers read the memory-mapped copy
-    run(Settings(address, folder, token, refit_every), listener, workers, "/" if show else None)
+    run(Settings(address, folder, token, refit_every), bind(host, port), workers, "/" if show else None)

@@ -1,6 +1,7 @@
 """Running the server: its port, its token, its workers and its end."""
 
 import errno
+import gc
 import logging
 import os
 import secrets
@@ -29,22 +30,16 @@ from likemind.server.store import StoreError
 
 
 def bind(host: str, port: int) -> socket.socket:
-    """Take the port before any long work. Nothing can connect until a warmed worker listens."""
+    """Nothing can connect until a warmed worker listens. Try it before long work too, to fail early."""
     try:
         places = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
         family, kind, protocol, _, address = min(places, key=lambda place: place[0] != socket.AF_INET)
         port_holder = socket.socket(family, kind, protocol)
-        _reusable(port_holder, True)
+        port_holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
         port_holder.bind(address)
-        _reusable(port_holder, False)  # or a second server could bind it too while this one fits
     except (OSError, UnicodeError) as error:
         raise _refusal(host, port, error) from None
     return port_holder
-
-
-def _reusable(port_holder: socket.socket, on: bool) -> None:
-    """Lets a restart take a port at once. On Windows the option would let any program steal it."""
-    port_holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, on and os.name == "posix")
 
 
 def _refusal(host: str, port: int, error: Exception) -> InputError:
@@ -56,7 +51,6 @@ def _refusal(host: str, port: int, error: Exception) -> InputError:
 def run(settings: Settings, listener: socket.socket, workers: int = 1, show: str | None = None) -> None:
     """Serve until interrupted. `show` is a path to open in the browser."""
     host, port = listener.getsockname()[:2]
-    _reusable(listener, True)
     config = uvicorn.Config(
         partial(_start_worker, with_token(settings, host)),
         factory=True,
@@ -92,10 +86,13 @@ def _start_worker(settings: Settings) -> FastAPI:
     if not log.hasHandlers():
         log.addHandler(logging.StreamHandler())
     try:
-        return create_app(settings)
+        app = create_app(settings)
     except (InputError, StoreError, OSError) as error:
         log.error("Cannot start: %s", error)
         sys.exit(STARTUP_FAILURE)
+    gc.collect()
+    gc.freeze()  # or each full collection would walk the imported libraries, and stall requests for 0.1 s
+    return app
 
 
 def with_token(settings: Settings, host: str) -> Settings:

@@ -5,7 +5,7 @@ import logging
 import multiprocessing
 import signal
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -72,10 +72,11 @@ class Service:
     def _queued_read(self) -> asyncio.Future[None]:
         """A read that has not yet begun. Requests that arrive together share it."""
         if (read := self._next_read) is None:
-            loop = asyncio.get_running_loop()
-            read = self._next_read = loop.create_future()
-            loop.run_in_executor(self._reader, self._read).add_done_callback(lambda _: read.set_result(None))
+            read = self._next_read = asyncio.create_task(self._in_reader(self._read))
         return read
+
+    async def _in_reader(self, work: Callable[[], None]) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._reader, work)
 
     def _read(self) -> None:
         self._next_read = None
@@ -140,7 +141,7 @@ class Service:
     async def _take_up(self, path: Path) -> None:
         try:
             follower = await asyncio.to_thread(self._follow, path)
-            await asyncio.get_running_loop().run_in_executor(self._reader, self._swap, follower)
+            await self._in_reader(lambda: self._swap(follower))
         except (InputError, OSError) as error:
             self._unusable = path
             log.warning("Cannot load the refitted model, and the old one keeps serving: %s", error)
@@ -158,11 +159,11 @@ class Service:
                 signal.raise_signal(signal.SIGTERM)  # an orphaned worker would keep the port
             await self.catch_up()
             with suppress(OSError, StoreError):  # the next round tries again
-                if newer := self._newer():
+                if newer := await asyncio.to_thread(self._newer):
                     await self._take_up(newer)
                 elif self._refit_is_due():
                     self.start_refit()
-                generations.mark_in_use(self.settings.folder)
+                await asyncio.to_thread(generations.mark_in_use, self.settings.folder)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
