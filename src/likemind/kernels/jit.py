@@ -22,8 +22,8 @@ _SHARED = zlib.crc32(Path(__file__).with_name("select.py").read_bytes())
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("likemind")) / f"kernels-{_SHARED:08x}"
 
 
-def _compile(function: Function, fastmath: set[str]) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+def _compile(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
     with suppress(RuntimeError):  # no folder is writable: compile in each process
         compiled.enable_caching()
@@ -33,12 +33,12 @@ def _compile(function: Function, fastmath: set[str]) -> Function:
 
 def kernel(function: Function) -> Function:
     """A serial loop that releases the GIL, so that blocks can run side by side on the pool."""
-    return _compile(function, set())
+    return _compile(function)
 
 
 def arithmetic(function: Function) -> Function:
     """A kernel whose sums may be reordered into vector instructions. Infinities keep their meaning."""
-    return _compile(function, {"reassoc", "contract", "nsz"})
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def plain(array: Array, dtype: type = np.float32) -> Array:

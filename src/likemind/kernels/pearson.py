@@ -47,7 +47,7 @@ def sum_with_some(query: Sparse, r: int, rated: Sparse, users: Array, mine: Arra
 def rank_neighbors(sums: Array, rules: tuple[int, float, bool], similarities: Array, keys: Array) -> int:
     """Turn sums into similarities, and sort the neighbors' places into `keys`. It clears the sums."""
     min_overlap, shrinkage, negatives = rules
-    found = 0
+    found = np.int64(0)
     for place in range(len(sums)):
         n = sums[place, 0]
         if n >= min_overlap:
@@ -62,7 +62,7 @@ def rank_neighbors(sums: Array, rules: tuple[int, float, bool], similarities: Ar
             found += varies & ((abs(correlation) if negatives else correlation) > UNRELATED)
         for column in range(6):
             sums[place, column] = 0
-    descending(keys, found, 4)
+    descending(keys, found, np.int64(4))
     for j in range(found):
         keys[j] = LOW_BITS - (keys[j] & LOW_BITS)
     return found
@@ -76,7 +76,7 @@ def neighbors(
     candidates: Array,
     barred: tuple[Array, Array],
     rules: tuple[int, float, bool],
-    mine: Array,
+    space: tuple[Array, Array, Array, Array],
     out: Sparse,
 ) -> None:
     """Each row's neighbors, strongest first, among its candidates or (with no columns of them) everyone.
@@ -84,9 +84,7 @@ def neighbors(
     `barred` holds each row's own number and the users whom no row may have. Candidates ascend from any -1s,
     and were drawn without the barred.
     """
-    owners, erased = barred
-    size = candidates.shape[1] or len(rated[0]) - 1
-    sums, similarities, keys = np.zeros((size, 6)), np.empty(size), np.empty(2 * size + 1, np.int64)
+    (owners, erased), (mine, sums, similarities, keys) = barred, space
     out[0][0] = filled = 0
     for r in range(len(owners)):
         users = candidates[r]
@@ -158,7 +156,7 @@ def predict(
             out[cell] = base + tally[item, 1] / tally[item, 2] if enough else -np.inf
         for cell in range(starts[r], starts[r + 1]):
             tally[min(columns[cell], len(tally) - 1), 0] = 0
-        count = 0
+        count = np.int64(0)
         for j in range(touched):
             item = np.uint64(keys[j])
             keys[np.uint64(count)] = pack(np.float32(base + tally[item, 1] / tally[item, 2]), item)

@@ -142,9 +142,9 @@ def sparse_top(
     keys = space[0]
     for r in range(len(numbers)):
         _spread(left, right, r, row)
-        _bar_seen(row, 0, seen, r)
+        _bar_seen(row, np.int64(0), seen, r)
         if _is_light(left, right, r, len(row)):
-            count = 0
+            count = np.int64(0)
             for entry in range(left[0][r], left[0][r + 1]):
                 middle = left[1][entry]
                 for link in range(starts[middle], starts[middle + 1]):

@@ -59,7 +59,7 @@ def contenders(row: Array, floor: np.float32, n: int, keys: Array, peaks: Array)
         for g in range(min(groups, width - start)):
             score = row[np.uint64(start + g)]
             peaks[g] = score if score > peaks[g] else peaks[g]
-    count = 0
+    count = np.int64(0)
     for g in range(groups):
         keys[count] = pack(peaks[g], g)
         count += peaks[g] > floor
@@ -94,7 +94,7 @@ def choose(keys: Array, count: int, numbers: Array, scores: Array) -> None:
     for place in range(count, n):
         numbers[place], scores[place] = -1, 0
     if count > 256:
-        descending(keys, count)
+        descending(keys, count, np.int64(0))
     for j in range(count):
         key, place = keys[j], j
         if count <= 256:
@@ -106,9 +106,9 @@ def choose(keys: Array, count: int, numbers: Array, scores: Array) -> None:
 
 
 @kernel
-def descending(keys: Array, count: int, first_byte: int = 0) -> None:
-    """Radix sort the first `count` keys, with the next `count` places as scratch. It is stable."""
-    starts = np.empty(257, np.int64)
+def descending(keys: Array, count: int, first_byte: int) -> None:
+    """Radix sort the first `count` keys, with the next `count` + 257 places as scratch. It is stable."""
+    starts = keys[2 * count :]
     source, target = 0, count
     for byte in range(first_byte, 8):
         flip = 0x7F if byte == 7 else 0xFF
@@ -129,4 +129,4 @@ def descending(keys: Array, count: int, first_byte: int = 0) -> None:
 
 def workspace(width: int, n: int) -> tuple[Array, Array]:
     """The `keys` and `peaks` for rows of this width. Pages that are never touched cost nothing."""
-    return np.empty(2 * (width + n + 1), np.int64), np.empty(width, np.float32)
+    return np.empty(2 * (width + n) + 257, np.int64), np.empty(width, np.float32)

@@ -55,12 +55,12 @@ class UserPearson(Neighbors):
                 ratings,
                 np.sort(nearest(ones, arrays["raters"], rated, CANDIDATES, own).numbers),
             )
-        room = candidates.size or rows * len(arrays["means"])
-        out = np.empty(rows + 1, np.uint32), np.empty(room, np.uint32), np.empty(room)
-        query, mine = weighted(rated, rated.ratings, np.float64), np.zeros(rated.n_items, np.int32)
+        size, query = candidates.shape[1] or len(arrays["means"]), weighted(rated, rated.ratings, np.float64)
+        out = np.empty(rows + 1, np.uint32), np.empty(rows * size, np.uint32), np.empty(rows * size)
+        space = np.zeros(rated.n_items, np.int32), np.zeros((size, 6)), np.empty(size), workspace(size, 0)[0]
         barred = plain(rated.owners, np.int32), plain(rated.erased, np.int32)
         rules = self.min_overlap, float(self.shrinkage), self.negatives
-        pearson.neighbors(query, ratings, raters, candidates, barred, rules, mine, out)
+        pearson.neighbors(query, ratings, raters, candidates, barred, rules, space, out)
         return out
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:

@@ -99,7 +99,10 @@ def raters(data: Dataset, budget: Budget) -> list[Model]:
         if data.scale.feedback == "ratings"
         else BayesMF(sweeps=budget.sweeps // 3, factors=8, draws=2)
     )
-    return [Popular(), *affordable([model, model.but(sweeps=20, factors=8, draws=2)], data, budget)[:1]]
+    return [
+        Popular(),
+        *affordable([model, model.but(sweeps=20, factors=8, draws=2, hints=16)], data, budget)[:1],
+    ]
 
 
 def affordable(models: list[Model], data: Dataset, budget: Budget) -> list[Model]:
