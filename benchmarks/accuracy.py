@@ -16,7 +16,9 @@ def score(folder, task):
     command(f"{asking} -o result.csv", folder)
     scores = holdout().score(folder, folder / "result.csv", k)
     names = ["rmse"] if "ratings" in task else ["recall", "ndcg"] if task == "gowalla" else ["ndcg"]
-    return f"{', '.join(names)}{'' if 'ratings' in task else f'@{k}'}", ", ".join(f"{scores[name]:.4f}" for name in names)
+    return f"{', '.join(names)}{'' if 'ratings' in task else f'@{k}'}", ", ".join(
+        f"{scores[name]:.4f}" for name in names
+    )
 
 
 def one_list(folder):

@@ -19,7 +19,11 @@ def main():
         row(model, f"{users['ndcg'].mean():.3f}", f"{users['precision'].mean():.3f}")
     counts = trial.counts[trial.counts > 0]
     chance, gains = counts / (trial.train.audience == 0).sum(), np.cumsum(1 / np.log2(np.arange(2, 12)))
-    row("by chance", f"{np.mean(chance * gains[-1] / gains[np.minimum(counts, 10) - 1]):.3f}", f"{chance.mean():.3f}")
+    row(
+        "by chance",
+        f"{np.mean(chance * gains[-1] / gains[np.minimum(counts, 10) - 1]):.3f}",
+        f"{chance.mean():.3f}",
+    )
 
 
 if __name__ == "__main__":

@@ -35,7 +35,9 @@ def peak_gigabytes():
 def command(line, folder):
     """The seconds and peak gigabytes of one likemind command, as a whole process."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "likemind", *line.split()], cwd=folder, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "likemind", *line.split()], cwd=folder, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"likemind {line} failed")

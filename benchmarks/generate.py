@@ -15,13 +15,23 @@ def generate(users, items, rows, seed=0):
     user = np.repeat(np.arange(users, dtype=np.int32), lengths)
 
     def skewed(size, offset, count):
-        return (offset * ((size + offset) / offset) ** random.random(count, np.float32) - offset).astype(np.int32)
+        return (offset * ((size + offset) / offset) ** random.random(count, np.float32) - offset).astype(
+            np.int32
+        )
 
     tastes = skewed(CLUSTERS, 20, 2 * users).reshape(users, 2)
     loyal = random.random(len(user), np.float32) < LOYALTY
-    within = skewed(items // CLUSTERS, 3, len(user)) * CLUSTERS + tastes[user, random.integers(2, size=len(user))]
+    within = (
+        skewed(items // CLUSTERS, 3, len(user)) * CLUSTERS + tastes[user, random.integers(2, size=len(user))]
+    )
     item = np.minimum(np.where(loyal, within, skewed(items, 20, len(user))), items - 1)
-    mood = random.normal(0, 0.4, users)[user] + random.normal(0, 0.4, items)[item] + random.normal(0, 0.8, len(user))
-    table = pl.DataFrame({"user": user, "item": item, "rating": np.clip(np.round(3.2 + 0.6 * loyal + mood), 1, 5)})
+    mood = (
+        random.normal(0, 0.4, users)[user]
+        + random.normal(0, 0.4, items)[item]
+        + random.normal(0, 0.8, len(user))
+    )
+    table = pl.DataFrame(
+        {"user": user, "item": item, "rating": np.clip(np.round(3.2 + 0.6 * loyal + mood), 1, 5)}
+    )
     table = table.unique(["user", "item"], keep="first", maintain_order=True)
     return table.filter(random.random(table.height) < rows / table.height)

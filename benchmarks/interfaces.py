@@ -37,7 +37,9 @@ def features(source, folder):
     timed("save", lambda: rec.save(folder / "model"))
     timed("load", lambda: lm.load(folder / "model"))
     some = data.users.text.sample(1000, seed=0)
-    typical, heaviest = (data.users.text[int(user)] for user in np.argsort(data.histories.lengths)[[len(data.users) // 2, -1]])
+    typical, heaviest = (
+        data.users.text[int(user)] for user in np.argsort(data.histories.lengths)[[len(data.users) // 2, -1]]
+    )
     lists = timed("1,000 lists", lambda: rec.recommend(some))
     timed("one list", lambda: rec.recommend(typical))
     timed("one list, 1,000 items excluded", lambda: rec.recommend(typical, exclude=data.items.text[:1000]))
@@ -67,7 +69,10 @@ def processes(folder):
     steam = DATA.resolve() / "steam/steam-200k.csv"
     command(f"fit {steam} -o steam.likemind", folder)
     for line in ("--help", f"inspect {steam}", "recommend steam.likemind --user 151603712"):
-        row(f"`{line.replace(str(steam), steam.name)}`", f"{min(command(line, folder)[0] for _ in range(3)):.2f}")
+        row(
+            f"`{line.replace(str(steam), steam.name)}`",
+            f"{min(command(line, folder)[0] for _ in range(3)):.2f}",
+        )
     row("`demo`, the first time", f"{demo(folder):.1f}")
     row("`demo`, later", f"{min(demo(folder), demo(folder)):.1f}")
 

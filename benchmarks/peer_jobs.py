@@ -15,7 +15,9 @@ QUIET = {"verbose": False, "format_output": "csr"}
 
 
 def prepare(folder, rows=None):
-    train = pd.read_csv(folder / "train.csv", dtype={"user": str, "item": str}, keep_default_na=False, nrows=rows)
+    train = pd.read_csv(
+        folder / "train.csv", dtype={"user": str, "item": str}, keep_default_na=False, nrows=rows
+    )
     (users, user_ids), (items, item_ids) = pd.factorize(train["user"]), pd.factorize(train["item"])
     ratings = np.log(train["hours"] / train["hours"].min()) if "hours" in train else train.get("rating", 1.0)
     where = users.astype(np.int32), items.astype(np.int32)
@@ -70,7 +72,9 @@ def irspack_als(data, settings):
 def irspack_ease(data, settings):
     from irspack import DenseSLIMRecommender
 
-    return _irspack_lists(DenseSLIMRecommender(csr_matrix(data.ones), reg=settings["regularization"]).learn(), data)
+    return _irspack_lists(
+        DenseSLIMRecommender(csr_matrix(data.ones), reg=settings["regularization"]).learn(), data
+    )
 
 
 def implicit_als(data, settings):
@@ -80,7 +84,9 @@ def implicit_als(data, settings):
     ones, users = csr_matrix(data.ones), np.arange(data.ones.shape[0])
     with threadpool_limits(1, "blas"):
         loss = {"regularization": settings["regularization"], "alpha": 1 + settings["confidence"]}
-        model = AlternatingLeastSquares(settings["factors"], iterations=settings["iterations"], random_state=0, **loss)
+        model = AlternatingLeastSquares(
+            settings["factors"], iterations=settings["iterations"], random_state=0, **loss
+        )
         model.fit(ones, show_progress=False)
     items, scores = model.recommend(users, ones, N)
     return np.repeat(users, N), items.ravel(), scores.ravel()
@@ -105,7 +111,9 @@ def sklearn_ridge(data, settings):
     vectors = TfidfTransformer().fit_transform(flags).toarray()[flags.index.get_indexer(data.item_ids)]
     rated = csr_array((data.frame["rating"], (data.frame["user_id"], data.frame["item_id"])))
     items, scores = [], []
-    for had, ratings in zip(*(np.split(part, rated.indptr[1:-1]) for part in (rated.indices, rated.data)), strict=True):
+    for had, ratings in zip(
+        *(np.split(part, rated.indptr[1:-1]) for part in (rated.indices, rated.data)), strict=True
+    ):
         predictions = Ridge(alpha=settings["alpha"]).fit(vectors[had], ratings).predict(vectors)
         predictions[had] = -np.inf
         items.append(np.argpartition(-predictions, N)[:N])
@@ -119,14 +127,18 @@ def myfm_gibbs(data, settings):
     def one_hot(users, items):
         sides = ((users, data.user_ids), (items, data.item_ids))
         blocks = [
-            csr_matrix(((codes >= 0) * 1.0, (np.arange(len(codes)), np.maximum(codes, 0))), (len(codes), len(ids)))
+            csr_matrix(
+                ((codes >= 0) * 1.0, (np.arange(len(codes)), np.maximum(codes, 0))), (len(codes), len(ids))
+            )
             for codes, ids in sides
         ]
         return hstack(blocks, "csr")
 
     train = one_hot(data.frame["user_id"].to_numpy(), data.frame["item_id"].to_numpy())
     groups = [len(data.user_ids), len(data.item_ids)]
-    model = MyFMRegressor(rank=16).fit(train, data.frame["rating"].to_numpy(), n_iter=200, group_shapes=groups)
+    model = MyFMRegressor(rank=16).fit(
+        train, data.frame["rating"].to_numpy(), n_iter=200, group_shapes=groups
+    )
     test = one_hot(data.user_ids.get_indexer(data.test["user"]), data.item_ids.get_indexer(data.test["item"]))
     return model.predict(test, n_workers=2).clip(1, 5)
 

@@ -45,7 +45,9 @@ def run_ours(folder, name, settings):
 
     def job():
         # Copies, so that nothing cached by an earlier run is reused.
-        recommender = lm.fit(replace(data, histories=replace(data.histories), catalog=replace(data.catalog)), model)
+        recommender = lm.fit(
+            replace(data, histories=replace(data.histories), catalog=replace(data.catalog)), model
+        )
         return recommender.predict(folder / "test.csv") if name == "bayes-mf" else recommender.recommend()
 
     lm.fit(lm.sample(), model).recommend()
@@ -72,7 +74,10 @@ def turn(python, folder, name, settings):
     if done.returncode:
         sys.exit(done.stderr)
     scores = holdout().score(folder, folder / "result.csv")
-    return json.loads(done.stdout.splitlines()[-1]) | {"name": name, "accuracy": scores.get("ndcg", scores.get("rmse"))}
+    return json.loads(done.stdout.splitlines()[-1]) | {
+        "name": name,
+        "accuracy": scores.get("ndcg", scores.get("rmse")),
+    }
 
 
 def race(python, folder, model, settings, peers):
@@ -96,7 +101,16 @@ def main():
         seconds, settings = (run_ours if name in RACES else run_peer)(Path(folder), name, settings)
         print("\n" + json.dumps({"seconds": seconds, "settings": settings, "peak": peak_gigabytes()}))
         return
-    heading("Model", "Data", "Fastest peer", "Peer, s", "Ours, s", "Ratio", "nDCG@10 or RMSE: peer / ours", "GB: peer / ours")
+    heading(
+        "Model",
+        "Data",
+        "Fastest peer",
+        "Peer, s",
+        "Ours, s",
+        "Ratio",
+        "nDCG@10 or RMSE: peer / ours",
+        "GB: peer / ours",
+    )
     ratios = []
     with tempfile.TemporaryDirectory() as scratch:
         for model in arguments.models:
@@ -105,12 +119,20 @@ def main():
                 if not (folder := Path(scratch, task)).exists():
                     holdout().split(task, folder)
                 if model == "content-ridge":
-                    films = (line.split("::") for line in (DATA / "ml-1m/movies.dat").read_text("latin-1").splitlines())
-                    (folder / "items.csv").write_text("item,genres\n" + "".join(f"{film[0]},{film[2]}\n" for film in films))
+                    films = (
+                        line.split("::")
+                        for line in (DATA / "ml-1m/movies.dat").read_text("latin-1").splitlines()
+                    )
+                    (folder / "items.csv").write_text(
+                        "item,genres\n" + "".join(f"{film[0]},{film[2]}\n" for film in films)
+                    )
                 ours, peer = race(arguments.python, folder, model, settings, peers)
                 ratios.append(peer["seconds"] / ours["seconds"])
                 times = f"{peer['seconds']:.3g}", f"{ours['seconds']:.3g}", f"{ratios[-1]:.1f}x"
-                pairs = f"{peer['accuracy']:.3f} / {ours['accuracy']:.3f}", f"{peer['peak']:.2f} / {ours['peak']:.2f}"
+                pairs = (
+                    f"{peer['accuracy']:.3f} / {ours['accuracy']:.3f}",
+                    f"{peer['peak']:.2f} / {ours['peak']:.2f}",
+                )
                 row(model, task, peer["name"].partition("_")[0], *times, *pairs)
     print(f"\nGeometric mean {geometric_mean(ratios):.1f}x, worst {min(ratios):.1f}x.")
 

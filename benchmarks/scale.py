@@ -43,7 +43,9 @@ def shapes():
 def fit_and_list(name, users):
     def dataset(count):
         rows = generate(count, ITEMS, PER_USER * count).with_columns(timestamp=10**9 + pl.int_range(pl.len()))
-        genres = pl.DataFrame({"item": np.arange(ITEMS), "genres": [f"g{n % 20}|h{n % 7}" for n in range(ITEMS)]})
+        genres = pl.DataFrame(
+            {"item": np.arange(ITEMS), "genres": [f"g{n % 20}|h{n % 7}" for n in range(ITEMS)]}
+        )
         return lm.read(rows, items=genres)
 
     lm.fit(dataset(300), name).recommend()
@@ -57,7 +59,11 @@ def growth():
     heading("Model", "50,000 users", "500,000 users", "Growth in time")
     for name in sorted(set(MODELS) - {"auto", "blend"}):
         small, large = (apart(fit_and_list, name, users) for users in (50_000, 500_000))
-        row(name, *("{:.2f} s, {:.2f} GB".format(*cost) for cost in (small, large)), f"{large[0] / small[0]:.1f}x")
+        row(
+            name,
+            *("{:.2f} s, {:.2f} GB".format(*cost) for cost in (small, large)),
+            f"{large[0] / small[0]:.1f}x",
+        )
 
 
 def approximation():
@@ -66,7 +72,9 @@ def approximation():
     held = (rows["user"] < 20_000) & (np.random.default_rng(0).random(rows.height) < 0.2)
     models = [kind(exact=exact) for kind in (lm.UserKNN, lm.UserPearson) for exact in (True, False)]
     heading("Model", "nDCG@10", "RMSE")
-    for model, ndcg, rmse in lm.evaluate(rows.filter(~held), models, test=rows.filter(held))["model", "ndcg", "rmse"].rows():
+    for model, ndcg, rmse in lm.evaluate(rows.filter(~held), models, test=rows.filter(held))[
+        "model", "ndcg", "rmse"
+    ].rows():
         row(model, f"{ndcg:.4f}", f"{rmse:.4f}" if rmse else "")
 
 

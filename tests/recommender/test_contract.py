@@ -119,7 +119,9 @@ def test_concurrent_calls_are_safe(name):
 def test_saved_models_give_the_same_lists_in_another_process(tmp_path):
     for name in NAMES:
         fitted(name).save(tmp_path / name)
-    script = "import sys, likemind as lm\nfor path in sys.argv[1:]: lm.load(path).recommend().write_parquet(path + '.pq')"
+    script = (
+        "import sys, likemind\nfor p in sys.argv[1:]: likemind.load(p).recommend().write_parquet(p + '.pq')"
+    )
     subprocess.run([sys.executable, "-c", script, *NAMES], cwd=tmp_path, check=True)
     for name in NAMES:
         assert pl.read_parquet(tmp_path / f"{name}.pq").equals(fitted(name).recommend()), name

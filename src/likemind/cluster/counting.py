@@ -59,7 +59,7 @@ def fit_partitions(cluster: Cluster, partitions: Partitions, model: Counting) ->
 
 
 def _census(group: Dataset | None) -> tuple[pl.DataFrame, ...]:
-    """How often each item has each kind of entry, and each value occurs. Ratings are liked by the whole scale."""
+    """Counts by item and level, and by value. What is liked can be told only from the whole scale."""
     if group is None:
         return ()
     histories = group.histories

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from likemind.lazy import cached_property
 from likemind.data.scale import Floats, Scale
+from likemind.lazy import cached_property
 
 Indices = NDArray[np.int32]
 Mask = NDArray[np.bool_]

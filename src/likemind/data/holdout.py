@@ -23,7 +23,7 @@ class Round:
 
 
 def places(histories: Histories, seed: int, *, latest_first: bool) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each use's place in a shuffle of its user's uses, and how many those are. Times may lead the shuffle."""
+    """Each use's place in a shuffle of its user's uses, and how many those are. Times may lead."""
     used, rows = histories.used, histories.rows
     # Ages differ by a half at least, so the noise breaks ties and nothing else.
     key = 0.25 * np.random.default_rng(seed).random(len(used)) + (histories.ages if latest_first else 0)

@@ -1,11 +1,16 @@
 """Data that is not in a local file: named data sets and databases."""
 
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from likemind.data.table import Table, column_of
 from likemind.errors import InputError
 from likemind.progress import log, progress
+
+if TYPE_CHECKING:
+    import sqlalchemy
 
 _GROUPLENS = "https://files.grouplens.org/datasets/movielens"
 NAMED = {
@@ -38,6 +43,19 @@ def download(name: str) -> Path:
     return path
 
 
+def database_url(address: str) -> "sqlalchemy.URL":
+    """No message repeats the address. A bare @ in a password would put the rest of it in the host's name."""
+    import sqlalchemy
+
+    with suppress(ValueError, sqlalchemy.exc.ArgumentError):
+        url = sqlalchemy.make_url(address)
+        if url.drivername in ("postgres", "postgresql"):
+            url = url.set(drivername="postgresql+psycopg")
+        if "@" not in f"{url.host}{url.database if url.host else ''}":
+            return url
+    raise InputError("A database URL looks like postgresql://user:password@host/name, with any @ as %40.")
+
+
 def query_database(address: str, query: str | None) -> Table:
     """The rows of a query. No message repeats the address or chains an error, as it may hold a password."""
     import sqlalchemy
@@ -46,14 +64,7 @@ def query_database(address: str, query: str | None) -> Table:
         raise InputError("Web addresses are not read. Download the file and give its path.")
     if not query:
         raise InputError("A database needs --query, such as: SELECT user_id, item_id, rating FROM ratings")
-    try:
-        url = sqlalchemy.make_url(address)
-    except (ValueError, sqlalchemy.exc.ArgumentError):
-        url = None
-    if url is None or "@" in f"{url.host}{url.database if url.password else ''}":
-        raise InputError("A database URL looks like postgresql://user:password@host/name, with any @ as %40.")
-    if url.drivername in ("postgres", "postgresql"):
-        url = url.set(drivername="postgresql+psycopg")
+    url = database_url(address)
     if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
         raise InputError(f"There is no SQLite database at {url.database}.")
     try:

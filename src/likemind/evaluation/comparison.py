@@ -63,7 +63,7 @@ class Comparison:
 
     @cached_property
     def slices(self) -> pl.DataFrame:
-        """nDCG among the halves of the users and of the items, and the genre gap among the halves of users."""
+        """nDCG among halves of the users and of the items, and the genre gap among those of the users."""
         rows = []
         for name, values in SLICES.items():
             for model, users in self._by_model.items():

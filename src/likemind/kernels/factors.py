@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Sparse, arithmetic
+from likemind.kernels.jit import Array, Sparse, arithmetic, int64
 
 CHUNK = 256
 
@@ -52,8 +52,8 @@ def regress(
                 right[i] = pulls[r, d, i]
                 for j in range(i + 1):
                     system[i, j] = penalties[d, i, j]
-            for first in range(np.int64(starts[r]), np.int64(starts[r + 1]), CHUNK):
-                count = min(CHUNK, np.int64(starts[r + 1]) - first)
+            for first in range(int64(starts[r]), int64(starts[r + 1]), CHUNK):
+                count = min(CHUNK, int64(starts[r + 1]) - first)
                 for j in range(count):
                     column = columns[first + j]
                     for f in range(size):
@@ -72,7 +72,7 @@ def _apply(confidence: Sparse, r: int, others: Array, vector: Array, aim: np.flo
     """out += sum over the row's entries of (c * (y . vector) - aim * (1 + c)) * y, four entries a pass."""
     starts, columns, values = confidence
     size = len(vector)
-    entry, stop = np.int64(starts[r]), np.int64(starts[r + 1])
+    entry, stop = int64(starts[r]), int64(starts[r + 1])
     while entry + 4 <= stop:
         a, b, c, d = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
         p = q = s = t = -aim

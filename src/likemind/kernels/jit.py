@@ -17,6 +17,10 @@ Rows = tuple[Array, Array]  # a sparse pattern: row starts and column numbers
 Sparse = tuple[Array, Array, Array]  # and a value for each entry
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Casts inside kernels, typed as the plain integers that they stand for.
+int64 = cast(Callable[[Any], int], np.int64)
+uint64 = cast(Callable[[Any], int], np.uint64)
+
 # Numba notices a change only in a kernel's own file. Kernels share code through select.py alone.
 _SHARED = zlib.crc32(Path(__file__).with_name("select.py").read_bytes())
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("likemind")) / f"kernels-{_SHARED:08x}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Sparse, kernel
+from likemind.kernels.jit import Array, Sparse, int64, kernel, uint64
 from likemind.kernels.select import LOW_BITS, choose, descending, pack
 
 CONSTANT = 1e-11  # a spread this small beside the sum of squares is rounding, not variation
@@ -47,7 +47,7 @@ def sum_with_some(query: Sparse, r: int, rated: Sparse, users: Array, mine: Arra
 def rank_neighbors(sums: Array, rules: tuple[int, float, bool], similarities: Array, keys: Array) -> int:
     """Turn sums into similarities, and sort the neighbors' places into `keys`. It clears the sums."""
     min_overlap, shrinkage, negatives = rules
-    found = np.int64(0)
+    found = int64(0)
     for place in range(len(sums)):
         n = sums[place, 0]
         if n >= min_overlap:
@@ -62,7 +62,7 @@ def rank_neighbors(sums: Array, rules: tuple[int, float, bool], similarities: Ar
             found += varies & ((abs(correlation) if negatives else correlation) > UNRELATED)
         for column in range(6):
             sums[place, column] = 0
-    descending(keys, found, np.int64(4))
+    descending(keys, found, int64(4))
     for j in range(found):
         keys[j] = LOW_BITS - (keys[j] & LOW_BITS)
     return found
@@ -116,15 +116,15 @@ def _listen(near: Sparse, r: int, rated: Sparse, means: Array, k: int, tally: Ar
     frontier = count = 0
     for entry in range(near[0][r], near[0][r + 1]):
         user, similarity = near[1][entry], near[2][entry]
-        mean, link, first = means[user], np.int64(starts[user + 1]) - 1, np.int64(starts[user])
-        while link >= first and items[np.uint64(link)] >= frontier:
-            item = items[np.uint64(link)]
+        mean, link, first = means[user], int64(starts[user + 1]) - 1, int64(starts[user])
+        while link >= first and items[uint64(link)] >= frontier:
+            item = items[uint64(link)]
             heard = tally[item, 0]
             weight = similarity * (heard < k)
-            touched[np.uint64(count)] = item
+            touched[uint64(count)] = item
             count += heard == 0
             tally[item, 0] = heard + 1
-            tally[item, 1] += weight * (ratings[np.uint64(link)] - mean)
+            tally[item, 1] += weight * (ratings[uint64(link)] - mean)
             tally[item, 2] += abs(weight)
             link -= 1
         while tally[frontier, 0] >= k:
@@ -156,10 +156,10 @@ def predict(
             out[cell] = base + tally[item, 1] / tally[item, 2] if enough else -np.inf
         for cell in range(starts[r], starts[r + 1]):
             tally[min(columns[cell], len(tally) - 1), 0] = 0
-        count = np.int64(0)
+        count = int64(0)
         for j in range(touched):
-            item = np.uint64(keys[j])
-            keys[np.uint64(count)] = pack(np.float32(base + tally[item, 1] / tally[item, 2]), item)
+            item = uint64(keys[j])
+            keys[uint64(count)] = pack(np.float32(base + tally[item, 1] / tally[item, 2]), item)
             count += (min(tally[item, 0], k) >= min_neighbors) & (len(allowed) == 0 or allowed[item])
             tally[item, 0] = tally[item, 1] = tally[item, 2] = 0
         choose(keys, count if top[0].shape[1] else 0, top[0][r], top[1][r])

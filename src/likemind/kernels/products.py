@@ -7,7 +7,7 @@ columns and `out` gets a score for each.
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Rows, Sparse, arithmetic, kernel
+from likemind.kernels.jit import Array, Rows, Sparse, arithmetic, int64, kernel, uint64
 from likemind.kernels.select import choose, contenders, pack
 
 Space = tuple[Array, Array]
@@ -66,7 +66,7 @@ def mix(left: Sparse, right: Array, table: Array) -> None:
     for r in range(len(table)):
         for j in range(width):
             table[r, j] = 0
-        entry, stop = np.int64(starts[r]), np.int64(starts[r + 1])
+        entry, stop = int64(starts[r]), int64(starts[r + 1])
         while stop > entry and columns[stop - 1] >= len(right):
             stop -= 1
         while entry + 4 <= stop:
@@ -122,7 +122,7 @@ def _is_light(left: Sparse, right: Sparse, r: int, width: int) -> bool:
     work = 0
     for entry in range(left[0][r], left[0][r + 1]):
         middle = left[1][entry]
-        work += np.int64(right[0][middle + 1] - right[0][middle])  # type: ignore[assignment]
+        work += int64(right[0][middle + 1] - right[0][middle])
     return work < width // 8
 
 
@@ -142,14 +142,14 @@ def sparse_top(
     keys = space[0]
     for r in range(len(numbers)):
         _spread(left, right, r, row)
-        _bar_seen(row, np.int64(0), seen, r)
+        _bar_seen(row, int64(0), seen, r)
         if _is_light(left, right, r, len(row)):
-            count = np.int64(0)
+            count = int64(0)
             for entry in range(left[0][r], left[0][r + 1]):
                 middle = left[1][entry]
                 for link in range(starts[middle], starts[middle + 1]):
                     j = columns[link]
-                    keys[np.uint64(count)] = pack(row[j], j)
+                    keys[uint64(count)] = pack(row[j], j)
                     count += (row[j] > 0) & (len(allowed) == 0 or allowed[j])
                     row[j] = 0
             for entry in range(seen[0][r], seen[0][r + 1]):

@@ -6,15 +6,15 @@ the lower number. There is no heap, whose branches the processor cannot predict:
 
 import numpy as np
 
-from likemind.kernels.jit import Array, kernel
+from likemind.kernels.jit import Array, int64, kernel, uint64
 
 LOW_BITS = 0xFFFFFFFF
 
 
 @kernel
-def pack(score: float, number: int) -> int:
-    bits = np.int64(np.float32(score + np.float32(0)).view(np.int32))  # adding 0 turns -0 into 0
-    return ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32) | (LOW_BITS - np.int64(number))  # type: ignore[return-value]
+def pack(score: float | np.float32, number: int) -> int:
+    bits = int64(np.float32(score + np.float32(0)).view(np.int32))  # adding 0 turns -0 into 0
+    return ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32) | (LOW_BITS - int64(number))
 
 
 @kernel
@@ -57,9 +57,9 @@ def contenders(row: Array, floor: np.float32, n: int, keys: Array, peaks: Array)
     for fold in range((width + groups - 1) // max(groups, 1)):
         start = fold * groups
         for g in range(min(groups, width - start)):
-            score = row[np.uint64(start + g)]
+            score = row[uint64(start + g)]
             peaks[g] = score if score > peaks[g] else peaks[g]
-    count = np.int64(0)
+    count = int64(0)
     for g in range(groups):
         keys[count] = pack(peaks[g], g)
         count += peaks[g] > floor
@@ -74,8 +74,8 @@ def contenders(row: Array, floor: np.float32, n: int, keys: Array, peaks: Array)
     for g in range(opened):
         j = keys[width + 1 + g]
         while j < width:
-            score = row[np.uint64(j)]
-            keys[np.uint64(count)] = pack(score, j)
+            score = row[uint64(j)]
+            keys[uint64(count)] = pack(score, j)
             count += (score >= bar) & (score > floor)
             j += groups
     return count
@@ -94,7 +94,7 @@ def choose(keys: Array, count: int, numbers: Array, scores: Array) -> None:
     for place in range(count, n):
         numbers[place], scores[place] = -1, 0
     if count > 256:
-        descending(keys, count, np.int64(0))
+        descending(keys, count, int64(0))
     for j in range(count):
         key, place = keys[j], j
         if count <= 256:
@@ -115,14 +115,14 @@ def descending(keys: Array, count: int, first_byte: int) -> None:
         for digit in range(257):
             starts[digit] = 0
         for j in range(count):
-            starts[(((keys[np.uint64(source + j)] >> 8 * byte) & 0xFF) ^ flip) + 1] += 1
+            starts[(((keys[uint64(source + j)] >> 8 * byte) & 0xFF) ^ flip) + 1] += 1
         starts[0] = target
         for digit in range(256):
             starts[digit + 1] += starts[digit]
         for j in range(count):
-            key = keys[np.uint64(source + j)]
+            key = keys[uint64(source + j)]
             digit = ((key >> 8 * byte) & 0xFF) ^ flip
-            keys[np.uint64(starts[digit])] = key
+            keys[uint64(starts[digit])] = key
             starts[digit] += 1
         source, target = target, source
 

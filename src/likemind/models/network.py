@@ -92,7 +92,7 @@ def _parts(flat: Array, width: int) -> tuple[Array, Array, Array]:
 
 
 def _standardized(network: Arrays, features: Array) -> Array:
-    """With a last column of ones, and clipped so that an unheard-of history cannot run away with the score."""
+    """With a last column of ones. Clipping keeps an unheard-of history from running off with the score."""
     inputs = np.ones((len(features), features.shape[1] + 1), np.float32)
     np.clip((features - network["center"]) / network["spread"], -12, 12, out=inputs[:, :-1])
     return inputs

@@ -35,16 +35,15 @@ class Votes(Model):
         return {"emphasis": 1.5 if data.scale.feedback == "ratings" else 0.5}
 
     def votes(self, histories: Histories) -> Array:
-        """One weight an entry, of about 1. A value counts mostly by how it compares with the user's others."""
+        """One weight an entry, of about 1. A value counts mostly by how it compares with the user's own."""
         scale, used = histories.scale, histories.used
         if scale.low == scale.high or not self.emphasis:
             return np.where(used, np.float32(1), np.float32(self.owned))
         votes = ((LOWEST + histories.positions) / np.float32(LOWEST + scale.typical_position)) ** np.float32(
             self.emphasis
         )
-        if everything_used := used.all():
-            counts = histories.lengths
-        else:
+        counts: Array = histories.lengths
+        if not (everything_used := used.all()):
             votes, counts = votes * used, histories.per_row(used)
         usual = np.maximum(histories.per_row(votes) / np.maximum(counts, 1), 1e-9)
         votes *= np.repeat((usual**-RELATIVE).astype(np.float32), histories.lengths)

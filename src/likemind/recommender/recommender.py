@@ -230,9 +230,8 @@ class Recommender:
         rows, asked = (table[ids.name].cast(pl.Enum(ids)).to_physical().to_numpy() for ids in (users, items))
         audience = self.audience(users)
         wanted, order = Cells.at(rows, self.data.items.find(items)[asked], len(users))
-        ratings, fell_back = (
-            column[np.argsort(order)] for column in self.ratings(audience.histories, wanted)
-        )
+        ratings, fell_back = self.ratings(audience.histories, wanted)
+        ratings[order], fell_back[order] = ratings.copy(), fell_back.copy()
         return pl.DataFrame(
             {
                 "user": audience.users.as_given[rows],

@@ -27,6 +27,7 @@ from likemind.models.fitted import Fitted
 
 FORMAT = 1
 SUFFIX = ".likemind"
+_MAKE_ONE = "Make one with: likemind fit DATA -o MODEL"
 _HISTORY_PARTS = ("indptr", "items", "values", "times")
 
 
@@ -64,7 +65,7 @@ def pack(
         "user_table": data.users.text.to_frame("id"),
         "item_table": data.catalog.table.with_columns(id=data.items.text),
     }
-    arrays = {name: _table_bytes(table) for name, table in tables.items()}
+    arrays: dict[str, Any] = {name: _table_bytes(table) for name, table in tables.items()}
     arrays |= {name: getattr(data.histories, name) for name in _HISTORY_PARTS} | {"counts": data.counts}
     manifest = json.dumps(
         {
@@ -87,7 +88,7 @@ def read(path: str | os.PathLike[str], mapped: bool) -> dict[str, Any]:
     """The fields of a Recommender."""
     file = Path(path).expanduser()
     if not file.is_file():
-        raise InputError(f"There is no model file {path}. Make one with: likemind fit DATA -o MODEL")
+        raise InputError(f"There is no model file {path}. {_MAKE_ONE}")
     try:
         with safe_open(file, "numpy") as container:
             metadata = container.metadata() or {}
@@ -108,9 +109,7 @@ def read(path: str | os.PathLike[str], mapped: bool) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (SafetensorError, KeyError, ValueError, TypeError, pl.exceptions.PolarsError) as error:
-        raise InputError(
-            f"{path} is not a likemind model file, or it was cut short. Make one with: likemind fit DATA -o MODEL"
-        ) from error
+        raise InputError(f"{path} is not a likemind model file, or it was cut short. {_MAKE_ONE}") from error
 
 
 def is_model_file(path: str | os.PathLike[str]) -> bool:

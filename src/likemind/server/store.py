@@ -6,12 +6,13 @@ import os
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from likemind.data.remote import database_url
 from likemind.errors import InputError
 
 SCHEMA_VERSION = 1
@@ -79,7 +80,9 @@ class Store:
         try:
             self._engine = sa.create_engine(self._url, connect_args=waits, hide_parameters=True)
         except ImportError:
-            raise InputError('PostgreSQL needs its driver: pip install "likemind[postgres]"') from None
+            raise InputError(
+                'PostgreSQL needs its driver. In the likemind folder: pip install ".[postgres]"'
+            ) from None
         sa.event.listen(self._engine, "connect", self._configure)
         self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
 
@@ -151,12 +154,10 @@ class Store:
 
 
 def _postgres_url(address: str) -> sa.URL:
-    """No message repeats the address. A bare @ in a password would put the rest of it in the host's name."""
-    with suppress(ValueError, sa.exc.ArgumentError):
-        url = sa.make_url(address)
-        if url.get_backend_name() in ("postgres", "postgresql") and "@" not in f"{url.host}{url.database}":
-            return url.set(drivername="postgresql+psycopg")
-    raise InputError("The store is a file's path, or postgresql://user:password@host/name with any @ as %40.")
+    url = database_url(address)
+    if url.get_backend_name() != "postgresql":
+        raise InputError("The store is a file's path, or postgresql://user:password@host/name.")
+    return url.set(drivername="postgresql+psycopg")
 
 
 def _repeats(connection: sa.Connection, key: str, events: Sequence[Event], now: int) -> bool:
