@@ -20,6 +20,7 @@ from .models import ItemKNN as ItemKNN
 from .models import Model as Model
 from .models import Popular as Popular
 from .models import Sequence as Sequence
+from .models import Spectral as Spectral
 from .models import UserKNN as UserKNN
 from .models import UserPearson as UserPearson
 from .models import setting as setting

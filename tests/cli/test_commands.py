@@ -151,3 +151,9 @@ likemind.cli.main(["recommend", "model", "--all", "-o", "lists.parquet"])
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     assert set(Path().iterdir()) == before
+
+
+def test_inspect_draws_its_histogram(run):
+    Path("few.csv").write_text("user,item,rating\na,x,1\nb,x,5\nc,x,5\nd,y,5\ne,y,5\n")
+    drawn = [line.split() for line in run("inspect few.csv").out.splitlines() if "█" in line]
+    assert drawn == [["1", "1", "█" * 10], ["5", "4", "█" * 40]]

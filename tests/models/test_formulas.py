@@ -81,6 +81,13 @@ def test_large_data_is_searched_approximately_and_says_so(data, monkeypatch, cap
     )
 
 
+def test_spectral(data):
+    scores, votes = scores_and_votes(lm.Spectral(factors=4), data)
+    degrees = np.sqrt(votes.sum(axis=0))
+    vectors = np.linalg.svd(votes / np.sqrt(votes.sum(axis=1, keepdims=True)) / degrees)[2][:4]
+    np.testing.assert_allclose(scores, votes / degrees @ vectors.T @ vectors * degrees, atol=2e-3)
+
+
 def test_content():
     data = toy.dataset()
     scores, votes = scores_and_votes(lm.Content(), data)

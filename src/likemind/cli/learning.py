@@ -18,7 +18,7 @@ def inspect(data: o.Data, form: o.Format = None, output: o.Output = None, *, rea
     """Show how a file was understood: roles, counts, values, and rows set aside."""
     import polars as pl
 
-    from likemind.cli.output import aligned, cell, format_of, write, write_text
+    from likemind.cli.output import aligned, bars, cell, format_of, write, write_text
 
     chosen = format_of(form, output)
     check_writable(output, sources=[*data, reading.get("items")])
@@ -36,6 +36,7 @@ def inspect(data: o.Data, form: o.Format = None, output: o.Output = None, *, rea
     table = pl.DataFrame(facts, ["fact", "value"], orient="row")
     if chosen != "table":
         return write([table], chosen, output)
+    tables["histogram"] = tables["histogram"].with_columns(bars(tables["histogram"]["count"]))
     sections = (f"\n{name.replace('_', ' ')}\n{aligned(rows)}" for name, rows in tables.items())
     return write_text([aligned(table).partition("\n")[2], *sections], output)
 

@@ -1,5 +1,6 @@
 """Writing result tables to the terminal or to a file."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from likemind.errors import InputError
 from likemind.files import replacing, write_parquet
 
 FILE_FORMATS = ("csv", "json", "parquet")
+LONGEST_BAR = 40
 
 
 def format_of(form: str | None, output: Path | None) -> str:
@@ -82,6 +84,12 @@ def cell(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(cell, value))
     return "" if value is None else printable(str(value)).replace("\n", " ")
+
+
+def bars(counts: pl.Series) -> pl.Series:
+    """A column with no heading. Lengths round up, so that only 0 has no bar."""
+    largest = max(counts)
+    return pl.Series(" ", ["█" * math.ceil(LONGEST_BAR * count / largest) for count in counts])
 
 
 def turned(table: pl.DataFrame, key: str, corner: str) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from likemind.models.graph import Graph
 from likemind.models.item_knn import ItemKNN
 from likemind.models.popular import Popular
 from likemind.models.sequence import Sequence
+from likemind.models.spectral import Spectral
 from likemind.models.user_knn import UserKNN
 from likemind.models.user_pearson import UserPearson
 
@@ -29,6 +30,7 @@ __all__ = [
     "Model",
     "Popular",
     "Sequence",
+    "Spectral",
     "UserKNN",
     "UserPearson",
     "named",

@@ -28,6 +28,8 @@ class Graph(ItemWeights):
         0.7, "b: how thinly a heavy user passes it on", ge=0, le=2, search=(0.1, 0.4, 0.7, 1, 1.3)
     )
 
+    sharpness: float = setting(1, "A power of the weights: above 1, the strongest links decide", gt=0, le=4)
+
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """The longer the histories, the more walks pile up on popular items."""
         length = data.audience.sum() / len(data.users)
@@ -38,4 +40,7 @@ class Graph(ItemWeights):
         users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
         left = scaled(votes.T.tocsr(), rows=inverse(items, self.item_spread))
         right = scaled(votes, inverse(users, self.user_spread), inverse(items, self.popularity_penalty or 0))
-        return {"weights": strongest_products(left, right, self.k)}
+        weights = strongest_products(left, right, self.k)
+        if self.sharpness != 1 and weights.nnz:
+            weights.data = (weights.data / weights.data.mean()) ** self.sharpness
+        return {"weights": weights}

@@ -43,7 +43,8 @@ def fit_auto(data: Dataset, auto: Auto, spread: Spread = here) -> Recommender:
         if len(first.probes) >= FEWEST_TO_BLEND:
             blend = _blend_of([one.model for one in tuned], learned, budget, auto.seed)
             heaviest = max(work(member, learned, budget.users) for member in blend.members)
-            count = min(-(-budget.examples // len(first.probes)), max(1, int(budget.work / heaviest)))
+            wanted = -(-budget.finds // int(first.answers.liked.sum()))
+            count = min(wanted, max(1, int(budget.work / heaviest)))
             examples = list(spread(Blend.examples, blend, chain([first], islice(held, count - 1))))
             merits, gain = _cross_validated(blend, examples)
             if gain > 0 and (best.model.personal or wins(merits, best.merits)):

@@ -6,7 +6,19 @@ import numpy as np
 import psutil
 
 from likemind.data.dataset import Dataset
-from likemind.models import ALS, EASE, BayesMF, Content, Graph, ItemKNN, Model, Popular, Sequence, UserKNN
+from likemind.models import (
+    ALS,
+    EASE,
+    BayesMF,
+    Content,
+    Graph,
+    ItemKNN,
+    Model,
+    Popular,
+    Sequence,
+    Spectral,
+    UserKNN,
+)
 from likemind.models.votes import Votes
 
 WELL_COVERED = 0.97  # of all use: ease need not go further down the catalog
@@ -19,16 +31,16 @@ class Budget:
     work: float  # for those trials, and again for each member's rounds; a unit is about a second on two cores
     rounds: int
     users: int  # asked in each round
-    examples: int  # users asked over all rounds, past which more rounds add little
+    finds: int  # liked items held back over all rounds, past which more rounds add little
     dense_items: int
     steps: int
     sweeps: int
 
 
 BUDGETS = {
-    "quick": Budget(1, 20, 1, 5000, 5000, 3000, 600, 40),
-    "normal": Budget(14, 60, 6, 12_000, 20_000, 5000, 4000, 160),
-    "thorough": Budget(40, 400, 12, 30_000, 80_000, 16_000, 8000, 500),
+    "quick": Budget(1, 20, 1, 5000, 1, 3000, 600, 40),
+    "normal": Budget(14, 60, 6, 12_000, 240_000, 5000, 10_000, 160),
+    "thorough": Budget(40, 400, 12, 30_000, 800_000, 16_000, 25_000, 500),
 }
 
 
@@ -50,6 +62,8 @@ def work(model: Model, data: Dataset, users: int) -> float:
     if isinstance(model, BayesMF):
         size = (model.factors or 0) + 8
         nanoseconds += model.sweeps * size**2 * (0.06 * entries + 4 * (len(histories) + items))
+    if isinstance(model, Spectral):
+        nanoseconds += (model.factors or 0) * (2 * entries + 0.4 * (model.factors or 0) * items)
     if isinstance(model, UserKNN):
         meetings = np.square(data.audience, dtype=np.float64).sum() / len(histories)
         nanoseconds += 0.4 * users * min(meetings, 1e6)
@@ -77,14 +91,23 @@ def supporters(tuned: list[Model], data: Dataset, budget: Budget) -> list[Model]
                 : 1 + (data.scale.feedback == "ratings")
             ]
         if isinstance(model, ALS):
-            wide = min(2 * (model.factors or 0) + 64, 256)
-            models.append(model.but(factors=wide, emphasis=0.5, confidence=2 * (model.confidence or 0)))
+            factors = model.factors or 0
+            other = 64 if factors > 128 else min(2 * factors + 64, 256)
+            models.append(model.but(factors=other, emphasis=0.5, confidence=2 * (model.confidence or 0)))
         if isinstance(model, Sequence):
             models += [
                 model.but(window=3, recency=3, backward=0),
                 model.but(window=5, recency=2, backward=1),
                 model.but(window=40, recency=0.5, backward=1, popularity_penalty=0.4),
             ]
+    if not any(isinstance(model, EASE) for model in tuned):
+        # The catalog is too flat for one dense inverse, so other models must share its work.
+        models += [
+            Spectral(),
+            EASE(items=budget.dense_items),
+            Graph(k=200, sharpness=2.5),
+            Graph(sharpness=0.4),
+        ]
     if data.scale.feedback == "ratings":
         models.append(BayesMF(factors=12, sweeps=30, draws=1))
     return affordable(models, data, budget) if budget.trials > 1 else []

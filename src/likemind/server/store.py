@@ -81,7 +81,7 @@ class Store:
             self._engine = sa.create_engine(self._url, connect_args=waits, hide_parameters=True)
         except ImportError:
             raise InputError(
-                'PostgreSQL needs its driver. In the likemind folder: pip install ".[postgres]"'
+                'PostgreSQL needs a driver. In the source folder: pip install ".[postgres]"'
             ) from None
         sa.event.listen(self._engine, "connect", self._configure)
         self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")

@@ -1,0 +1,44 @@
+"""The main job through an installed likemind: a file becomes lists, a report and a profile page."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import polars as pl
+
+import likemind as lm
+
+scratch, steam = Path(sys.argv[1]), Path(sys.argv[2]).resolve() / "steam" / "steam-200k.csv"
+likemind = Path(sys.executable).with_name("likemind")
+fetch = build_opener(ProxyHandler({})).open
+assert "site-packages" in lm.__file__
+
+if not steam.exists():
+    data, steam = lm.sample(), scratch / "plays.csv"
+    rows = data.histories
+    pl.DataFrame(
+        {"user": data.users.text[rows.rows], "item": data.items.text[rows.items], "hours": rows.values}
+    ).write_csv(steam)
+for arguments in (
+    ["fit", steam, "--effort", "quick", "-o", "model"],
+    ["recommend", "model", "--all", "-o", "lists.parquet"],
+    ["evaluate", steam, "--model", "user-knn", "--report", "report.html"],
+):
+    subprocess.run([likemind, *arguments], cwd=scratch, check=True)
+users = lm.load(scratch / "model").data.users.text
+assert pl.read_parquet(scratch / "lists.parquet").height == 10 * len(users)
+
+serving = [likemind, "serve", "model", "--port", "0", "--store", "feedback.db"]
+with subprocess.Popen(serving, cwd=scratch, stderr=subprocess.PIPE, text=True) as server:
+    try:
+        url = next(found[0] for line in server.stderr if (found := re.search(r"http://[\w.]+:\d+", line)))
+        page = fetch(f"{url}/users/{users[0]}").read().decode()
+        assets = re.findall(r'"(/static/[^"]+)"', page)
+        assert "Hours by genre" in page
+        assert len(assets) >= 2
+        assert all(fetch(url + path).status == 200 for path in [*assets, "/docs"])
+    finally:
+        server.terminate()
+print(f"The wheel served {len(users):,} users.")

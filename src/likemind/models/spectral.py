@@ -1,0 +1,53 @@
+"""A low-pass filter on the graph of users and items."""
+
+from typing import Any
+
+import numpy as np
+
+from likemind.data.dataset import Dataset
+from likemind.data.histories import Histories
+from likemind.kernels.jit import Array, plain
+from likemind.models.algebra import inverse, leading_directions, scaled, times_dense
+from likemind.models.base import Arrays, Evidence, setting
+from likemind.models.scores import Factors, Scores, weighted
+from likemind.models.votes import Votes, by_items
+
+
+class Spectral(Votes):
+    """scores = votes D^-1/2 V V' D^1/2, the ideal low-pass filter of Shen 2021
+
+    D holds the items' degrees, and V the leading singular vectors of the degree-normalized votes.
+    It sees communities that are too wide for a walk of three steps.
+    """
+
+    name = "spectral"
+
+    factors: int | None = setting(
+        None, "Singular vectors kept", ge=1, le=4096, search=(16, 32, 64, 128, 256, 512)
+    )
+
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        size = min(len(data.users), int(np.count_nonzero(data.audience)))
+        return super().defaults(data) | {"factors": min(size // 64 + 4, 384)}
+
+    def memory(self, data: Dataset) -> float:
+        return (6.0 * len(data.users) + 20.0 * len(data.items)) * (self.factors or 0)
+
+    def fit(self, data: Dataset) -> Arrays:
+        votes = self.read(data.histories)
+        users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
+        normalized = scaled(votes, inverse(users, 0.5), inverse(items, 0.5))
+        directions, _ = leading_directions(normalized, self.factors or 0, passes=6)
+        return {"items": plain(directions * np.sqrt(items)[:, None]), "thinning": plain(inverse(items))}
+
+    def _thinned(self, arrays: Arrays, histories: Histories) -> Array:
+        thinned: Array = self.votes(histories) * arrays["thinning"][histories.items]
+        return thinned
+
+    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+        users = times_dense(weighted(histories, self._thinned(arrays, histories)), arrays["items"])
+        return Factors(users, arrays["items"], floor=0)
+
+    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+        links = arrays["items"][history.items] @ arrays["items"][items].T
+        return by_items(history, self._thinned(arrays, history)[:, None] * links)
