@@ -96,3 +96,11 @@ def test_an_offline_user_is_told_what_to_do(publisher):
     publisher.server_close()
     with pytest.raises(InputError, match=r"offline, get http.*ml-1m\.zip"):
         read("ml-1m")
+
+
+def test_a_folder_or_archive_goes_by_its_own_name(write, tmp_path, monkeypatch):
+    file = write("1\t10\t4\t100\n2\t20\t5\t200\n", "ml-100k/u.data")
+    archive = shutil.make_archive(tmp_path / "films", "zip", file.parent)
+    monkeypatch.chdir(file.parent)
+    names = [read(source).about.name for source in (file, file.parent, ".", archive)]
+    assert names == ["u.data", "ml-100k", "ml-100k", "films.zip"]

@@ -123,3 +123,23 @@ def test_a_rating_off_the_scale_is_refused(value, films):
 def test_a_bad_history_is_refused(source, message, games):
     with pytest.raises(InputError, match=message):
         read_history(source, games)
+
+
+def test_part_of_a_title_suggests_the_whole_before_look_alikes():
+    data = read(
+        b"user,item\n1,SkyDrift\n1,The Elder Scrolls V: Skyrim\n2,3SwitcheD\n2,The Witcher 3: Wild Hunt\n"
+    )
+    assert read_history(["skyrim", "Witcher 3", "!!!"], data).unmatched == {
+        "skyrim": ["The Elder Scrolls V: Skyrim", "SkyDrift"],
+        "Witcher 3": ["The Witcher 3: Wild Hunt", "3SwitcheD"],
+        "!!!": [],
+    }
+    titled = read(b"user,item,title\n1,Skyrim V,Skyrim: V\n")
+    assert read_history(["skyrim"], titled).unmatched == {"skyrim": ["Skyrim: V"]}
+
+
+def test_appids_that_the_data_cannot_know_are_refused_with_the_way_out():
+    owned = {"response": {"games": [{"appid": 620, "playtime_forever": 90}]}}
+    with pytest.raises(InputError, match="include_appinfo=1"):
+        read_history(owned, read(b"user,item,hours\n1,Portal 2,3\n2,Terraria,9\n"))
+    assert held(owned, read(b"user,item,hours\n1,620,3\n2,400,9\n")) == {"620": 1.5}

@@ -268,3 +268,8 @@ def test_tidy_rows_join_a_data_sets_kind_and_catalog(entries):
         "Heat",
         None,
     ]
+
+
+def test_options_for_data_that_has_been_read_are_refused():
+    with pytest.raises(InputError, match="read already"):
+        read(read(b"user,item,score\n1,a,2\n2,b,5\n"), feedback="amounts")

@@ -9,7 +9,7 @@ import polars as pl
 from likemind.data.dataset import Dataset
 from likemind.data.names import AMOUNTS, RATINGS, UNITS, WEAK_AMOUNTS, fits, key
 from likemind.data.options import ReadOptions
-from likemind.data.scale import Feedback
+from likemind.data.scale import Feedback, Scale
 from likemind.errors import InputError
 
 _EVENTS = {
@@ -78,6 +78,13 @@ def interpret(
             return Meaning("events"), values * 0 + 1
         feedback = _feedback(name, finite)
     return Meaning(feedback, unit if (unit == "stars") == (feedback == "ratings") else ""), values
+
+
+def conversion(name: str, scale: Scale) -> float:
+    """From the unit of a column to that of the data: Steam counts in minutes."""
+    if fits(name, UNITS["minutes"]) and scale.unit != "minutes":
+        return 1 / 60
+    return 60 if fits(name, UNITS["hours"]) and scale.unit == "minutes" else 1
 
 
 def _weights(rows: pl.DataFrame, options: ReadOptions, like: Dataset | None) -> dict[str, float]:

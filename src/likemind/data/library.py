@@ -10,14 +10,14 @@ import polars as pl
 
 from likemind.data import cells
 from likemind.data.dataset import Dataset
-from likemind.data.feedback import interpret
+from likemind.data.feedback import conversion, interpret
 from likemind.data.formats import reading
 from likemind.data.histories import Histories, Indices, Times
 from likemind.data.ids import id_text
-from likemind.data.names import ITEM_ROLES, ROLES, UNITS, candidates, fits
+from likemind.data.names import ITEM_ROLES, ROLES, candidates, fits
 from likemind.data.options import ReadOptions
 from likemind.data.roles import Roles, assign
-from likemind.data.scale import Floats, Scale
+from likemind.data.scale import Floats
 from likemind.data.sources import find_table
 from likemind.data.table import Table
 from likemind.data.tidy import Rows, fill_times, merge_repeats
@@ -131,6 +131,11 @@ def _items(table: Table, roles: Roles, data: Dataset) -> tuple[list[str], Indice
     if fits(table.names[roles["item"]], ITEM_ROLES["appid"][0]):
         by_appid = TitleIndex(data.catalog.table["appid"]).find(ids, ["exact"])
         numbers = np.where(numbers < 0, by_appid.cast(pl.Int32).fill_null(-1).to_numpy(), numbers)
+        if "title" not in roles and (numbers < 0).all() and not data.catalog.has("appid"):
+            raise InputError(
+                f"{table.name} has appids but no names, and the data has no such appids. Ask GetOwnedGames "
+                "with include_appinfo=1, or fit with an --items table that has appids."
+            )
     for column in candidates(table.names, ["(release)?year"])[:1]:
         titles = (titles + " (" + cells.ids(table, table.column(column)) + ")").fill_null(titles)
     names = titles.to_list()
@@ -141,19 +146,12 @@ def _values(table: Table, roles: Roles, data: Dataset, options: ReadOptions) -> 
     given = {role: table.column(roles[role]) for role in ("item", "value", "event") if role in roles}
     name = table.names.get(roles.get("value", ""), "")
     if "value" in given:
-        given["value"] = cells.numbers(table, given["value"], options) * _conversion(name, data.scale)
+        given["value"] = cells.numbers(table, given["value"], options) * conversion(name, data.scale)
     values = given.get("value", pl.repeat(None, len(given["item"]), dtype=pl.Float64, eager=True))
     if "event" in given and ("value" in given or data.about.event_weights):
         given["event"] = table.text(given["event"]).str.to_lowercase()
         values = interpret(pl.DataFrame(given), name, options, data)[1]
     return values.fill_null(data.scale.typical).to_numpy()
-
-
-def _conversion(name: str, scale: Scale) -> float:
-    """From the unit of a column to that of the data: Steam counts in minutes."""
-    if fits(name, UNITS["minutes"]) and scale.unit != "minutes":
-        return 1 / 60
-    return 60 if fits(name, UNITS["hours"]) and scale.unit == "minutes" else 1
 
 
 def _library(

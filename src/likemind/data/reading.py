@@ -1,7 +1,9 @@
 """Files and tables become a Dataset: the data layer's front door."""
 
+import os
+from dataclasses import replace
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -9,11 +11,13 @@ import polars as pl
 from likemind.data import cells
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
+from likemind.data.feedback import conversion
 from likemind.data.formats import EmptyError, reading
+from likemind.data.ids import Ids
 from likemind.data.interactions import Interactions, read_interactions
 from likemind.data.items import key_column
 from likemind.data.joining import build_catalog
-from likemind.data.names import fits
+from likemind.data.names import fits, key
 from likemind.data.options import ReadOptions
 from likemind.data.roles import assign, unpivot
 from likemind.data.scale import Scale
@@ -47,7 +51,17 @@ def inspect(source: Any, items: Any = None, **options: Any) -> Report:
 
 def read_test(source: Any, train: Dataset, **options: Any) -> Dataset:
     """Read held-out interactions as the training data was read. With no values, they are plain events."""
-    return _read(source, None, ReadOptions.of(options), train)[0]
+    test = _read(source, None, ReadOptions.of(options), train)[0]
+
+    def known(users: Ids, items: Ids) -> float:
+        numbers = train.users.find(users.text), train.items.find(items.text)
+        return min(float((side >= 0).mean()) for side in numbers)
+
+    if known(test.users, test.items) == 0 and known(test.items, test.users) > 0.5:
+        raise InputError(
+            f"{test.about.name} seems to have its users and items the other way round. Give it a header."
+        )
+    return test
 
 
 def read_pairs(source: Any, **options: Any) -> pl.DataFrame:
@@ -81,8 +95,10 @@ def _read(
     source: Any, items: Any, options: ReadOptions, train: Dataset | None = None
 ) -> tuple[Dataset, Report]:
     if isinstance(source, Dataset):
-        if items is not None:
-            raise InputError("A Dataset has its catalog already. Give `items` when you first read the data.")
+        if items is not None or options != ReadOptions():
+            raise InputError(
+                "A Dataset has been read already. Give `items` and options when you first read it."
+            )
         return source, {}
     parsed, about, beside, report = _parse(source, options, train)
     meaning, ids = parsed.meaning, parsed.items
@@ -109,6 +125,8 @@ def _read(
         ids, catalog, about, report["catalog"] = built
     else:
         scale = train.scale if meaning.feedback == train.scale.feedback else Scale.of("events", pairs.values)
+        if scale.feedback == "amounts" and scale.unit in ("hours", "minutes"):
+            pairs = pairs._replace(values=pairs.values * conversion(meaning.unit, scale))
     data = assemble(parsed.users, ids, pairs, scale, catalog, about)
     log.info(_describe(data, report["roles"]))
     return data, report
@@ -120,6 +138,8 @@ def _parse(
     """Everything that needs the file's bytes, which are let go on return."""
     table, beside, films = find_interactions(source, options)
     with reading(table.name):
+        if train is not None and table.header:
+            options = _without_absent_columns(options, table)
         table = unpivot(table, options)
         roles = assign(table, options, ["user", "item"], ["value", "time", "event", "title", "genres"])
         parsed = read_interactions(table, roles, options, train)
@@ -130,7 +150,7 @@ def _parse(
         names.pop("time", None)
     films = films or fits(names["item"], "(movie|film)(id|title|name)?")
     domain: Any = "games" if parsed.meaning.steam else "films" if films else "items"
-    about = About(PurePath(table.name).name, domain, event_weights=parsed.meaning.weights or {})
+    about = About(_name(source, table), domain, event_weights=parsed.meaning.weights or {})
     report = {
         "roles": names,
         "unused_columns": [name for c, name in table.names.items() if c not in roles.values() and name],
@@ -138,6 +158,21 @@ def _parse(
         "set_aside": parsed.set_aside,
     }
     return parsed, about, beside, report
+
+
+def _without_absent_columns(options: ReadOptions, table: Table) -> ReadOptions:
+    """Columns are named for the training file, and a test file may call its own something else."""
+    present = {"none", *map(key, table.names.values())}
+    named = {option: str(name) for option, name in vars(options).items() if option.endswith("_col") and name}
+    absent = [option for option, name in named.items() if not name.isdigit() and key(name) not in present]
+    return replace(options, **dict.fromkeys(absent))
+
+
+def _name(source: Any, table: Table) -> str:
+    """A folder, an archive or a named data set goes by its own name, not by that of a file inside it."""
+    if isinstance(source, str | os.PathLike) and source != "-" and "://" not in str(source):
+        return Path(source).absolute().name
+    return Path(table.name).name
 
 
 def _describe(data: Dataset, roles: dict[str, str]) -> str:

@@ -1,6 +1,7 @@
 """Matching titles as people write them: "the matrix" is "Matrix, The (1999)"."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -70,19 +71,25 @@ class TitleIndex:
                     found[at] = years.get(released, years.get(None) if released else min(years.values()))
         return pl.Series(found, dtype=pl.UInt32)
 
+    @cached_property
+    def _words(self) -> pl.Series:
+        return self._titles.to_frame().select(" " + normalize(pl.first()) + " ").to_series()
+
     def near(self, names: pl.Series) -> list[list[str]]:
-        """Up to three titles that each name may have meant."""
+        """Up to three titles that each name may have meant: those that hold it, then look-alikes."""
         from rapidfuzz import fuzz, process
 
-        positions = self._positions("short")
-        known = list(positions)
-        alike = (
-            process.extract((key or "")[:200], known, scorer=fuzz.ratio, limit=3, score_cutoff=60)
-            for key, _ in _keys(names, "short")
-        )
-        return [
-            [self._titles[at] for key, *_ in keys for at in positions[key].values()][:3] for keys in alike
-        ]
+        positions, near = self._positions("short"), []
+        known, phrases = list(positions), names.to_frame().select(normalize(pl.first())).to_series()
+        for (key, _), phrase in zip(_keys(names, "short"), phrases, strict=True):
+            holding = self._words.str.contains(f" {phrase} ", literal=True).arg_true().head(6 if key else 0)
+            alike = process.extract((key or "")[:200], known, scorer=fuzz.ratio, limit=3, score_cutoff=60)
+            found = [*holding, *(at for other, *_ in alike for at in positions[other].values())]
+            titles, distinct = self._titles[found], dict[Any, str]()  # a title and its id are one suggestion
+            for spelling, title in zip(_keys(titles, "plain"), titles, strict=True):
+                distinct.setdefault(spelling, title)
+            near.append(list(distinct.values())[:3])
+        return near
 
 
 def _keys(titles: pl.Series, form: str) -> list[tuple[Any, ...]]:
