@@ -100,11 +100,9 @@ def compare(
     chosen = list({str(model): model for model in [Popular(), *chosen]}.values())
     if not isinstance(n, Integral) or n < 1:
         raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
-    if unknown := holding.keys() - {"fraction", "count", "folds", "seed"}:
-        raise InputError(f"Unknown option {unknown.pop()!r}. Reading options go to likemind.read.")
     whole = read(data)
     if test is None:
-        plan = Split(split or ("per-user" if whole.histories.times is None else "last-n"), **holding)
+        plan = Split.of(split, whole.histories.times is not None, holding)
         parts = [(whole.select(~held), whole.select(held)) for held in plan.held_out(whole.histories)]
         protocol, later = str(plan), plan.by_time
     elif split or holding:

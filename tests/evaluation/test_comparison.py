@@ -89,6 +89,17 @@ def test_the_default_split_is_by_time_where_there_are_times():
     assert "random" in lm.compare(toy.ratings().drop("timestamp"), []).protocol
 
 
+def test_an_option_implies_its_split():
+    assert "folds" in lm.compare(toy.ratings(), [], folds=2).protocol
+    assert "latest 50%" in lm.compare(toy.ratings(), [], fraction=0.5).protocol
+    with pytest.raises(lm.InputError, match="nothing to learn"):
+        lm.evaluate(toy.ratings().head(1), [], folds=2)
+
+
+def test_the_share_of_the_fall_back_is_shown():
+    assert lm.evaluate(toy.ratings(), lm.UserPearson(min_neighbors=500))["fallback"].to_list() == [0, 1]
+
+
 def test_slices_halve_the_users_and_show_what_variety_does():
     comparison = lm.compare(lm.sample(players=400), "ease", variety=0.8)
     slices = {
@@ -111,6 +122,8 @@ def test_slices_halve_the_users_and_show_what_variety_does():
         ({"fraction": 1}, "between 0 and 1"),
         ({"count": 500}, "nothing to find"),
         ({"folds": 2, "test": toy.ratings()}, "not both"),
+        ({"count": 2, "fraction": 0.5}, "not count and fraction"),
+        ({"split": "random", "folds": 3}, "takes fraction, not folds"),
         ({"fold": 2}, "Unknown option"),
     ],
 )

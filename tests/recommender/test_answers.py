@@ -61,6 +61,14 @@ def test_variety_follows_a_wide_taste(ease):
     assert sum(toy.genre_of(item) == 0 for item in plain) > 6
 
 
+def test_filters_take_exact_titles_and_name_what_is_unknown(ease, caplog):
+    table = ease.recommend(history=["i0"], allow=["Title 1", "i2", "i3", "title 4"], exclude="Title 3")
+    assert set(table["item"]) == {"i1", "i2"}
+    ease.predict(pl.DataFrame({"user": ["u0"], "item": ["Title 1"]}))
+    assert "such as 'title 4'" in caplog.text
+    assert "Unknown item 'Title 1'" in caplog.text
+
+
 def test_similar_items_and_users(ease):
     assert {toy.genre_of(item) for item in ease.similar_items("Title 20")["item"]} == {1}
     assert "i20" not in ease.similar_items("i20", 100)["item"]
@@ -83,6 +91,8 @@ def test_what_does_not_match_in_a_history_is_named(ease, caplog):
         ({"n": 0}, "n must be"),
         ({"n": 2.5}, "n must be"),
         ({"variety": 2}, "from 0 to 1"),
+        ({"variety": "0.5"}, "from 0 to 1"),
+        ({"allow": toy.catalog()}, "single column"),
         ({"genres": "Opera"}, "no genre 'Opera'.*Drama"),
         ({"genre": "Drama"}, "Unknown option 'genre'"),
         ({"history": ["i1"]}, "not both"),

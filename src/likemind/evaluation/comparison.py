@@ -21,7 +21,7 @@ from likemind.recommender import Controls, Recommender
 from likemind.spread import Spread
 
 LEVEL = 0.05
-MEANS = ("precision", "recall", "map", "mrr", "hit_rate", "novelty", "diversity", "genre_gap")
+MEANS = ("precision", "recall", "map", "mrr", "hit_rate", "novelty", "diversity", "genre_gap", "fallback")
 SLICES = {
     "short histories": pl.col("ndcg").filter(pl.col("length") <= pl.col("length").median()),
     "long histories": pl.col("ndcg").filter(pl.col("length") > pl.col("length").median()),

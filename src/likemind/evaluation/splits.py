@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,13 @@ from likemind.data.holdout import places
 from likemind.errors import InputError
 
 Kind = Literal["per-user", "random", "last-n", "global-time", "k-fold"]
+SIZES = {
+    "per-user": ("fraction", "count"),
+    "random": ("fraction",),
+    "last-n": ("count",),
+    "global-time": ("fraction",),
+    "k-fold": ("folds",),
+}
 LAST = 3
 
 
@@ -24,17 +31,30 @@ class Split:
     folds: int = 5
     seed: int = 0
 
+    @classmethod
+    def of(cls, kind: Kind | None, timed: bool, options: dict[str, Any]) -> "Split":
+        """With no kind, the first that suits the options and the data."""
+        options = {name: value for name, value in options.items() if value is not None}
+        if unknown := options.keys() - {"fraction", "count", "folds", "seed"}:
+            raise InputError(f"Unknown option {unknown.pop()!r}. Reading options go to likemind.read.")
+        if kind is not None and kind not in SIZES:
+            raise InputError(f"There is no split {kind!r}. The splits: {', '.join(SIZES)}.")
+        sizes = options.keys() - {"seed"}
+        kinds: list[Kind] = [kind] if kind else ["last-n" if timed else "per-user", "global-time", "k-fold"]
+        for suited in kinds:
+            if len(sizes) <= 1 and sizes <= set(SIZES[suited]):
+                return cls(suited, **options)
+        raise InputError(
+            f"The {kinds[0]} split takes {' or '.join(SIZES[kinds[0]])}, not {' and '.join(sorted(sizes))}."
+        )
+
     def __post_init__(self) -> None:
-        if self.kind not in get_args(Kind):
-            raise InputError(f"There is no split {self.kind!r}. The splits: {', '.join(get_args(Kind))}.")
         if not 0 < self.fraction < 1:
             raise InputError(f"fraction must lie between 0 and 1, not {self.fraction}.")
         for name, least in (("count", 1), ("folds", 2), ("seed", 0)):
             value = getattr(self, name)
             if value is not None and (not isinstance(value, Integral) or value < least):
                 raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
-        if self.count and self.kind not in ("per-user", "last-n"):
-            raise InputError(f"count belongs to the per-user and last-n splits, not to {self.kind}.")
 
     @property
     def by_time(self) -> bool:

@@ -63,9 +63,12 @@ class Trial:
     def measure(self, recommender: Recommender, n: int, wishes: Controls) -> tuple[pl.DataFrame, float]:
         """A row of measures for each test user, and the share of the catalog that the lists cover."""
         length = min(n, len(self.train.items))
-        numbers = recommender.lists(self.audience, recommender.sources(wishes), length, wishes).numbers
+        numbers, _, sources = recommender.lists(self.audience, recommender.sources(wishes), length, wishes)
         hits = self.wanted.hits(numbers)
         measures = accuracy(hits, np.maximum(self.counts, 1), n)
+        measures["fallback"] = ((sources > 0) & (numbers >= 0)).sum(axis=1) / np.maximum(
+            (numbers >= 0).sum(axis=1), 1
+        )
         measures |= self.texture.of_lists(numbers, self.histories.matrix(self.histories.liked))
         measures = {name: np.where(self.counts > 0, values, np.nan) for name, values in measures.items()}
         for name, part in (("head", self.head), ("tail", ~self.head)):

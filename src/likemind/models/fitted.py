@@ -78,11 +78,15 @@ class Fitted:
         """Take one history's scores apart, and find for each a liked item without which it would be lower."""
         history = self.readable(history)
         evidence = self.model.explain(self.arrays, history, items)
-        suspects = {}
+        # A game tried for ten minutes makes a poor reason, if a well-played one did nearly as much.
+        telling, suspects = history.liked * np.where(history.values < history.scale.typical, 0.25, 1), {}
         for place, one in enumerate(evidence):
             if one.by == "items" and len(one.numbers):
-                liked = history.liked[np.searchsorted(history.items, one.numbers)]
-                merit = one.contributions * liked * (one.numbers != items[place])
+                merit = (
+                    one.contributions
+                    * telling[np.searchsorted(history.items, one.numbers)]
+                    * (one.numbers != items[place])
+                )
                 best = np.argsort(-merit, kind="stable")[:SUSPECTS]
                 suspects[place] = one.numbers[best[merit[best] > 0]].tolist()
         while suspects := {place: rest for place, rest in suspects.items() if rest}:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Mask
+from likemind.data.ids import id_text
 from likemind.errors import InputError
 from likemind.progress import log
 
@@ -27,8 +29,8 @@ class Controls:
         known = [control.name for control in fields(cls)]
         if unknown := [name for name in given if name not in known]:
             raise InputError(f"Unknown option {unknown[0]!r}. The controls on a list: {', '.join(known)}.")
-        if not 0 <= given.get("variety", 0) <= 1:
-            raise InputError(f"variety runs from 0 to 1, not {given['variety']}.")
+        if not isinstance(variety := given.get("variety", 0), Real) or not 0 <= float(variety) <= 1:
+            raise InputError(f"variety runs from 0 to 1, not {variety!r}.")
         return cls(**given)
 
     def allowed(self, data: Dataset) -> Mask | None:
@@ -53,16 +55,24 @@ def listed(values: Any) -> list[Any]:
     """One value or many, as a list. Text is one value."""
     if values is None:
         return []
+    if len(getattr(values, "shape", ())) > 1:
+        raise InputError("Give a list or a single column, such as table['user'], not a whole table.")
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
 def _items(data: Dataset, given: object, role: str) -> Mask:
     ids = listed(given)
     numbers = data.items.find(ids)
-    if len(unknown := np.flatnonzero(numbers < 0)):
-        log.warning("%d of the %s ids are not items, such as %r.", len(unknown), role, ids[unknown[0]])
     mask = np.zeros(len(data.items), np.bool_)
     mask[numbers[numbers >= 0]] = True
+    if names := [id_text(ids[place]) for place in np.flatnonzero(numbers < 0)]:
+        titles = data.catalog.table["title"]
+        titled = titles.is_in(names).fill_null(False)
+        mask |= titled.to_numpy()
+        if unknown := sorted(set(names) - set(titles.filter(titled))):
+            log.warning(
+                "%d of the %s names are no item's id or title, such as %r.", len(unknown), role, unknown[0]
+            )
     return mask
 
 

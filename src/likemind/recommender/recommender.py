@@ -99,11 +99,7 @@ class Recommender:
         if users is None:
             return Audience(self.data.users, self.data.histories)
         audience = Audience.of_users(self.data, users)
-        if len(unknown := np.flatnonzero(audience.histories.owners < 0)):
-            others = f" and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
-            log.warning(
-                "Unknown user %r%s: falling back to popular.", audience.users.text[int(unknown[0])], others
-            )
+        _announce_unknown("user", audience.users.text, audience.histories.owners)
         return audience
 
     def recommend(
@@ -118,6 +114,8 @@ class Recommender:
         """The table of `recommend` in pieces, so that it is never held whole."""
         everyone, n, wishes = self.audience(users, history), self._length(n), Controls.of(controls)
         sources, count = self.sources(wishes), len(everyone.users)
+        if sources[0].allowed is not None and not sources[0].allowed.any():
+            log.warning("No item passes these filters.")
         step = 200 if explain else max(1, STREAMED_ROWS // max(n, VARIETY_POOL if wishes.variety else 1))
         with progress("Recommending", count) if count > step else nullcontext(float) as advance:
             for start in range(0, max(count, 1), step):
@@ -229,7 +227,9 @@ class Recommender:
         users, items = (table[side].unique(maintain_order=True) for side in ("user", "item"))
         rows, asked = (table[ids.name].cast(pl.Enum(ids)).to_physical().to_numpy() for ids in (users, items))
         audience = self.audience(users)
-        wanted, order = Cells.at(rows, self.data.items.find(items)[asked], len(users))
+        numbers = self.data.items.find(items)
+        _announce_unknown("item", items, numbers)
+        wanted, order = Cells.at(rows, numbers[asked], len(users))
         ratings, fell_back = self.ratings(audience.histories, wanted)
         ratings[order], fell_back[order] = ratings.copy(), fell_back.copy()
         return pl.DataFrame(
@@ -313,3 +313,9 @@ class Recommender:
                 "shared": theirs.per_row(np.isin(theirs.items, mine.items)).astype(np.int64),
             }
         )
+
+
+def _announce_unknown(kind: str, ids: pl.Series, numbers: Array) -> None:
+    if len(unknown := np.flatnonzero(numbers < 0)):
+        others = f" and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+        log.warning("Unknown %s %r%s: falling back to popular.", kind, ids[int(unknown[0])], others)

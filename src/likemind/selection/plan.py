@@ -102,12 +102,8 @@ def supporters(tuned: list[Model], data: Dataset, budget: Budget) -> list[Model]
             ]
     if not any(isinstance(model, EASE) for model in tuned):
         # The catalog is too flat for one dense inverse, so other models must share its work.
-        models += [
-            Spectral(),
-            EASE(items=budget.dense_items),
-            Graph(k=200, sharpness=2.5),
-            Graph(sharpness=0.4),
-        ]
+        models += [Spectral(), EASE(items=budget.dense_items)]
+        models += [Graph(k=200, sharpness=2.5), Graph(sharpness=0.4)]
     if data.scale.feedback == "ratings":
         models.append(BayesMF(factors=12, sweeps=30, draws=1))
     return affordable(models, data, budget) if budget.trials > 1 else []
