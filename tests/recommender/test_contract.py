@@ -122,7 +122,7 @@ def test_saved_models_give_the_same_lists_in_another_process(tmp_path):
     script = (
         "import sys, likemind\nfor p in sys.argv[1:]: likemind.load(p).recommend().write_parquet(p + '.pq')"
     )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", script, *NAMES], cwd=tmp_path, check=True)
     for name in NAMES:
         assert pl.read_parquet(tmp_path / f"{name}.pq").equals(fitted(name).recommend()), name
         assert lm.Recommender.load(tmp_path / name, mapped=True).recommend().equals(fitted(name).recommend())
