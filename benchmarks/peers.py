@@ -12,8 +12,8 @@ from statistics import geometric_mean
 
 from benchmarks.common import DATA, heading, holdout, peak_gigabytes, row
 
-TURNS = 3
-LONG = 10  # seconds past which one turn is enough
+TURNS = 2
+LONG = 4  # seconds past which one turn is enough
 ALL = ("steam", "ml-1m", "gowalla")
 RACES = {
     "user-knn": ({"k": 100}, ALL, ["similaripy_user_knn"]),
@@ -29,7 +29,7 @@ RACES = {
 def fastest(job):
     """The best of a few runs, or the only one of a slow job."""
     times = []
-    while len(times) < 5 and sum(times) < 2:
+    while len(times) < 5 and sum(times) < 1.5:
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)

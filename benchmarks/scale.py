@@ -56,9 +56,9 @@ def fit_and_list(name, users):
 
 
 def growth():
-    heading("Model", "50,000 users", "500,000 users", "Growth in time")
+    heading("Model", "40,000 users", "400,000 users", "Growth in time")
     for name in sorted(set(MODELS) - {"auto", "blend"}):
-        small, large = (apart(fit_and_list, name, users) for users in (50_000, 500_000))
+        small, large = (apart(fit_and_list, name, users) for users in (40_000, 400_000))
         row(
             name,
             *("{:.2f} s, {:.2f} GB".format(*cost) for cost in (small, large)),

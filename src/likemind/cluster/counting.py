@@ -35,7 +35,8 @@ def fit_partitions(cluster: Cluster, partitions: Partitions, model: Counting) ->
     """The result holds no histories: its users stay in the partitions."""
     groups = partitions.groups(cluster)
     items, values = cluster.total(_merge, [cluster.submit(_census, group) for group in groups]).result()
-    data = _outline(partitions.sample, items, values)
+    users = sum(cluster.client.gather([cluster.submit(_users, group) for group in groups]))
+    data = _outline(partitions.sample, items, values, users)
     shared, model = cluster.share(data), model.sized(data)
 
     def fit(one: Counting) -> Fitted:
@@ -56,6 +57,10 @@ def fit_partitions(cluster: Cluster, partitions: Partitions, model: Counting) ->
 
     ranker = fit(model)
     return Recommender(data, model, ranker, ranker if model.predicts else None, fit(Popular()))
+
+
+def _users(group: Dataset | None) -> int:
+    return 0 if group is None else len(group.users)
 
 
 def _census(group: Dataset | None) -> tuple[pl.DataFrame, ...]:
@@ -79,7 +84,7 @@ def _merge(one: tuple[pl.DataFrame, ...], other: tuple[pl.DataFrame, ...]) -> tu
     return tuple(table.group_by(pl.exclude("len")).sum() for table in both)
 
 
-def _outline(sample: Dataset, items: pl.DataFrame, values: pl.DataFrame) -> Dataset:
+def _outline(sample: Dataset, items: pl.DataFrame, values: pl.DataFrame, users: int) -> Dataset:
     """The items and the scale of the whole, with no users."""
     values = values.sort("value")
     scale = Scale.of(sample.scale.feedback, values["value"].to_numpy(), sample.scale.unit)
@@ -98,7 +103,7 @@ def _outline(sample: Dataset, items: pl.DataFrame, values: pl.DataFrame) -> Data
         Ids(counted["item"], sample.items.integers),
         Histories.from_pairs(none, none, none, None, (0, counted.height), scale),
         Catalog.blank(counted.height),
-        replace(sample.about, model_labelled=False),
+        replace(sample.about, model_labelled=False, users_elsewhere=users),
         counted.select("audience", "fans").to_numpy().T.astype(np.int32),
     )
 

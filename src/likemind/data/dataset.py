@@ -23,6 +23,7 @@ class About:
     simulated: bool = False
     model_labelled: bool = False  # some genres come from the built-in catalog
     event_weights: dict[str, float] = field(default_factory=dict)
+    users_elsewhere: int = 0  # in the partitions that a cluster fitted on
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +79,12 @@ class Dataset:
         if self.counts is not None:
             return np.asarray(self.counts[0])
         return self.histories.per_item(self.histories.used).astype(np.int32)
+
+    @property
+    def usual_length(self) -> float:
+        """Of a history, on average."""
+        users = len(self.users) if self.counts is None else self.about.users_elsewhere
+        return float(self.audience.sum() / max(users, 1))
 
     @cached_property
     def fans(self) -> Indices:

@@ -15,6 +15,7 @@ MEASURES = {
     "novelty": ("Novelty", "How rare the listed items are, in bits", True),
     "diversity": ("Diversity", "How unlike each other a list's items are", True),
     "genre_gap": ("Genre gap", "How far a list's mix of genres is from the user's own", False),
+    "fallback": ("Fall-back", "The share of a list that the fall-back gave, not the model", False),
     "rmse": ("RMSE", "Root mean squared error of predictions; of logarithms, for amounts", False),
     "mae": ("MAE", "Mean absolute error of predictions", False),
     "fit_seconds": ("Fit time", "In seconds", False),

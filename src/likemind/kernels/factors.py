@@ -97,6 +97,19 @@ def _apply(confidence: Sparse, r: int, others: Array, vector: Array, aim: np.flo
 
 
 @arithmetic
+def _bend(confidence: Sparse, r: int, others: Array, vector: Array) -> np.float32:
+    """The sum over the row's entries of c * (y . vector)^2."""
+    starts, columns, values = confidence
+    total = np.float32(0)
+    for entry in range(starts[r], starts[r + 1]):
+        a, p = columns[entry], np.float32(0)
+        for f in range(len(vector)):
+            p += others[a, f] * vector[f]
+        total += values[entry] * p * p
+    return total
+
+
+@arithmetic
 def descend(confidence: Sparse, others: Array, diagonal: Array, steps: int, factors: Array) -> None:
     """Improve each row's ALS factors by preconditioned conjugate gradients.
 
@@ -123,8 +136,11 @@ def descend(confidence: Sparse, others: Array, diagonal: Array, steps: int, fact
             for f in range(size):
                 direction[f] = error / last * direction[f] - gradient[f] / diagonal[f]
                 change[f] = diagonal[f] * direction[f]
-            _apply(confidence, r, others, direction, np.float32(0), change)
             curvature = np.float32(0)
+            if step < steps - 1:
+                _apply(confidence, r, others, direction, np.float32(0), change)
+            else:  # the last step needs no next gradient
+                curvature = _bend(confidence, r, others, direction)
             for f in range(size):
                 curvature += direction[f] * change[f]
             length, last = error / curvature, error

@@ -14,7 +14,7 @@ from likemind.models.scores import Factors, Scores, weighted
 from likemind.models.votes import Votes, by_items
 from likemind.progress import progress
 
-TRAINING_STEPS = 2
+TRAINING_STEPS = 1  # a pass; the preconditioner is good enough that more passes beat more steps
 SCORING_STEPS = 64  # at most; it stops once converged
 
 
@@ -27,7 +27,7 @@ class ALS(Votes):
     name = "als"
 
     factors: int | None = setting(None, "Length of each vector", ge=1, le=4096, search=(16, 32, 64, 128, 256))
-    iterations: int = setting(10, "Passes over the data", ge=1)
+    iterations: int = setting(12, "Passes over the data", ge=1)
     regularization: float | None = setting(
         None, "Penalty on the factors", ge=1e-4, search=(2, 5, 10, 20, 35, 60, 100, 160, 250)
     )
@@ -54,9 +54,9 @@ class ALS(Votes):
     def _confidence(self, histories: Histories) -> Array:
         return self.votes(histories) * np.float32(self.confidence or 0)
 
-    def _turn(self, factors: Array) -> tuple[Array, Array]:
-        """The rotation that makes the factors' Gram matrix diagonal, and that diagonal with the penalty."""
-        spectrum, turn = np.linalg.eigh((factors.T @ factors).astype(np.float64))
+    def _turn(self, gram: Array) -> tuple[Array, Array]:
+        """The rotation that makes some factors' Gram matrix diagonal, and that diagonal with the penalty."""
+        spectrum, turn = np.linalg.eigh(gram)
         return plain(turn), plain(np.maximum(spectrum, 0) + self.regularization)
 
     def fit(self, data: Dataset) -> Arrays:
@@ -66,12 +66,12 @@ class ALS(Votes):
         others = np.random.default_rng(self.seed).standard_normal((len(data.items), own.shape[1]), np.float32)
         others *= 0.1
         with serial_blas(), progress("Factorizing", 2 * self.iterations) as advance:
-            turn, diagonal = self._turn(others)
+            turn, diagonal = self._turn(others.T @ others)
             for step in range(2 * self.iterations):
                 others = others @ turn
-                _improve(sides[step % 2], others, diagonal, turn, own)
+                gram = _improve(sides[step % 2], others, diagonal, turn, own)
                 own, others = others, own
-                turn, diagonal = self._turn(others)
+                turn, diagonal = self._turn(gram)
                 advance(1)
         return {"items": others @ turn, "diagonal": diagonal}
 
@@ -93,9 +93,15 @@ class ALS(Votes):
         return by_items(history, (1 + confidence) * (had @ np.linalg.solve(system, arrays["items"][items].T)))
 
 
-def _improve(confidence: Sparse, others: Array, diagonal: Array, turn: Array, factors: Array) -> None:
-    def block(start: int, stop: int) -> None:
-        factors[start:stop] = factors[start:stop] @ turn
-        descend(between(confidence, start, stop), others, diagonal, TRAINING_STEPS, factors[start:stop])
+def _improve(confidence: Sparse, others: Array, diagonal: Array, turn: Array, factors: Array) -> Array:
+    """Improve the factors in place, and return their Gram matrix."""
 
-    each(block, blocks(confidence[0], row_cost=8), "Factorizing")
+    def block(start: int, stop: int) -> Array:
+        part = factors[start:stop] @ turn
+        descend(between(confidence, start, stop), others, diagonal, TRAINING_STEPS, part)
+        factors[start:stop] = part
+        gram: Array = part.T @ part
+        return gram
+
+    total: Array = np.add.reduce(each(block, blocks(confidence[0], row_cost=8, size=80_000), "Factorizing"))
+    return total

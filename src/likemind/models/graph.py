@@ -32,8 +32,7 @@ class Graph(ItemWeights):
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """The longer the histories, the more walks pile up on popular items."""
-        length = data.audience.sum() / len(data.users)
-        return super().defaults(data) | {"popularity_penalty": 0.3 if length < 50 else 0.55}
+        return super().defaults(data) | {"popularity_penalty": 0.3 if data.usual_length < 50 else 0.55}
 
     def fit(self, data: Dataset) -> Arrays:
         votes = self.read(data.histories)

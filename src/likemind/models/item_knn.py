@@ -1,6 +1,7 @@
 """Weighted votes of each history item's most similar items."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
@@ -25,15 +26,19 @@ class ItemKNN(ItemWeights, Counting):
 
     k: int = setting(200, "How many similar items each item keeps", ge=1, search=(25, 50, 100, 200, 400))
     shrinkage: float = setting(10, "Distrust of little-used items", ge=0, search=(0, 3, 10, 30, 100))
-    popularity_penalty: float = setting(
-        0.35, "Holds back items that go with everything", ge=0, le=1, search=(0.1, 0.2, 0.35, 0.5, 0.65, 0.8)
+    popularity_penalty: float | None = setting(
+        None, "Holds back items that go with everything", ge=0, le=1, search=(0.1, 0.2, 0.35, 0.5, 0.65, 0.8)
     )
+
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        """A short history says little, and popular items are then the better guess."""
+        return super().defaults(data) | {"popularity_penalty": 0.5 if data.usual_length > 10 else 0.2}
 
     def _link(self, left: csr_array, right: csr_array, sizes: Array, span: slice) -> Arrays:
         """`left @ right` holds the span's dot products with all items."""
-        sizes = sizes + self.shrinkage
-        left = scaled(left, rows=inverse(sizes[span], 1 - self.popularity_penalty))
-        right = scaled(right, columns=inverse(sizes, self.popularity_penalty))
+        sizes, penalty = sizes + self.shrinkage, self.popularity_penalty or 0
+        left = scaled(left, rows=inverse(sizes[span], 1 - penalty))
+        right = scaled(right, columns=inverse(sizes, penalty))
         return {"weights": strongest_products(left, right, self.k, span.start)}
 
     def fit(self, data: Dataset) -> Arrays:

@@ -1,5 +1,7 @@
 """Weighted votes of the most similar users."""
 
+from typing import Any
+
 import numpy as np
 
 from likemind.data.dataset import Dataset
@@ -26,7 +28,13 @@ class UserKNN(Neighbors, Votes):
     by_items = False
 
     k: int = setting(200, "How many neighbors vote", ge=1, search=(25, 50, 100, 200, 400))
-    sharpness: float = setting(3, "Favors the closest neighbors", ge=0, le=8, search=(1, 2, 3, 4, 6))
+    sharpness: float | None = setting(
+        None, "Favors the closest neighbors", ge=0, le=8, search=(1, 2, 3, 4, 6)
+    )
+
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        """Long histories all overlap somewhat, so their neighbors must be told apart more sharply."""
+        return super().defaults(data) | {"sharpness": 3 if data.usual_length > 50 else 2}
 
     def fit(self, data: Dataset) -> Arrays:
         votes = self.read(data.histories)

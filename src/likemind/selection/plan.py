@@ -56,7 +56,7 @@ def work(model: Model, data: Dataset, users: int) -> float:
     if isinstance(model, ALS):
         factors = model.factors or 0
         nanoseconds += (
-            model.iterations * factors * (0.7 * entries + 0.03 * factors * (len(histories) + items))
+            model.iterations * factors * (0.55 * entries + 0.03 * factors * (len(histories) + items))
         )
         nanoseconds += 0.015 * users * items * factors
     if isinstance(model, BayesMF):
