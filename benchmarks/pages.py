@@ -46,7 +46,7 @@ def profile(model):
     data = lm.read(DATA / "ml-1m")
     heaviest = int(data.histories.lengths.argmax())
     with tempfile.TemporaryDirectory() as home:
-        lm.fit(data, model).save(Path(home, "model.likemind"))
+        (lm.load(model) if Path(model).is_file() else lm.fit(data, model)).save(Path(home, "model.likemind"))
         server = Server(Path(home), Path(home, "model.likemind"))
         try:
             http, page = server.ready().http, f"/users/{data.users.text[heaviest]}"

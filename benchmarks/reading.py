@@ -1,7 +1,6 @@
 """How long reading takes: MovieLens 1M against pandas, and large CSV files against a bare Polars read."""
 
 import multiprocessing
-import os
 import resource
 import tempfile
 import time
@@ -12,9 +11,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from benchmarks.common import DATA
 from likemind.data.reading import read
 
-DATA = Path(os.environ.get("LIKEMIND_TEST_DATA", "../shared/data"))
 SIZES = (2_500_000, 25_000_000)
 REPEATS = 3
 READERS = {

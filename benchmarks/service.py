@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import os
 import random
 import tempfile
 import time
@@ -11,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks import common
 from tests.server.running import Server, until
 
-DATA = Path(os.environ.get("LIKEMIND_TEST_DATA", Path(__file__).parents[2] / "shared" / "data")) / "ml-1m"
+DATA = common.DATA.resolve() / "ml-1m"
 USERS = 6040
 
 
@@ -57,7 +57,9 @@ def rates(home, models, count):
     print("| Model | Connections | Request | A second | p50 ms | p99 ms | CPU ms | Of /health |")
     print("|---|--:|---|--:|--:|--:|--:|--:|")
     for model in models:
-        with Server(home, DATA, "--model", model).ready(900) as server:
+        with Server(home, *([model] if Path(model).is_file() else [DATA, "--model", model])).ready(
+            900
+        ) as server:
             for connections in (1, 8):
                 bare, full = (load(server, path, count, connections) for path in (health, lists))
                 for name, (rate, *times) in {"/health": bare, "list of 10": full}.items():
@@ -95,7 +97,7 @@ def start_up(home, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="*", default=["als", "auto"])
+    parser.add_argument("--models", nargs="*", default=["als", "auto"], help="names or model files")
     parser.add_argument("--requests", type=int, default=5000, help="for each rate")
     parser.add_argument("--soak", type=int, default=100_000, help="requests while memory is watched")
     parser.add_argument("--feedback", type=int, default=500_000, help="rows for the start-up times")

@@ -89,6 +89,14 @@ def test_the_default_split_is_by_time_where_there_are_times():
     assert "random" in lm.compare(toy.ratings().drop("timestamp"), []).protocol
 
 
+def test_an_owned_bundle_does_not_give_a_held_out_game_away():
+    others = [f"{user}{n} {item} 1" for n in range(5) for user, item in ("ax", "ay", "bx", "bz", "cx", "cz")]
+    rows = [*others, *(f"a{n} extra {int(n == 0)}" for n in range(5)), "me x 1", "me extra 0"]
+    train, model = table(",".join(rows), "hours"), lm.ItemKNN(owned=1)
+    assert lm.fit(train, model).recommend("me", 1)["item"][0] == "y"
+    assert lm.evaluate(train, model, test=table("me y"), n=1)["hit_rate"].to_list() == [0, 0]
+
+
 def test_an_option_implies_its_split():
     assert "folds" in lm.compare(toy.ratings(), [], folds=2).protocol
     assert "latest 50%" in lm.compare(toy.ratings(), [], fraction=0.5).protocol

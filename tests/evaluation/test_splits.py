@@ -59,6 +59,7 @@ def test_the_rounds_of_auto_hide_their_answers_and_differ(by_time):
     for held in rounds(DATA, 3, 50, seed=0, by_time=by_time):
         answers = pairs(DATA, held.answers)
         assert len(held.probes) == 50
+        assert held.probes.used.all()
         assert not answers & (pairs(held.train) | answered)
         answered |= answers
         if by_time:

@@ -1,5 +1,7 @@
 """The command line: argument parsing and printing. Commands import what they need, so `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import sys
 from contextlib import nullcontext
@@ -48,7 +50,12 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments, notices = sys.argv[1:] if arguments is None else arguments, Notices()
+    if arguments is None:
+        # Importing numba makes many objects that live to the end, and sweeping them slows a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        arguments = sys.argv[1:]
+    notices = Notices()
     log.addHandler(notices)
     log.setLevel(logging.INFO)
     try:

@@ -15,7 +15,10 @@ PARTS = 5
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """`probes` are some users' histories in `train`, and `answers` what was held back from each."""
+    """`probes` are some users' uses in `train`, and `answers` what was held back from each.
+
+    Probes leave out what is only owned: the rest of a bundle would give the answer away.
+    """
 
     train: Dataset
     probes: Histories
@@ -54,4 +57,5 @@ def rounds(data: Dataset, count: int, users: int, seed: int, *, by_time: bool) -
         asked.sort()
         chosen = np.isin(histories.rows, asked, kind="table")
         train = replace(data, histories=histories.keep(~(gone & chosen)))
-        yield Round(train, train.histories.take(asked), histories.keep(held & chosen).take(asked))
+        probes = train.histories.take(asked)
+        yield Round(train, probes.keep(probes.used), histories.keep(held & chosen).take(asked))

@@ -20,7 +20,12 @@ class Trial:
     def __init__(self, train: Dataset, test: Dataset, count_all: bool) -> None:
         self.train, self.test = train, test
         self.truth = test.histories.keep(test.histories.used)
-        self.audience = Audience.of_users(train, test.users.text)
+        everything = Audience.of_users(train, test.users.text)
+        had, used = Cells.had(everything.histories), everything.histories.used
+        # What is only owned stays out of the lists, unread: the rest of a bundle would give the answer away.
+        self.audience = Audience(
+            everything.users, everything.histories.keep(used), None if used.all() else had.keep(~used)
+        )
         self.asked = Cells(self.truth.indptr, train.items.find(test.items.text)[self.truth.items])
         self.wanted = self.asked if count_all else self.asked.keep(self.truth.liked)
         self.counts = np.diff(self.wanted.indptr)

@@ -97,13 +97,12 @@ class Reranked:
 
     @cached_property
     def _history_traits(self) -> Array:
-        histories = self.histories
+        histories = self.histories.keep(self.histories.used)
         traits = self.arrays["traits"][histories.items]
         each_entry = [
             *traits.T[:3],
             traits[:, 0] ** 2,
             histories.positions,
-            histories.used,
             histories.ages < 1,
         ]
         means = (

@@ -33,7 +33,7 @@ class UserKNN(Neighbors, Votes):
     )
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        """Long histories all overlap somewhat, so their neighbors must be told apart more sharply."""
+        """Long histories all overlap somewhat, so they must be told apart more sharply."""
         return super().defaults(data) | {"sharpness": 3 if data.usual_length > 50 else 2}
 
     def fit(self, data: Dataset) -> Arrays:
