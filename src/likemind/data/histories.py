@@ -118,7 +118,9 @@ class Histories:
     def take(self, rows: NDArray[np.integer]) -> "Histories":
         """The given rows in the given order. Row -1 is a stranger with no history."""
         indptr, entries = gather(self.indptr, rows)
-        return self._at(entries, indptr, np.where(rows >= 0, self.owners[rows] if len(self) else 0, -1).astype(np.int32))
+        return self._at(
+            entries, indptr, np.where(rows >= 0, self.owners[rows] if len(self) else 0, -1).astype(np.int32)
+        )
 
     def slice(self, start: int, stop: int) -> "Histories":
         """Consecutive rows, without copying their entries."""
