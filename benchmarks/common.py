@@ -42,3 +42,13 @@ def command(line, folder):
     if status:
         sys.exit(f"likemind {line} failed")
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+
+
+def fastest(job):
+    """The best of a few runs, or the only one of a slow job."""
+    times = []
+    while len(times) < 5 and sum(times) < 1.5:
+        start = time.perf_counter()
+        result = job()
+        times.append(time.perf_counter() - start)
+    return min(times), result

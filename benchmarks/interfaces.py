@@ -11,25 +11,15 @@ import numpy as np
 import polars as pl
 
 import likemind as lm
-from benchmarks.common import DATA, command, heading, row
+from benchmarks.common import DATA, command, fastest, heading, row
 from benchmarks.generate import generate
-
-
-def seconds(call):
-    """The better of two runs, as the first may build an index."""
-    times = []
-    while len(times) < 2 and sum(times) < 3:
-        start = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def features(source, folder):
     costs = {}
 
     def timed(name, call):
-        costs[name], result = seconds(call)
+        costs[name], result = fastest(call)
         return result
 
     data = timed("read", lambda: lm.read(source))

@@ -5,12 +5,11 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks.common import DATA, heading, holdout, peak_gigabytes, row
+from benchmarks.common import DATA, fastest, heading, holdout, peak_gigabytes, row
 
 TURNS = 2
 LONG = 4  # seconds past which one turn is enough
@@ -24,16 +23,6 @@ RACES = {
     "content-ridge": ({}, ["ml-1m"], ["sklearn_ridge"]),
     "bayes-mf": ({"factors": 16, "sweeps": 30}, ["ml-1m-ratings"], ["myfm_gibbs"]),
 }
-
-
-def fastest(job):
-    """The best of a few runs, or the only one of a slow job."""
-    times = []
-    while len(times) < 5 and sum(times) < 1.5:
-        start = time.perf_counter()
-        result = job()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def run_ours(folder, name, settings):

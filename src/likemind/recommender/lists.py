@@ -80,7 +80,7 @@ def vary(lists: Lists, histories: Histories, shares: csr_array, variety: float, 
     """The first n of each list once its head is reordered toward the user's own mix of genres."""
     rows, length = lists.numbers.shape
     pool = min(VARIETY_POOL, length)
-    merits = 1 / np.log2(np.arange(2, pool + 2))
+    merits = -np.log(np.arange(1, pool + 1))
     tastes = plain(genre_mix(histories.matrix(histories.liked), shares))
     order = np.tile(np.arange(n), (rows, 1))
     picks = order[:, :pool].copy()
