@@ -69,7 +69,7 @@ def growth():
 def approximation():
     """Measured on a sample of the users, as the exact search is what does not scale."""
     rows = generate(300_000, ITEMS, PER_USER * 300_000)
-    held = (rows["user"] < 20_000) & (np.random.default_rng(0).random(rows.height) < 0.2)
+    held = (rows["user"].to_numpy() < 5000) & (np.random.default_rng(0).random(rows.height) < 0.2)
     models = [kind(exact=exact) for kind in (lm.UserKNN, lm.UserPearson) for exact in (True, False)]
     heading("Model", "nDCG@10", "RMSE")
     for model, ndcg, rmse in lm.evaluate(rows.filter(~held), models, test=rows.filter(held))[
