@@ -11,7 +11,7 @@ import time
 import uuid
 from pathlib import Path
 
-import httpx
+import httpx2
 import psutil
 
 
@@ -59,7 +59,7 @@ class Server:
         until(lambda: "Serving at" in self.log or self.process.poll() is not None, seconds)
         assert self.process.poll() is None, self.log
         self.url = re.search(r"Serving at (\S+)", self.log)[1]
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.http = httpx2.Client(base_url=self.url, timeout=60, trust_env=False)
         return self
 
     @property

@@ -2,7 +2,7 @@
 
 import asyncio
 
-import httpx
+import httpx2
 import polars as pl
 import pytest
 
@@ -56,8 +56,8 @@ def test_requests_that_arrive_together_get_their_own_lists(client):
     questions = [(user, n) for user in (1, 2, 2, "nobody", 9) for n in (3, 5)]
 
     async def ask():
-        async with httpx.AsyncClient(
-            transport=httpx.ASGITransport(client.app), base_url="http://localhost"
+        async with httpx2.AsyncClient(
+            transport=httpx2.ASGITransport(client.app), base_url="http://localhost"
         ) as http:
             return await asyncio.gather(
                 *(http.get(about(u, f"/recommendations?n={n}")) for u, n in questions)

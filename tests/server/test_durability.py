@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
 
-import httpx
+import httpx2
 import psycopg
 import pytest
 
@@ -28,14 +28,14 @@ def test_twenty_kills_during_writes_lose_no_batch_and_leave_none_half_stored(sto
     context.set_forkserver_preload(["tests.server.preloaded"])
     lm.fit(plays, "popular").save(model := tmp_path / "model.likemind")
     arguments = ["serve", model, "--store", store, "--model-dir", tmp_path, "--port", port]
-    http = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60)
+    http = httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60)
     acknowledged, in_doubt, draw = [], [], random.Random(0)
 
     def post(user):
         rows = [{"user": user, "item": item, "value": 1} for item in ("Portal", "Portal 2", "Terraria")]
         try:
             http.post("/api/feedback", json=rows, headers={"Idempotency-Key": user}).raise_for_status()
-        except httpx.TransportError:
+        except httpx2.TransportError:
             return False
         acknowledged.append(user)
         return True

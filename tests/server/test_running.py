@@ -9,7 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
+import httpx2
 import psutil
 import pytest
 from platformdirs import user_cache_path
@@ -45,7 +45,7 @@ def test_workers_share_a_model_and_feedback_and_fail_no_request_during_a_refit(l
 
     def click(user):
         """Each request has a new connection, so it reaches either worker."""
-        http, clicks = httpx.Client(base_url=server.url, headers={"connection": "close"}, timeout=60), 0
+        http, clicks = httpx2.Client(base_url=server.url, headers={"connection": "close"}, timeout=60), 0
         while not done.wait(0.02):
             tell(http, user, "Portal", value=1)
             clicks += 1
