@@ -12,6 +12,7 @@ from likemind.errors import InputError
 if TYPE_CHECKING:
     import polars as pl
 
+PRIVATE = 0o600  # a draft's mode, since the file that it replaces may be closed to others
 
 _drafts: set[Path] = set()
 
@@ -38,8 +39,22 @@ def check_writable(path: str | os.PathLike[str] | None, sources: Iterable[str | 
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
-    if any(source and Path(os.path.realpath(source)) == target for source in sources):
+    if not all(os.access(place, os.W_OK) for place in (target.parent, target) if place.exists()):
+        raise InputError(f"Cannot write {path}: it or its folder is read-only.")
+    if any(source and _same_file(source, target) for source in sources):
         raise InputError(f"Cannot write {path}: it is also an input, and would be lost.")
+
+
+def _same_file(source: str | Path, target: Path) -> bool:
+    """Not by name: macOS and Windows ignore case."""
+    with suppress(OSError):
+        return Path(source).expanduser().samefile(target)
+    return False
+
+
+def _set_mode(file: Path, mode: int) -> None:
+    with suppress(OSError):  # FAT drives and many shares have no permissions
+        file.chmod(mode)
 
 
 @contextmanager
@@ -52,10 +67,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         _drafts.add(draft)
         draft.touch()
         mode = (target if target.exists() else draft).stat().st_mode
+        _set_mode(draft, PRIVATE)
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        draft.chmod(mode)
+        _set_mode(draft, mode)
         draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
@@ -71,5 +87,6 @@ def write_parquet(pieces: Iterable["pl.DataFrame"], path: str | os.PathLike[str]
         parts = []
         for number, piece in enumerate(pieces):
             parts.append(draft.with_suffix(f".{number}.part"))
+            parts[-1].touch(PRIVATE)
             piece.write_ipc(parts[-1], compression="lz4")
         pl.scan_ipc(parts, glob=False).sink_parquet(draft)
