@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import os
+import sqlite3
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,12 @@ from likemind.errors import InputError
 SCHEMA_VERSION = 1
 KEY_LIFE = 7 * 86_400 * 10**6
 _SCHEMA_LOCK = 0x6C696B65  # a PostgreSQL advisory lock, for servers that start at the same moment
+_POSTGRES_DEFAULTS = {
+    "client_encoding": "utf8",  # or a SQL_ASCII database answers in bytes
+    "connect_timeout": "3",
+    "keepalives_idle": "10",  # or a host that vanishes in the middle of a query is awaited for two hours
+    "tcp_user_timeout": "10000",
+}
 
 _tables = sa.MetaData()
 _state = sa.Table(
@@ -76,24 +82,15 @@ class Store:
         self.file = None if "://" in address else Path(address).expanduser().resolve()
         self._url = sa.URL.create("sqlite", database=str(self.file)) if self.file else _postgres_url(address)
         self.place = str(self.file or self._url.set(query={}).render_as_string(hide_password=True))
-        waits = {"timeout": 5} if self.file else {"connect_timeout": 3, "tcp_user_timeout": 10_000}
         try:
-            self._engine = sa.create_engine(self._url, connect_args=waits, hide_parameters=True)
+            # A proxy or a failover may drop a connection while it lies in the pool.
+            self._engine = sa.create_engine(self._url, hide_parameters=True, pool_pre_ping=not self.file)
         except ImportError:
             raise InputError(
                 'PostgreSQL needs a driver. In the source folder: pip install ".[postgres]"'
             ) from None
-        sa.event.listen(self._engine, "connect", self._configure)
+        sa.event.listen(self._engine, "connect", _set_up_sqlite if self.file else _set_up_postgres)
         self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
-
-    def _configure(self, connection: Any, _: object) -> None:
-        if self.file:
-            for setting in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
-                connection.execute(f"PRAGMA {setting}")
-        else:
-            # A server that stalls in the middle of a write must not hold the others up for good.
-            connection.execute("SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'")
-            connection.commit()
 
     @contextmanager
     def _connect(self, engine: sa.Engine) -> Iterator[sa.Connection]:
@@ -107,7 +104,7 @@ class Store:
         """Create the tables if they are missing. Return the store's own id and its latest time."""
         if self.file and not self.file.exists():
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            os.close(os.open(self.file, os.O_CREAT, 0o600))
+            self.file.touch(0o600)
         with self._connect(self._engine) as connection:
             lock = "BEGIN IMMEDIATE" if self.file else f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})"
             connection.exec_driver_sql(lock)
@@ -157,7 +154,26 @@ def _postgres_url(address: str) -> sa.URL:
     url = database_url(address)
     if url.get_backend_name() != "postgresql":
         raise InputError("The store is a file's path, or postgresql://user:password@host/name.")
-    return url.set(drivername="postgresql+psycopg")
+    return url.set(drivername="postgresql+psycopg", query={**_POSTGRES_DEFAULTS, **url.query})
+
+
+def _set_up_postgres(connection: Any, _: object) -> None:
+    # Writers queue at one row, which stricter isolation turns into errors. One that stalls must let go.
+    connection.execute(
+        "SET default_transaction_isolation = 'read committed';"
+        "SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'"
+    )
+    connection.commit()
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # Of two that switch a new file at once, one is refused without the usual wait, and needs no switch.
+    with suppress(sqlite3.OperationalError):
+        connection.execute("PRAGMA journal_mode=WAL")
+    # Each commit goes on into the main file, and the log starts afresh: people back up that file alone,
+    # and deleted rows must not live on in either.
+    for setting in ("synchronous=FULL", "secure_delete=ON", "wal_autocheckpoint=1", "journal_size_limit=0"):
+        connection.execute(f"PRAGMA {setting}")
 
 
 def _repeats(connection: sa.Connection, key: str, events: Sequence[Event], now: int) -> bool:
