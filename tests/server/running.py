@@ -32,14 +32,14 @@ def free_port():
 class Server:
     """One `likemind serve` process. Its default store and its log are under `home`."""
 
-    def __init__(self, home, *arguments, command="serve", env=None):
+    def __init__(self, home, *arguments, command="serve", env=None, stdin=subprocess.DEVNULL):
         home.mkdir(exist_ok=True)
-        self._log = home / f"{uuid.uuid4().hex}.log"
+        self.home, self._log = home, home / f"{uuid.uuid4().hex}.log"
         ours = {name: value for name, value in os.environ.items() if not name.startswith("LIKEMIND_")}
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "likemind", command, *map(str, arguments)],
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=log,
                 stderr=log,
                 env=ours | {"XDG_DATA_HOME": str(home), "LIKEMIND_PORT": "0"} | (env or {}),

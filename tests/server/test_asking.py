@@ -110,6 +110,8 @@ def test_whole_numbers_in_a_table_are_strings_in_answers(connect):
     client = connect(data=lm.read(pl.DataFrame({"user": [1, 1, 2, 2], "item": [5, 6, 5, 7]})))
     assert listed(client, 1) == ["7"]
     assert client.get(about(1, "/similar")).json()["users"][0]["user"] == "2"
+    assert client.get("/api/search?q=2").json()["users"] == ["2"]
+    assert client.get("/api/search?q=7").json()["items"] == [{"item": "7", "title": "7"}]
 
 
 def test_bad_questions_get_the_right_status_and_name_the_cause(client):

@@ -77,7 +77,7 @@ def test_any_run_of_writes_and_refits_gives_the_histories_of_plain_bookkeeping(c
             for item, value in said[one]:
                 wanted[item] = value + (wanted.get(item, 0) if name == "games" else 0)
             assert client.get(about(one, "/history")).json().get("history", {}) == pytest.approx(wanted)
-            assert client.app.state.service.knows(one) == bool(wanted)
+            assert client.app.state.service.recommender.knows(one) == bool(wanted)
 
 
 def test_a_batch_mixes_users_with_feedback_and_without(connect, films):

@@ -1,5 +1,6 @@
 """Safe defaults: the Host check, the token, other sites' pages, and limits."""
 
+import mimetypes
 import re
 
 import pytest
@@ -15,6 +16,14 @@ def test_without_a_token_only_loopback_names_are_answered(client):
     for host in ("example.com", "localhost.example.com", "127.0.0.1.example.com:80", ""):
         assert "--token" in refused(client.get(about(1, "/history"), headers={"host": host}), 400)
         assert client.get("/users/1", headers={"host": host}).status_code == 400
+
+
+def test_what_a_proxy_passes_on_needs_a_token(connect):
+    bare, closed = connect(), connect(token="secret")
+    for header in ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via"):
+        assert "--token" in refused(bare.get(about(1, "/history"), headers={header: "visitor"}), 400)
+        signed = {header: "visitor", "authorization": "Bearer secret"}
+        assert closed.get(about(1, "/history"), headers=signed).status_code == 200
 
 
 def test_pages_of_other_sites_cannot_write(client):
@@ -74,6 +83,14 @@ def test_every_answer_has_the_strict_policy(client):
     for path in ("/", "/health", "/nothing", "/api/nothing", "/static/style.css"):
         policy = client.get(path).headers["content-security-policy"]
         assert policy.startswith("default-src 'none'; script-src 'self'; style-src 'self';")
+
+
+def test_scripts_and_styles_have_their_types_whatever_the_system_says(connect):
+    for suffix in (".js", ".css", ".svg"):
+        mimetypes.add_type("text/plain", suffix)  # as in the registry of many Windows machines
+    client = connect()
+    for name, kind in {"app.js": "text/javascript", "style.css": "text/css", "icon.svg": "image/svg"}.items():
+        assert client.get(f"/static/{name}").headers["content-type"].startswith(kind)
 
 
 def test_the_docs_page_needs_nothing_from_elsewhere(client):

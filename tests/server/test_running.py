@@ -1,7 +1,10 @@
 """`likemind serve` and `likemind demo` as processes: starts, workers, refits and ends."""
 
+import asyncio
+import gc
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,12 +18,15 @@ import pytest
 from platformdirs import user_cache_path
 
 import likemind as lm
+from likemind.files import replacing
 from likemind.server import generations
-from likemind.server.preparing import default_store, prepare
+from likemind.server.default_store import default_store
+from likemind.server.live import Follower
+from likemind.server.preparing import prepare
 from likemind.server.running import with_token
 from likemind.server.settings import Settings
 from likemind.server.store import Event, Store
-from tests.server.calls import about, history, listed, refitted, tell
+from tests.server.calls import about, history, listed, refit_here, refitted, tell
 from tests.server.running import until
 
 
@@ -97,6 +103,61 @@ def test_a_killed_refit_leaves_the_old_model_serving(client):
     assert listed(client, 1) == before
 
 
+def test_a_refit_runs_on_an_event_loop_that_cannot_start_processes(connect, monkeypatch):
+    """Uvicorn gives workers such a loop on Windows."""
+    monkeypatch.delattr(asyncio.SelectorEventLoop, "_make_subprocess_transport")
+    client = connect("popular")
+    before = client.get("/api/refit").json()["fitted"]
+    status = refitted(client)
+    assert (status["error"], status["fitted"] > before) == (None, True)
+
+
+def test_a_refit_ends_with_a_server_that_is_killed(launch, plays):
+    server = launch(plays, "--model", "popular").ready()
+    pointer = next(server.home.rglob(generations.POINTER))
+    before = pointer.read_text()
+    server.http.post("/api/refit").raise_for_status()
+    (child,) = until(lambda: server.children)
+    server.process.kill()
+    server.process.wait()
+    until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    assert pointer.read_text() == before
+
+
+def test_an_earlier_model_leaves_memory_and_disk(client, monkeypatch):
+    monkeypatch.setattr(generations, "sweep", lambda _: None)  # as on Windows, while its files are mapped
+    gc.disable()  # in a server, full collections are very rare
+    try:
+        for _ in range(2):
+            earlier = client.app.state.service.recommender.generation.path
+            client.get("/users/1?genre=Polka")
+            refit_here(client)
+        until(lambda: str(earlier / "model.likemind") not in mapped_models(psutil.Process()), 10)
+        until(lambda: not earlier.exists(), 10)
+    finally:
+        gc.enable()
+
+
+def test_a_damaged_model_does_not_keep_later_ones_from_being_served(client, caplog):
+    service = client.app.state.service
+    folder, good = service.settings.folder, service.recommender.generation.path
+    (shutil.copytree(good, folder / "1") / "facts.json").write_text("{")
+    with replacing(folder / generations.POINTER) as draft:
+        draft.write_text("1")
+    until(lambda: "Cannot load the refitted model" in caplog.text, 10)
+    generations.activate(later := shutil.copytree(good, folder / "2"))
+    until(lambda: service.recommender.generation.path == later, 10)
+
+
+def test_health_tells_when_feedback_cannot_be_taken_in(client, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Follower, "_apply", lambda *_: 1 / 0)
+        tell(client, "new", "Portal", value=1)
+        assert client.get("/health").json() == {"status": "degraded"}
+    until(lambda: client.get("/health").json() == {"status": "ok"})
+    assert history(client, "new") == {"Portal": 1}
+
+
 def test_a_model_is_fitted_again_only_for_other_data_or_settings_or_after_damage(plays, tmp_path):
     def model_for(model, **reading):
         return generations.active(prepare(lm.read(copy, **reading), model, str(tmp_path / "feedback.db")))
@@ -113,10 +174,19 @@ def test_a_model_is_fitted_again_only_for_other_data_or_settings_or_after_damage
     assert model_for(lm.ItemKNN()) != repaired
 
 
+def test_feedback_outlasts_a_new_export_beside_the_others_and_new_piped_rows(launch, plays, tmp_path):
+    assert default_store(["01.csv"]) == default_store(["02.csv", "./01.csv"])
+    (grown := tmp_path / "grown.csv").write_bytes(plays.read_bytes() + b"late,Portal,1\n")
+    for clicks, file in enumerate((plays, grown), 1):
+        with file.open() as piped, launch("-", "--model", "popular", stdin=piped).ready() as server:
+            tell(server.http, "new", "Portal", value=1)
+            assert history(server.http, "new") == {"Portal": clicks}
+
+
 def test_two_data_sets_never_share_feedback_by_default(games, tmp_path):
-    places = [["a/plays.csv"], ["b/plays.csv"], ["a/plays.csv", "b/plays.csv"], ["-"], ["ml-100k"]]
-    assert len({default_store(sources, None, games) for sources in places}) == len(places)
-    assert default_store(["-"], None, games) != default_store(["-"], None, lm.sample(1, 200))
+    places = [["a/plays.csv"], ["b/plays.csv"], ["-"], ["ml-100k"], ["sqlite:///shop.db"]]
+    assert len(set(map(default_store, places))) == len(places)
+    assert default_store(places[-1], "SELECT 1") != default_store(places[-1], "SELECT 2")
     store = str(tmp_path / "feedback.db")
     prepare(games, lm.Popular(), store, chosen=False)
     Store(store).append([Event("use", "1", "Portal")])

@@ -67,7 +67,8 @@ def serve(
 ) -> None:
     """Serve the web app and the JSON API."""
     from likemind.recommender.storage import is_model_file
-    from likemind.server.preparing import default_store, prepare
+    from likemind.server.default_store import default_store
+    from likemind.server.preparing import prepare
     from likemind.server.running import bind, run
     from likemind.server.settings import Settings
 
@@ -83,7 +84,7 @@ def serve(
     else:
         (chosen,) = o.chosen_models([model or "auto"], settings, effort)
         dataset = lm.read(o.source(data), **reading)
-    address = store or default_store(data, reading.get("query"), dataset)
+    address = store or default_store(data, reading.get("query"))
     folder = prepare(dataset, chosen, address, model_dir, chosen=bool(store))
     del dataset  # workers read the memory-mapped copy
     run(Settings(address, folder, token, refit_every), bind(host, port), workers, "/" if show else None)

@@ -49,7 +49,7 @@ def create_app(settings: Settings) -> FastAPI:
         """Metrics in the Prometheus text format."""
         return Response(metrics.report(service), media_type=CONTENT_TYPE_LATEST)
 
-    for router in (asking.router, telling.router, guard.router):
+    for router in (asking.router, telling.router):
         app.include_router(router)
     pages.install(app)
     for kind in (HTTPException, RequestValidationError, InputError, StoreError, KeyReusedError):
@@ -109,8 +109,6 @@ def _answer_error(request: Request, error: Exception) -> Response:
     (status, message), path = _describe(error), request.scope["path"]
     headers = {"Retry-After": "1"} if status == 503 else getattr(error, "headers", None)
     if path.split("/")[1:2] not in (["api"], ["health"], ["metrics"], ["openapi.json"]):
-        if status == 401:
-            return guard.sign_in_page(guard.target_of(request))
         return pages.error_page(request, status, message)
     body = json.dumps({"error": {"status": status, "message": message}})
     return Response(body, status, headers, "application/json")

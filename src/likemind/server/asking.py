@@ -15,7 +15,7 @@ from likemind.server import schemas as s
 from likemind.server.listing import list_rows, user_list, user_lists
 from likemind.server.live import Live
 from likemind.server.search import search
-from likemind.server.service import Service
+from likemind.server.service import service_of
 
 
 class _AnyId(PathConvertor):
@@ -25,11 +25,6 @@ class _AnyId(PathConvertor):
 register_url_convertor("id", _AnyId())
 router = APIRouter(prefix="/api", tags=["Ask"])
 Count = Annotated[int, Query(ge=1, le=s.MAX_N)]
-
-
-def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
 
 
 def _json(**answer: Any) -> Response:

@@ -1,10 +1,7 @@
-"""Before serving: finding the store for some data, and making sure of a model beside it."""
+"""Before serving: making sure that the store suits the data, and that a model lies beside it."""
 
 import hashlib
 import json
-import os
-import re
-from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict
 from importlib.metadata import version
@@ -12,10 +9,8 @@ from pathlib import Path
 
 import polars as pl
 from platformdirs import user_data_path
-from sqlalchemy import make_url
 
 from likemind.data.dataset import Dataset
-from likemind.data.remote import NAMED
 from likemind.errors import InputError
 from likemind.models import Model
 from likemind.progress import log
@@ -28,22 +23,6 @@ from likemind.server.store import Store, StoreError
 _DAMAGED = (InputError, OSError, ValueError, KeyError, pl.exceptions.PolarsError)
 
 
-def default_store(sources: Sequence[str], query: str | None, data: Dataset) -> str:
-    """A file in the user's data folder, named after where the data lies, so that it outlasts new rows."""
-
-    def identity(source: str) -> str:
-        if "://" in source:
-            return make_url(source).difference_update_query(["password"]).render_as_string(hide_password=True)
-        if source == "-":
-            return _digest(data)
-        path = Path(source).expanduser()
-        return source if source in NAMED and not path.exists() else os.path.normpath(path.absolute())
-
-    name = re.sub(r"[^\w.-]+", "-", Path(identity(sources[0]).partition("?")[0]).name)[:40]
-    digest = _hash(json.dumps([sorted(map(identity, sources)), query]).encode())
-    return str(user_data_path("likemind") / f"{name}-{digest[:8]}" / "feedback.db")
-
-
 def prepare(
     data: Dataset, model: Model | Path, address: str, models: Path | None = None, *, chosen: bool = True
 ) -> Path:
@@ -51,6 +30,8 @@ def prepare(
 
     Unless the store was `chosen` by the caller, it is refused if its feedback is about other data.
     """
+    if data.about.users_elsewhere:
+        raise InputError("A model that a cluster summed holds no histories. Serve the data instead.")
     with closing(Store(address)) as store:
         try:
             name, latest = store.prepare()

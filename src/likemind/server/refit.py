@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import subprocess
 import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from filelock import FileLock, Timeout
 
 from likemind.errors import InputError
@@ -47,21 +49,17 @@ async def run(settings: Settings) -> str | None:
 
 
 async def _in_child(settings: Settings) -> str | None:
-    pipe = asyncio.subprocess.PIPE
-    command = sys.executable, "-P", "-m", __name__, str(settings.folder)
+    command = sys.executable, "-P", "-m", __name__, str(settings.folder), str(os.getpid())
     # The address may hold a password, and other users of a machine can read a command line.
     environment = os.environ | {"LIKEMIND_STORE": settings.store, "PYTHONIOENCODING": "utf-8"}
     # In a session of its own, Ctrl+C reaches only the server, which then ends it quietly.
-    child = await asyncio.create_subprocess_exec(
-        *command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True
-    )
+    # Not through asyncio: the loop that Uvicorn gives its workers on Windows cannot start a process.
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, start_new_session=True)
     try:
-        assert child.stdout
-        said, status = (await child.stdout.read()).decode().strip(), await child.wait()
+        said = (await asyncio.to_thread(child.communicate))[0].decode().strip()
     finally:
-        if child.returncode is None:
-            child.kill()
-            await child.wait()
+        child.kill()
+        status = child.wait()
     return (said or f"The fitting process ended with status {status}.") if status else None
 
 
@@ -72,13 +70,14 @@ def fit_and_activate(folder: Path, store: Store) -> None:
     generations.activate(path)
 
 
-def _end_with_server() -> None:
-    os.read(0, 1)  # returns when the server's end of the pipe closes
+def _end_with(server: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(server).wait()
     os._exit(1)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_server, daemon=True).start()
+    threading.Thread(target=_end_with, args=[int(sys.argv[2])], daemon=True).start()
     try:
         fit_and_activate(Path(sys.argv[1]), Store(os.environ["LIKEMIND_STORE"]))
     except (InputError, StoreError, OSError, MemoryError) as problem:

@@ -92,6 +92,6 @@ def search(recommender: Recommender, query: str, n: int) -> dict[str, list[Any]]
     users = _indexes[data.users].find(words, data.users.find([query])[0], data.histories.erased, n)
     items = _indexes[data.catalog].find(words, data.items.find([query])[0], recommender.hidden, n)
     return {
-        "users": data.users.as_given.gather(users).to_list(),
-        "items": pl.DataFrame({"item": data.items.as_given[items], "title": titles[items]}).to_dicts(),
+        "users": data.users.text.gather(users).to_list(),
+        "items": pl.DataFrame({"item": data.items.text[items], "title": titles[items]}).to_dicts(),
     }

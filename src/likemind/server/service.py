@@ -1,8 +1,10 @@
 """One worker's running state: it follows the store, writes to it, and takes up new models."""
 
 import asyncio
+import gc
 import logging
 import multiprocessing
+import shutil
 import signal
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -11,9 +13,9 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from fastapi import Request
 from filelock import FileLock, Timeout
 
-from likemind.errors import InputError
 from likemind.kernels.pool import serial_blas
 from likemind.server import generations, refit
 from likemind.server.generations import Generation
@@ -50,9 +52,6 @@ class Service:
     def recommender(self) -> Live:
         return self._follower.live
 
-    def knows(self, user: str) -> bool:
-        return self.recommender.knows(user)
-
     def feedback_of(self, user: str) -> list[Feedback]:
         """What a user has said, oldest first. While the store is down, absorbed feedback may be missing."""
         live, events = self.recommender, []
@@ -83,10 +82,8 @@ class Service:
         try:
             self._follower.advance()
             self._note_store(None)
-        except StoreError as error:
-            self._note_store(str(error))
-        except Exception:
-            log.exception("Cannot take in new feedback.")
+        except Exception as error:  # whatever the cause, the lists now lag behind the store
+            self._note_store(repr(error))
 
     def _note_store(self, fault: str | None) -> None:
         if fault and not self.store_fault:
@@ -139,12 +136,18 @@ class Service:
         log.info("Serving the refitted model.")
 
     async def _take_up(self, path: Path) -> None:
+        earlier = self.recommender.generation.path
         try:
             follower = await asyncio.to_thread(self._follow, path)
             await self._in_reader(lambda: self._swap(follower))
-        except (InputError, OSError) as error:
+        except StoreError:
+            return  # the next round tries again
+        except Exception as error:
             self._unusable = path
             log.warning("Cannot load the refitted model, and the old one keeps serving: %s", error)
+        else:
+            gc.collect()  # cycles keep the earlier model mapped, and Windows cannot remove it until it is not
+            await asyncio.to_thread(shutil.rmtree, earlier, ignore_errors=True)
 
     def _refit_is_due(self) -> bool:
         generation, every = self.recommender.generation, self.settings.refit_every
@@ -158,7 +161,7 @@ class Service:
             if supervisor and not supervisor.is_alive():
                 signal.raise_signal(signal.SIGTERM)  # an orphaned worker would keep the port
             await self.catch_up()
-            with suppress(OSError, StoreError):  # the next round tries again
+            with suppress(OSError):  # the next round tries again
                 if newer := await asyncio.to_thread(self._newer):
                     await self._take_up(newer)
                 elif self._refit_is_due():
@@ -175,3 +178,8 @@ class Service:
             task.cancel()
         await asyncio.wait(tasks)
         self.store.close()
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service

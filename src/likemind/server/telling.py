@@ -9,7 +9,7 @@ from likemind.data.scale import Scale
 from likemind.errors import InputError
 from likemind.server import metrics, refit
 from likemind.server import schemas as s
-from likemind.server.asking import service_of
+from likemind.server.service import service_of
 from likemind.server.store import Event
 
 router = APIRouter(prefix="/api", tags=["Tell"])

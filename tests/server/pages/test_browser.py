@@ -139,7 +139,7 @@ def test_viewers_like_you_opens_a_neighbor_table_that_adds_up(tab, films):
     page.get_by_text("See who").first.click()
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_role("columnheader", name="Similarity")).to_be_visible()
-    cells = dialog.locator("td:last-child").all_inner_texts()
+    cells = dialog.locator("td.plot + td, tfoot th + td").all_inner_texts()
     *parts, score = [float(cell.replace("\N{MINUS SIGN}", "-")) for cell in cells]
     assert len(parts) > 5
     assert sum(parts) == pytest.approx(score, abs=0.0005 * len(cells))
@@ -267,3 +267,23 @@ def test_a_cover_that_fails_leaves_its_tile_and_only_http_links_lead_out(tab, od
     expect(good.locator(".out")).to_have_attribute("href", "https://shop.example/")
     expect(bad.locator("img, .out")).to_have_count(0)
     expect(bad.locator(".art svg")).to_be_visible()
+
+
+def test_a_phone_shows_what_each_neighbor_adds_without_scrolling(tab, steam):
+    page = tab(f"{steam}/users/{PLAYER}?view=neighbors&why=Portal", viewport={"width": 390, "height": 800})
+    expect(page.locator("td.plot + td").first).to_be_in_viewport(ratio=1)
+
+
+def test_signing_in_puts_the_token_in_no_address_and_is_asked_again_when_it_lapses(browser, serve, plays):
+    with browser.new_context(base_url=serve(plays, "--model", "popular", "--token", "secret")) as context:
+        page, asked = context.new_page(), []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto("/users/1")
+        page.get_by_label("Enter the token").fill("secret")
+        page.keyboard.press("Enter")
+        expect(page.locator("#list")).to_be_visible()
+        context.clear_cookies()
+        page.locator("#why1").click()
+        page.wait_for_url(re.compile("why="))
+        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    assert not any("secret" in address for address in asked)

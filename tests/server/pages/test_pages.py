@@ -125,7 +125,7 @@ def test_a_like_steers_the_list_but_adds_no_hours(visit):
 def test_the_evidence_quotes_no_hours_for_a_like(visit):
     client = visit(SAMPLE)
     client.post("/api/feedback", json=[{"user": "new", "item": "Portal 2"}])
-    assert "Portal 2 liked" in text(client.get("/users/new?why=Portal"))
+    assert re.search(r"Portal 2 [\d.]+ liked", text(client.get("/users/new?why=Portal")))
 
 
 def test_picks_are_not_said_to_have_hours(visit):
@@ -218,3 +218,7 @@ def test_quality_shows_what_auto_measured_and_chose(visit):
 def test_quality_admits_when_there_is_too_little_to_measure(visit):
     client = visit(pl.DataFrame({"user": ["a"], "item": ["x"]}))
     until(lambda: "too little data to tell" in text(client.get("/quality")))
+
+
+def test_the_search_box_keeps_what_was_typed(visit):
+    assert 'name="q" value="port&#34;"' in visit(SAMPLE).get('/search?q=port"').text

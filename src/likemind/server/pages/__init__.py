@@ -1,18 +1,26 @@
 """The web app: server-rendered pages over the live recommender."""
 
+import mimetypes
+
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from likemind.server.pages.routes import router
+from likemind.server.pages import routes, sign_in
 from likemind.server.pages.site import render
 
 
 def install(app: FastAPI) -> None:
     """Add the pages to an app whose `state.service` holds the recommender."""
-    app.include_router(router, include_in_schema=False)
+    for router in (routes.router, sign_in.router):
+        app.include_router(router, include_in_schema=False)
+    # Windows takes these from its registry, which often says text/plain, and browsers then refuse the files.
+    for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(packages=[(__name__, "static"), ("likemind.charts", "static")]))
 
 
 def error_page(request: Request, status: int, message: str) -> Response:
     """It shows nothing of the data, so it is safe for any visitor and cannot fail in turn."""
+    if status == 401:
+        return sign_in.ask_for_token(request)
     return render("error", status, site=None, path=request.url.path, code=status, message=message)

@@ -42,7 +42,7 @@ def home(site: Here) -> Response:
 
 @router.get("/search")
 def results(site: Here, q: str = "") -> Response:
-    if q.strip() and site.service.knows(q.strip()):
+    if q.strip() and site.recommender.knows(q.strip()):
         return RedirectResponse(url("users", q.strip()), 303)
     users, items = site.search(q, 2 * LIST)
     return site.render("search", query=q, users=users[:SHELF], items=items)
@@ -56,7 +56,7 @@ def random_user(site: Here) -> Response:
 @router.get("/users/{path:path}")
 def user_page(site: Here, fields: Fields, path: str, id: str = "") -> Response:
     user = (path or id).strip()
-    if not site.service.knows(user):
+    if not site.recommender.knows(user):
         return site.render("stranger", 404, user=user, near=site.search(user, SHELF)[0])
     return _show(Profile(site, site.recommender.audience(user), _choices(fields), user))
 

@@ -12,10 +12,10 @@ from fastapi.responses import HTMLResponse
 from likemind import charts
 from likemind.data.histories import Histories, Mask
 from likemind.kernels.jit import Array
-from likemind.recommender import Recommender
 from likemind.recommender.words import Words
 from likemind.server.pages import covers
 from likemind.server.search import search
+from likemind.server.service import service_of
 
 
 def url(kind: str, id: object = "", **query: Any) -> str:
@@ -51,8 +51,8 @@ class Site:
     """One request's view of the service. The recommender is read once, as it may be replaced at any time."""
 
     def __init__(self, request: Request) -> None:
-        self.service, self.path = request.app.state.service, request.url.path
-        self.recommender: Recommender = self.service.recommender
+        self.service, self.path = service_of(request), request.url.path
+        self.recommender = self.service.recommender
         self.data = self.recommender.data
         self.words = Words.of(self.data)
 

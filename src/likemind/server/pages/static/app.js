@@ -31,7 +31,7 @@ async function show(address, { library = carried(), body, dialog, remember = tru
     const response = await fetch(address, body ? { method: "POST", body } : {});
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (turn !== latest) return;
-    if (!one("#main", page)) return location.assign(address); // signed out, perhaps
+    if (response.status === 401 || !one("#main", page)) return location.assign(address); // signed out, or a proxy's page
     if (dialog) {
       one("dialog > div").replaceChildren(one("article, .hero", page) ?? one("main", page));
       return one("dialog").showModal();
@@ -112,12 +112,10 @@ function offer(input, options) {
   input.removeAttribute("aria-activedescendant");
 }
 
-on("input", ".finder input", async (input) => {
+on("input", "[role=combobox]", async (input) => {
   const q = input.value, form = input.form, picking = input.name === "item";
   const response = q.trim() && await fetch(`/api/search?${new URLSearchParams({ q, n: 6 })}`).catch(() => null);
-  // Ids are kept as they were written, since a 19-digit one does not survive being a number.
-  const asWritten = (_, value, context) => (typeof value === "number" ? context?.source ?? `${value}` : value);
-  const { users = [], items = [] } = response?.ok ? JSON.parse(await response.text(), asWritten) : {};
+  const { users = [], items = [] } = response?.ok ? await response.json() : {};
   if (input.value !== q || document.activeElement !== input) return;
   const option = (kind, id, name, at) => {
     const choose = () => {
@@ -133,7 +131,7 @@ on("input", ".finder input", async (input) => {
     ...items.map(({ item, title }, at) => option("item", item, title, at)),
   ]);
 });
-on("keydown", ".finder input", (input, event) => {
+on("keydown", "[role=combobox]", (input, event) => {
   const options = [...one("ul", input.form).children];
   const active = one("[aria-selected]", input.form);
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -149,7 +147,7 @@ on("keydown", ".finder input", (input, event) => {
   } else if (event.key === "Escape") offer(input, []);
 });
 on("mousedown", ".finder ul", (_, event) => event.preventDefault()); // the field keeps the focus
-on("blur", ".finder input", (input) => offer(input, []));
+on("blur", "[role=combobox]", (input) => offer(input, []));
 
 // Theme
 
