@@ -1,6 +1,8 @@
 """Real Dask processes on loopback give the results of one machine."""
 
 import json
+import os
+import re
 import socket
 import subprocess
 import sys
@@ -11,18 +13,22 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 import polars as pl
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 import likemind as lm
 from likemind.cli import main
 from likemind.cluster import batch, partitions
+from likemind.cluster.connection import connected
 from likemind.models import item_knn
+from likemind.server.preparing import prepare
 from tests import toy
+from tests.server.running import until
 
 
 @contextmanager
-def dask(*arguments):
-    process = subprocess.Popen([sys.executable, "-m", "dask", *arguments], stderr=subprocess.DEVNULL)
+def dask(*arguments, env=None):
+    command = [sys.executable, "-m", "dask", *arguments]
+    process = subprocess.Popen(command, stderr=subprocess.DEVNULL, env=env and os.environ | env)
     try:
         yield process
     finally:
@@ -30,8 +36,23 @@ def dask(*arguments):
         process.wait()
 
 
-def worker(address):
-    return dask("worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard")
+def worker(address, env=None):
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    return dask("worker", address, *loopback, "--nthreads", "1", "--no-nanny", env=env)
+
+
+@contextmanager
+def third_worker(client, env=None):
+    with worker(client.scheduler.address, env) as process:
+        client.wait_for_workers(3, timeout=60)
+        yield process
+    until(lambda: len(client.nthreads()) == 2)
+
+
+def in_process():
+    """A cluster that a test may ruin."""
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(n_workers=1, processes=False, **loopback)
 
 
 @pytest.fixture(scope="module")
@@ -113,8 +134,7 @@ def test_a_rerun_resumes_and_never_mixes_models(client, tmp_path, monkeypatch):
 def test_lists_are_whole_when_a_worker_is_killed_midway(client, tmp_path, monkeypatch):
     monkeypatch.setattr(batch, "PART_USERS", 10)
     recommender, done_at_death = lm.fit(lm.sample(), "graph"), []
-    with worker(client.scheduler.address) as doomed:
-        client.wait_for_workers(3, timeout=60)
+    with third_worker(client) as doomed:
 
         def kill():
             for _ in range(6000):
@@ -130,6 +150,86 @@ def test_lists_are_whole_when_a_worker_is_killed_midway(client, tmp_path, monkey
         killer.join()
     assert 10 <= done_at_death[0] < len(parts)
     assert pl.read_parquet(tmp_path).equals(recommender.recommend())
+
+
+def test_what_is_shared_outlives_the_worker_that_holds_it():
+    """Dask soon drops all copies but one."""
+    with in_process() as local, connected(local.scheduler_address) as cluster:
+        shared = cluster.share({"model": [1, 2]})
+        assert cluster.submit(len, shared).result() == 1
+        local.sync(local.workers[0].close)
+        local.scale(2)
+        assert cluster.submit(dict, shared).result(60) == {"model": [1, 2]}
+
+
+def test_a_lost_scheduler_is_named():
+    def work(local):
+        with connected(local) as cluster:
+            local.close()
+            until(lambda: cluster.client.status != "running")
+            cluster.submit(len, "").result()
+
+    with in_process() as local, pytest.raises(lm.InputError, match="lost too much"):
+        work(local)
+
+
+def test_a_worker_of_another_version_is_refused(client, tmp_path):
+    (tmp_path / "polars-0.1.dist-info").mkdir()
+    (tmp_path / "polars-0.1.dist-info" / "METADATA").write_text("Name: polars\nVersion: 0.1\n")
+    with (
+        third_worker(client, {"PYTHONPATH": str(tmp_path)}),
+        pytest.raises(lm.InputError, match=rf"has polars 0\.1.*{pl.__version__}"),
+    ):
+        lm.evaluate(toy.dataset(), "popular", cluster=client)
+
+
+def test_only_the_data_files_of_a_spark_folder_count(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    rows = toy.ratings().select("user", "item", hours="rating")
+    for name in ("day.parquet/part-0.parquet", "_temporary/0/part-0.parquet", ".copy.parquet"):
+        (file := tmp_path / "rows" / name).parent.mkdir(parents=True, exist_ok=True)
+        rows.write_parquet(file)
+    summed = lm.fit("~/rows", "popular", cluster=client)
+    assert summed.data.scale == lm.read(rows).scale
+    (part,) = lm.recommend_all(summed, "~/lists", data="~/rows", cluster=client)
+    assert part.parent == tmp_path / "lists"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"quantity": [1] * 50 + [2, 30]},
+        {"value": [1, 2] * 25 + [3, 400]},
+        {"event": ["view"] * 50 + ["purchase", "gift"], "price": range(52)},
+        {"hours": range(1, 53), "timestamp": [10**9] * 50 + [10**9 + 2, 10**9 + 1]},
+    ],
+    ids=["constant", "like ratings", "one event", "one time"],
+)
+def test_the_first_rows_need_not_be_typical(client, tmp_path, monkeypatch, columns):
+    monkeypatch.setattr(partitions, "SAMPLE_ROWS", 20)
+    monkeypatch.setattr(partitions, "GROUP_ROWS", 20 if "event" in columns else 100)  # some lack an event
+    rows = pl.DataFrame({"user": [at // 4 for at in range(52)], "item": list("abcdefg" * 8)[:52]} | columns)
+    (folder := tmp_path / "rows").mkdir()
+    rows.write_parquet(folder / "0.parquet")
+    assert lm.fit(folder, "popular", cluster=client).data.scale == lm.read(rows).scale
+    whole = lm.fit(rows, "sequence" if "timestamp" in columns else "item-knn")
+    lm.recommend_all(whole, tmp_path / "lists", data=folder, cluster=client)
+    toy.assert_same_lists(in_order(pl.read_parquet(tmp_path / "lists")), in_order(whole.recommend()))
+
+
+def test_rows_that_the_workers_set_aside_are_counted(client, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(partitions, "SAMPLE_ROWS", 20)
+    faulty = pl.DataFrame({"user": [None, "u1"], "item": ["i1", "i1"], "rating": [1, None]})
+    pl.concat([toy.ratings(), faulty], how="diagonal_relaxed").write_parquet(tmp_path / "0.parquet")
+    lm.fit(tmp_path, "popular", cluster=client)
+    assert re.search(r"Set aside 2 of [\d,]+ rows.*no user id in 1.*no value in 1", caplog.text)
+
+
+def test_a_model_without_its_users_is_not_served(client, tmp_path):
+    toy.ratings().write_parquet(tmp_path / "0.parquet")
+    lm.fit(tmp_path, "popular", cluster=client).save(file := tmp_path / "summed.likemind")
+    with pytest.raises(lm.InputError, match="holds no histories"):
+        prepare(lm.load(file).data, file, str(tmp_path / "feedback.db"))
 
 
 def test_trials_and_folds_spread_over_the_workers(client):

@@ -42,13 +42,8 @@ def write_lists(
     else:
         # The hash that deals users into groups is the same only within one version of Polars.
         jobs, origin = partitions.groups(cluster), [partitions.fingerprint, partitions.count, pl.__version__]
-    target = Path(folder).resolve()
-    _claim(
-        target,
-        hashlib.sha256(
-            json.dumps([recommender.checksum, origin, options], sort_keys=True).encode()
-        ).hexdigest(),
-    )
+    target = Path(folder).expanduser().resolve()
+    _claim(target, [recommender.checksum, origin, options])
     parts = [target / f"part-{number:05d}.parquet" for number in range(len(jobs))]
     left = [(part, job) for part, job in zip(parts, jobs, strict=True) if not part.exists()]
     if len(left) < len(parts):
@@ -56,9 +51,8 @@ def write_lists(
     with progress("Recommending", len(left)) as advance:
         for _ in cluster.spread(_write_part, (recommender, options), left) if left else ():
             advance(1)
-    for draft in target.glob(".*"):  # of workers that died
-        if draft.suffix == ".part":
-            draft.unlink(missing_ok=True)
+    for draft in target.glob(".*.part"):  # of workers that died
+        draft.unlink(missing_ok=True)
     if not all(part.exists() for part in parts):
         raise InputError(
             f"The workers' parts did not appear in {folder}: it must be a folder that all share."
@@ -66,8 +60,9 @@ def write_lists(
     return parts
 
 
-def _claim(folder: Path, fingerprint: str) -> None:
+def _claim(folder: Path, job: Any) -> None:
     """A folder holds the parts of one model, one set of users and one set of options."""
+    fingerprint = hashlib.sha256(json.dumps(job, sort_keys=True).encode()).hexdigest()
     mark = folder / f"_job-{fingerprint}"  # an empty folder, which no Parquet reader trips over
     try:
         folder.mkdir(exist_ok=True)

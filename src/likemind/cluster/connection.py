@@ -1,8 +1,11 @@
 """Reaching a Dask cluster, and running jobs on it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 from likemind.errors import InputError
@@ -16,8 +19,11 @@ class Cluster:
     client: Any
 
     def share(self, value: Any) -> Any:
-        """A copy on every worker, so that it outlives any one of them."""
-        return self.client.scatter([value], broadcast=True, hash=False)[0]
+        """As a task, which Dask can run again. Of scattered data it keeps one copy, lost with its worker."""
+        import dask
+
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            return self.submit(partial(_itself, value))
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
         return self.client.submit(work, *arguments, pure=False)
@@ -38,17 +44,32 @@ class Cluster:
         return futures[0]
 
 
+def _itself(value: Any) -> Any:
+    return value
+
+
+def _check_versions(client: Any) -> None:
+    """Polars deals users into groups by a hash, which is the same only within one version."""
+    for package in ("likemind", "polars"):
+        ours = version(package)
+        for worker, theirs in client.run(version, package, on_error="return").items():
+            if theirs != ours:
+                has = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
+                raise InputError(f"The worker {worker} has {has}. Install {package}=={ours} there.")
+
+
 @contextmanager
 def connected(cluster: Any) -> Iterator[Cluster]:
-    """`cluster` is a scheduler's address, or a `dask.distributed.Client`, which is left open."""
+    """`cluster` is a scheduler's address, or a Dask cluster or `Client`, which is left open."""
     try:
         from distributed import Client, KilledWorker
-        from distributed.client import FutureCancelledError
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError('A cluster needs Dask. From the likemind folder: pip install ".[cluster]"') from None
     with ExitStack() as stack:
         try:
-            if isinstance(cluster, str):
+            if not isinstance(cluster, Client):
                 cluster = stack.enter_context(Client(cluster, timeout=PATIENCE, set_as_default=False))
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {cluster}: {error}") from None
@@ -59,8 +80,9 @@ def connected(cluster: Any) -> Iterator[Cluster]:
                 "The Dask cluster has no workers. Start some with: dask worker ADDRESS"
             ) from None
         try:
+            _check_versions(cluster)
             yield Cluster(cluster)
-        except (KilledWorker, FutureCancelledError) as error:
+        except (KilledWorker, CancelledError, ClosedClientError, CommClosedError) as error:
             raise InputError(
                 f"The cluster lost too much to go on. Finished parts are kept. {error}"
             ) from None

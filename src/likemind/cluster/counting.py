@@ -70,9 +70,8 @@ def _census(group: Dataset | None) -> tuple[pl.DataFrame, ...]:
     histories = group.histories
     level = histories.values if group.scale.feedback == "ratings" else histories.used * 1.0
     items = pl.DataFrame({"item": group.items.text.gather(histories.items), "level": level})
-    return items.group_by("item", "level").len(), pl.DataFrame({"value": histories.values}).group_by(
-        "value"
-    ).len()
+    values = pl.DataFrame({"value": histories.values})
+    return items.group_by("item", "level").len(), values.group_by("value").len()
 
 
 def _merge(one: tuple[pl.DataFrame, ...], other: tuple[pl.DataFrame, ...]) -> tuple[pl.DataFrame, ...]:

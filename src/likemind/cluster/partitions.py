@@ -1,6 +1,10 @@
 """Partitioned Parquet as groups of users spread over the workers. No process holds it whole."""
 
+import logging
 import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from operator import getitem
 from pathlib import Path
@@ -14,9 +18,11 @@ from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.data.reading import inspect, read
 from likemind.errors import InputError
+from likemind.progress import log
 
 GROUP_ROWS = 5_000_000
-SAMPLE_ROWS = 200_000  # from which the columns' roles and the kind of feedback are settled
+SAMPLE_ROWS = 200_000  # from which the columns' roles are settled
+LEVELS = 50  # each file's lowest and highest values and events, which tell the kind of feedback
 
 
 @dataclass(frozen=True)
@@ -29,9 +35,7 @@ class Partitions:
 
     @classmethod
     def of(cls, folder: Any, options: dict[str, Any]) -> "Partitions":
-        files = (
-            sorted(Path(folder).resolve().rglob("*.parquet")) if isinstance(folder, str | os.PathLike) else []
-        )
+        files = _files(Path(folder).expanduser().resolve()) if isinstance(folder, str | os.PathLike) else []
         if not files:
             raise InputError(f"A cluster reads a folder of .parquet files, and {folder} is not one.")
         if "items" in options:
@@ -39,15 +43,13 @@ class Partitions:
         try:
             scans = [pl.scan_parquet(file, glob=False) for file in files]
             rows = sum(scan.select(pl.len()).collect().item() for scan in scans)
-            head = pl.concat(
-                [scan.head(SAMPLE_ROWS // len(files) + 1) for scan in scans], how="diagonal_relaxed"
-            ).collect()
+            roles, sample = _sample(scans, options)
         except pl.exceptions.PolarsError as error:
             raise InputError(f"Cannot read the Parquet files in {folder}: {error}") from None
-        sample, roles = read(head, **options), inspect(head, **options)["roles"]
+        columns = ", ".join(f"{role}: {name}" for role, name in roles.items())
+        log.info("Reading %s rows as %s (%s).", f"{rows:,}", sample.scale.feedback, columns)
         settled = {f"{role}_col": roles.get(role, "none") for role in ("user", "item", "value", "event")}
-        settled |= {"time_col": "none"} if "time" not in roles and sample.scale.feedback != "ratings" else {}
-        settled |= {"feedback": sample.scale.feedback, "event_weights": sample.about.event_weights or None}
+        settled["feedback"] = sample.scale.feedback
         sample = replace(sample, about=replace(sample.about, name=Path(folder).name))
         return cls(files, rows, sample, roles["user"], settled | options)
 
@@ -57,17 +59,57 @@ class Partitions:
 
     @property
     def fingerprint(self) -> list[Any]:
-        return [[file.name, file.stat().st_size, file.stat().st_mtime_ns] for file in self.files] + [
-            self.options
-        ]
+        files = [[file.name, file.stat().st_size, file.stat().st_mtime_ns] for file in self.files]
+        return [files, self.options]
 
     def groups(self, cluster: Cluster) -> list[Any]:
         """Futures of Datasets (or None), each with all rows of its users, whichever files they lay in."""
         dealt = [cluster.submit(_deal, file, self.user_column, self.count) for file in self.files]
-        return [
+        gathered = [
             cluster.submit(_gather, self.options, *(cluster.submit(getitem, hands, group) for hands in dealt))
             for group in range(self.count)
         ]
+        groups, faults = ([cluster.submit(getitem, pair, side) for pair in gathered] for side in (0, 1))
+        del dealt, gathered  # so that the workers may let the rows go
+        if set_aside := sum(cluster.client.gather(faults), Counter[str]()):
+            reasons = "; ".join(f"{reason} in {count:,}" for reason, count in set_aside.items())
+            log.warning(f"Set aside {set_aside.total():,} of {self.rows:,} rows: {reasons}.")
+        return groups
+
+
+def _files(folder: Path) -> list[Path]:
+    """Spark and its kin keep drafts and logs under names that begin with _ or a dot."""
+    return sorted(
+        file
+        for file in folder.rglob("*.parquet")
+        if file.is_file() and not any(name[0] in "._" for name in file.relative_to(folder).parts)
+    )
+
+
+def _sample(scans: list[pl.LazyFrame], options: dict[str, Any]) -> tuple[dict[str, str], Dataset]:
+    """The columns' roles, and rows that mean what the whole does, however the files are sorted."""
+    heads = [scan.head(SAMPLE_ROWS // len(scans) + 1) for scan in scans]
+    tables = [pl.concat(heads, how="diagonal_relaxed").collect()]
+    with _unannounced():
+        roles = inspect(tables[0], **options)["roles"]
+        telling = [roles[role] for role in ("value", "event") if role in roles]
+        for scan in scans if telling else ():
+            distinct = scan.select(pl.selectors.by_name(telling, require_all=False)).unique().collect()
+            for column in distinct.columns:
+                levels = distinct.unique(column).sort(column)
+                tables += [levels.head(LEVELS), levels.tail(LEVELS)]
+        rows = pl.concat(tables, how="diagonal_relaxed")
+        return roles, read(rows.with_columns(pl.col(roles["user"], roles["item"]).forward_fill()), **options)
+
+
+@contextmanager
+def _unannounced() -> Iterator[None]:
+    """A sample's counts would be taken for those of the data."""
+    log.addFilter(mute := logging.Filter("nothing"))
+    try:
+        yield
+    finally:
+        log.removeFilter(mute)
 
 
 def _deal(file: Path, user_column: str, count: int) -> list[pl.DataFrame]:
@@ -79,9 +121,14 @@ def _deal(file: Path, user_column: str, count: int) -> list[pl.DataFrame]:
     return [hands.get((group,), rows.clear()) for group in range(count)]
 
 
-def _gather(options: dict[str, Any], *hands: pl.DataFrame) -> Dataset | None:
+def _gather(options: dict[str, Any], *hands: pl.DataFrame) -> tuple[Dataset | None, Counter[str]]:
+    """A group, and how many of its rows were set aside for each reason."""
     rows = pl.concat(hands, how="diagonal_relaxed")
-    return read(rows, **options) if rows.height else None
+    if not rows.height:
+        return None, Counter()
+    group = read(rows, **options)
+    faults = inspect(rows, **options)["set_aside"] if len(group.histories.items) < rows.height else []
+    return group, Counter({fault["reason"]: fault["rows"] for fault in faults})
 
 
 def aligned(group: Dataset, like: Dataset) -> Dataset:
