@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
 
-from likemind.data import delimited
+from likemind.data import survey
 from likemind.data.guard import guard
 from likemind.data.reading import inspect, read, read_ids, read_pairs
 from likemind.errors import InputError
@@ -194,6 +194,18 @@ def test_ids_stay_exactly_as_given(write):
         assert data.users.text.to_list() == list(dict.fromkeys(odd))
 
 
+@pytest.mark.parametrize(
+    "odd", ["007", " 007", '"007"', "+7", "-0", "-07", "7.5", "1e3", "0x7", "7_0", "7 7"]
+)
+@pytest.mark.parametrize("layout", ["{0},{1}", "{1}\t{0}", "{1}::{0}"])
+def test_one_odd_id_among_plain_numbers_is_kept_wherever_the_survey_cuts(odd, layout, write, monkeypatch):
+    rows = [("user", "item"), *[("7", "1")] * 1100, (odd, "1")]
+    text = "\n".join(layout.format(*row) for row in rows)
+    for shift in range(-2, 2):
+        monkeypatch.setattr(survey, "PIECE", text.rindex(odd) + shift)
+        assert read(write(text)).users.text.to_list() == ["7", odd.strip(' "')]
+
+
 def test_long_ids_that_became_floats_are_refused():
     with pytest.raises(InputError, match="lose digits"):
         read(pd.DataFrame({"user": [76561197960287930, None], "item": ["a", "b"]}))
@@ -230,9 +242,9 @@ def test_list_files(content, ids, write):
 def test_a_large_plain_file_is_scanned_in_place_with_the_same_result(write, entries, monkeypatch):
     text = "user,item,plays\n" + "".join(f"{n % 50},{n % 7},{n}\n" for n in range(400)) + "1,,3\n"
     expected = entries(read(write(text)))
-    monkeypatch.setattr(delimited, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(survey, "SMALL_BYTES", 1000)
     path = write(text, "[large].csv")
-    assert delimited.is_plain(path)
+    assert survey.is_plain(path)
     assert entries(read(path)) == expected
     assert inspect(path)["set_aside"][0]["lines"] == [402]
 

@@ -25,3 +25,19 @@ def test_swapped_columns_are_refused_but_new_users_and_items_are_not(entries):
     with pytest.raises(InputError, match="other way round"):
         read_test(b"b,1,3\na,2,4\n", read(HOURS))
     assert entries(read_test(b"8,x,3\n9,y,4\n", read(HOURS))) == {("8", "x"): 3, ("9", "y"): 4}
+
+
+def ratings(values):
+    return {"user": range(120), "item": ["a", "b"] * 60, "rating": (values * 120)[:120]}
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [([1, 5], [2, 10]), ([1, 10], [1, 5]), ([1, 5], [0, 0.5, 1])])
+def test_ratings_on_another_scale_are_refused(ours, theirs):
+    with pytest.raises(InputError, match="Put both on one scale"):
+        read_test(ratings(theirs), read(ratings(ours)))
+
+
+@pytest.mark.parametrize("theirs", [[0.5, 5], [4, 5], [1, 4]])
+def test_either_file_may_lack_an_end_of_the_scale(theirs):
+    train = read(ratings([1, 5]))
+    assert read_test(ratings(theirs), train).scale == train.scale

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from likemind.data.reading import inspect, read, read_pairs, read_test, read_tidy
+from likemind.data.reading import inspect, read, read_pairs, read_test
+from likemind.data.tidy import read_tidy
 from likemind.errors import InputError
 
 
@@ -114,6 +115,10 @@ def test_numbers_as_people_write_them(cells, options, values, entries):
     ("cell", "other", "time"),
     [
         ("2024-01-31T18:30:05.123456789Z", "2020-01-01", "2024-01-31T18:30:05.123456789"),
+        ("2024-01-31T18:30:05.123456789Z", "2020-01-01T00:00:00Z", "2024-01-31T18:30:05.123456789"),
+        ("2024-01-31 18:30:05.5+00:00", "2020-01-01 00:00:00.25+00:00", "2024-01-31T18:30:05.5"),
+        ("2024-01-31 18:30:05+01:00", "2020-01-01 00:00:00+01:00", "2024-01-31T17:30:05"),
+        ("2024-01-31T9:30", "18:30 2020-01-01", "2024-01-31T09:30"),
         ("2024-01-31 18:30:05-05:30", "2020-01-01 00:00:00+00:00", "2024-02-01T00:00:05"),
         ("02/01/2024 6:30 PM", "1/31/2020 12:00 AM", "2024-02-01T18:30"),
         ("02.01.24 12:05", "31.01.20 00:00", "2024-01-02T12:05"),

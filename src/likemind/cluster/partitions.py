@@ -16,7 +16,7 @@ import polars as pl
 from likemind.cluster.connection import Cluster
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.data.reading import inspect, read
+from likemind.data.reading import inspect, read, read_with_report
 from likemind.errors import InputError
 from likemind.progress import log
 
@@ -126,9 +126,8 @@ def _gather(options: dict[str, Any], *hands: pl.DataFrame) -> tuple[Dataset | No
     rows = pl.concat(hands, how="diagonal_relaxed")
     if not rows.height:
         return None, Counter()
-    group = read(rows, **options)
-    faults = inspect(rows, **options)["set_aside"] if len(group.histories.items) < rows.height else []
-    return group, Counter({fault["reason"]: fault["rows"] for fault in faults})
+    group, report = read_with_report(rows, **options)
+    return group, Counter({fault["reason"]: fault["rows"] for fault in report["set_aside"]})
 
 
 def aligned(group: Dataset, like: Dataset) -> Dataset:

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from likemind.data.catalog import Catalog
 from likemind.data.histories import Histories, Indices, Mask, Times
 from likemind.data.ids import Ids
+from likemind.data.pairs import look_up
 from likemind.data.scale import Floats, Scale
+from likemind.kernels.pool import each, runs
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class About:
 class Dataset:
     """Users are numbered as they first appear, items from the most used down and then by id.
 
-    Ties everywhere go to the lower number. Items that only the catalog has come with no entries.
+    Ties everywhere go to the lower number. Items that only the catalog has come last, with no entries.
     """
 
     users: Ids
@@ -53,15 +55,26 @@ class Dataset:
         catalog: Catalog,
         about: About,
     ) -> "Dataset":
-        """Arrange distinct pairs, given in any order, and renumber the items by use."""
-        audience = np.bincount(item_numbers[scale.used(values)], minlength=len(items))
+        """Arrange pairs, given in any order, merge their repeats, and renumber the items by use."""
+
+        def count(start: int, stop: int) -> NDArray[np.intp]:
+            some = item_numbers[start:stop]
+            return np.bincount(some[scale.used(values[start:stop])], minlength=len(items))
+
+        audience = np.sum(
+            each(count, runs(len(values), (1 << 16) + 8 * len(items)), "Counting", blas=False), axis=0
+        )
         by_id = items.text.arg_sort().to_numpy()
         order = by_id[np.argsort(-audience[by_id], kind="stable")]
-        renumbered = np.argsort(order).astype(np.int32)[item_numbers]
-        shape = (len(users), len(items))
-        histories = Histories.from_pairs(user_numbers, renumbered, values, times, shape, scale)
-        histories = replace(histories, owners=np.arange(len(users), dtype=np.int32))
-        return cls(users, items.take(order), histories, catalog.take(order), about)
+        renumbered = look_up(np.argsort(order), item_numbers)
+        items, catalog, shape = items.take(order), catalog.take(order), (len(users), len(items))
+        kept = Histories.from_pairs(user_numbers, renumbered, values, times, shape, scale)
+        if len(kept.items) < len(values):  # the repeats were counted as users
+            del renumbered
+            return cls.from_pairs(
+                users, items, kept.rows, kept.items, kept.values, kept.times, scale, catalog, about
+            )
+        return cls(users, items, replace(kept, owners=np.arange(len(users), dtype=np.int32)), catalog, about)
 
     def __repr__(self) -> str:
         return (
@@ -72,6 +85,10 @@ class Dataset:
     @property
     def scale(self) -> Scale:
         return self.histories.scale
+
+    def on(self, scale: Scale) -> "Dataset":
+        """The same values on another scale of their kind."""
+        return replace(self, histories=replace(self.histories, scale=scale))
 
     @cached_property
     def audience(self) -> Indices:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -11,23 +10,12 @@ import polars as pl
 
 from likemind.data.names import fits
 from likemind.data.options import ReadOptions
-from likemind.data.table import HEAD_ROWS, Table, check_width, find_header, is_number, usual_width
+from likemind.data.survey import pads_numbers
+from likemind.data.table import HEAD_ROWS, Table, Types, check_width, find_header, is_number, usual_width
 from likemind.errors import InputError
 
 MAX_LINE_BYTES = 4_000_000
 _UNIT = "\x1f"  # stands in for "::", and separates nothing in a plain list
-
-
-def is_plain(path: Path) -> bool:
-    """Whether a large file needs no repair, so that Polars can scan it in place."""
-    if path.stat().st_size < 2 * MAX_LINE_BYTES or path.suffix.lower() not in (".csv", ".tsv"):
-        return False
-    with path.open("rb") as file:
-        while chunk := file.read(1 << 18) + (tail := file.readline(1 << 18)):
-            bare_return = b"\r" in chunk and chunk.count(b"\r") != chunk.count(b"\r\n")
-            if not chunk.isascii() or b'"' in chunk or b"\0" in chunk or bare_return or len(tail) == 1 << 18:
-                return False
-    return True
 
 
 def read_delimited(name: str, source: bytes | Path, options: ReadOptions, listing: bool) -> Table:
@@ -62,9 +50,12 @@ def read_delimited(name: str, source: bytes | Path, options: ReadOptions, listin
         line += breaks.cum_sum() - breaks
     broken = pl.col("broken").str.contains(r"\S").fill_null(False)  # a cell past the last column
 
-    def scan(types: Mapping[str, pl.DataType]) -> pl.LazyFrame:
+    text = source if isinstance(source, Path) else data
+
+    def scan(types: Types, ids: Types) -> pl.LazyFrame:
+        types = {**types, **({} if not ids or pads_numbers(text, separator) else ids)}
         cells = pl.scan_csv(
-            source if isinstance(source, Path) else data,
+            text,
             has_header=False,
             separator=separator,
             skip_lines=skipped,
@@ -77,7 +68,7 @@ def read_delimited(name: str, source: bytes | Path, options: ReadOptions, listin
         )
         return cells.with_columns(line=line, file=pl.lit(name), broken=broken)
 
-    return Table(name, scan({}), header, separator, scan)
+    return Table(name, scan({}, {}), header, separator, scan)
 
 
 def _check_lines(name: str, data: bytes) -> None:

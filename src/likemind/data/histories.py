@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from likemind.data.pairs import Rows, arrange
 from likemind.data.scale import Floats, Scale
 from likemind.lazy import cached_property
 
@@ -38,17 +39,12 @@ class Histories:
         shape: tuple[int, int],
         scale: Scale,
     ) -> "Histories":
-        """Arrange distinct pairs, given in any order, as the histories of strangers."""
-        places = np.arange(len(rows), dtype=np.int32)
-        table = csr_array((places, (np.asarray(rows, np.int32), np.asarray(items, np.int32))), shape=shape)
-        return cls(
-            table.indptr.astype(np.int32, copy=False),
-            table.indices.astype(np.int32, copy=False),
-            np.asarray(values, np.float64)[table.data],
-            None if times is None else times[table.data],
-            shape[1],
-            scale,
-            np.full(shape[0], -1, np.int32),
+        """Arrange pairs, given in any order, as the histories of strangers. Repeats are merged."""
+        indptr, items, values, times, counting = arrange(
+            Rows(rows, items, values, times), shape, scale.feedback
+        )
+        return cls(indptr, items, values, times, shape[1], scale, np.full(shape[0], -1, np.int32)).keep(
+            counting
         )
 
     def __len__(self) -> int:

@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from likemind.data.histories import Indices
+from likemind.kernels.pool import runs
+
+LONG = 200_000  # rows, from which text is numbered as categories
 
 
 def id_text(value: object) -> str:
@@ -47,3 +51,34 @@ class Ids:
             if numbers.cast(pl.String).equals(self.text):
                 return numbers
         return self.text
+
+
+def number(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A column's distinct values as they first appear, and each row's number. Nulls stay null."""
+    if column.dtype == pl.String and len(column) > LONG and not column.has_nulls():
+        kind = pl.Categorical(pl.Categories.random())  # hashed once, on all cores
+        coded = column.to_frame().lazy().cast(kind).collect(engine="streaming").to_series()
+        distinct, numbers = _number_small(coded.to_physical(), cast(int, coded.to_physical().max()))
+        return distinct.cast(pl.UInt32).cat.to(coded.dtype).cast(pl.String), numbers
+    if column.dtype.is_integer() and column.dtype != pl.Int128 and len(column) and not column.has_nulls():
+        low, top = cast(tuple[int, int], (column.min(), column.max()))
+        if low >= 0 and top < len(column):
+            return _number_small(column, top)
+    distinct = column.drop_nulls().unique(maintain_order=True)
+    numbered = distinct.to_frame("id").with_row_index()
+    rows = column.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
+    return distinct, rows["index"].cast(pl.Int32)
+
+
+def _number_small(column: pl.Series, top: int) -> tuple[pl.Series, pl.Series]:
+    """Small whole numbers can index an array, which is several times faster than hashing."""
+    known, numbers = np.full(top + 1, -1, np.int32), np.empty(len(column), np.int32)
+    distinct, count = np.empty(top + 1, np.int64), 0
+    for start, stop in runs(len(column)):
+        codes, found = column[start:stop].to_numpy(), numbers[start:stop]
+        if len(new := codes[known.take(codes, out=found, mode="clip") < 0]):
+            new = pl.Series(new[np.append(True, new[1:] != new[:-1])]).unique(maintain_order=True).to_numpy()
+            distinct[count : count + len(new)], known[new] = new, np.arange(count, count + len(new))
+            known.take(codes, out=found, mode="clip")
+            count += len(new)
+    return pl.Series(distinct[:count]), pl.Series(numbers)

@@ -7,19 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from likemind.data import cells
 from likemind.data.dataset import Dataset
 from likemind.data.feedback import Meaning, interpret
-from likemind.data.histories import Indices
-from likemind.data.ids import Ids
+from likemind.data.ids import Ids, number
 from likemind.data.items import labels
 from likemind.data.names import key
 from likemind.data.options import ReadOptions
+from likemind.data.pairs import Rows
 from likemind.data.roles import Roles
 from likemind.data.table import Table
-from likemind.data.tidy import Rows, fill_times, number
+from likemind.data.tidy import fill_times
+from likemind.data.times import read_times
 from likemind.errors import InputError
+from likemind.kernels.pool import threads
 from likemind.progress import log
 
 LINES_SHOWN = 20
@@ -37,9 +40,13 @@ class Interactions(NamedTuple):
 
 def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Dataset | None) -> Interactions:
     frame = _collect(table, roles, options)
-    with ThreadPoolExecutor(2) as pool:
-        jobs = [pool.submit(_ids, table, frame.drop_in_place(role), roles[role]) for role in ("user", "item")]
-    (users, user), (items, item) = (job.result() for job in jobs)
+    with ThreadPoolExecutor(threads()) as pool:
+        clean = {
+            role: pool.submit(_clean, table, frame.drop_in_place(role), roles[role], options)
+            for role in roles
+        }
+    (users, user), (items, item) = (clean.pop(role).result() for role in ("user", "item"))
+    frame = frame.rechunk().with_columns(**{role: clean.pop(role).result() for role in list(clean)})
     faults = {"malformed row": frame["broken"], "no user id": user.is_null(), "no item id": item.is_null()}
     echoes = [ids.text.index_of(table.names[roles[role]]) for role, ids in (("user", users), ("item", items))]
     if table.header and None not in echoes:  # files that were joined end to end
@@ -64,36 +71,41 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
 
 
 def _collect(table: Table, roles: Roles, options: ReadOptions) -> pl.DataFrame:
-    """One pass parses plain numbers on the way. A column in which that fails is read again as text."""
-    wanted = {role: pl.col(column) for role, column in roles.items()}
+    """The columns that have roles, in one pass that parses plain numbers on the way."""
     types: dict[str, pl.DataType] = {}
+    ids: dict[str, pl.DataType] = {}
     for role, column in roles.items():
         sample = table.sample[column]
         if sample.dtype != pl.String:
             continue
         whole = sample.str.contains(r"^(?:0|[1-9]\d{0,17})$").all()
         if role in ("user", "item") and whole:
-            size = pl.Int64 if (sample.str.len_bytes() > 8).any() else pl.Int32
-            text = pl.col(column)  # 007 and +7 sort before "1", and are not 7
-            wanted[role] = pl.when((text >= "1") | (text == "0")).then(text.cast(size, strict=False))
+            ids[column] = pl.Int64() if (sample.str.len_bytes() > 8).any() else pl.Int32()
         elif role == "time" and whole:
             types[column] = pl.Int64()
         elif role == "value" and table.separator != ";" and not options.decimal:
             types[column] = pl.Float64()
-    source = table.rescan(types) if table.rescan else table.cells.cast(types, strict=False)  # type: ignore[arg-type]
-    frame = source.select("broken", **wanted).collect(engine="streaming").rechunk()
-    for role, column in roles.items():
-        cell = frame[role]
-        if cell.dtype != table.sample[column].dtype and cell.has_nulls():
-            cell = table.column(column)
-        if role == "value":
-            cell = cells.numbers(table, cell, options)
-        elif role == "time":
-            cell = cells.times(table, _with_clock(table, column, cell), options)
-        elif role == "event":
-            cell = table.text(cell).str.to_lowercase()
-        frame = frame.with_columns(cell.alias(role))
-    return frame
+    source = table.rescan(types, ids) if table.rescan else table.cells.cast(types, strict=False)  # type: ignore[arg-type]
+    for column in (column for column in ids if source.collect_schema()[column] == pl.String):
+        text = pl.col(column)  # 007 and +7 sort before "1", and are not 7
+        source = source.with_columns(
+            pl.when((text >= "1") | (text == "0")).then(text.cast(ids[column], strict=False))
+        )
+    return source.select("broken", **roles).collect(engine="streaming")
+
+
+def _clean(table: Table, cell: pl.Series, column: str, options: ReadOptions) -> Any:
+    """One column, which is named after its role, as that role needs it."""
+    role = cell.name
+    if cell.dtype != table.sample[column].dtype and cell.has_nulls():  # not all were plain numbers
+        cell = table.column(column)
+    if role in ("user", "item"):
+        return _ids(table, cell, column)
+    if role == "value":
+        return cells.numbers(table, cell.rechunk(), options)
+    if role == "time":
+        return read_times(table, _with_clock(table, column, cell), options)
+    return table.text(cell).str.to_lowercase() if role == "event" else cell
 
 
 def _with_clock(table: Table, column: str, dates: pl.Series) -> pl.Series:
@@ -151,7 +163,7 @@ def _times(table: Table, times: pl.Series, kept: pl.Series, column: str) -> pl.S
     return times.filter(kept)
 
 
-def _describe(table: Table, columns: list[pl.Series], items: Indices) -> dict[str, pl.Series]:
+def _describe(table: Table, columns: list[pl.Series], items: NDArray[np.integer]) -> dict[str, pl.Series]:
     """Each item's most common title and genres."""
     described = {}
     for column in columns:

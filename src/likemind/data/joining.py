@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from likemind.data.catalog import SCHEMA, Catalog
-from likemind.data.dataset import About
+from likemind.data.dataset import Dataset
 from likemind.data.formats import reading
 from likemind.data.ids import Ids
 from likemind.data.items import read_items
 from likemind.data.options import ReadOptions
-from likemind.data.scale import Floats, Scale
 from likemind.data.sources import find_table
 from likemind.data.table import Table
-from likemind.data.tidy import Rows
 from likemind.data.titles import TitleIndex
 from likemind.errors import InputError
 from likemind.progress import log
@@ -24,12 +23,12 @@ from likemind.progress import log
 STEAM_GAMES = Path(__file__).with_name("steam_games.csv")
 
 
-def build_catalog(
-    items: Ids, catalog: Catalog, pairs: Rows, scale: Scale, about: About, item_name: str, table: Table | None
-) -> tuple[Ids, Catalog, About, list[dict[str, Any]]]:
-    """Apply an item table, and to Steam data the built-in games. The last result says how much matched."""
-    matches = []
-    games = _steam_games(items, catalog, pairs, scale, about)
+def describe_items(
+    data: Dataset, item_name: str, table: Table | None
+) -> tuple[Dataset, list[dict[str, Any]]]:
+    """Apply an item table, and to Steam data the built-in games. The reports say how much matched."""
+    items, catalog, about, matches = data.items, data.catalog, data.about, []
+    games = _steam_games(data)
     if table is not None:
         with reading(table.name):
             listed = read_items(table, item_name)
@@ -40,7 +39,7 @@ def build_catalog(
                 f"No item of {about.name} is in {table.name}, by id or by title: "
                 f"one has {items.text.head(3).to_list()}, the other {theirs}."
             )
-        matches.append(_report(table.name, joined_on, rows, pairs, scale))
+        matches.append(_report(table.name, joined_on, rows, data))
         if joined_on == "title" and not catalog.has("title"):  # the items go by their titles
             listed = listed.with_columns(id=pl.coalesce("title", "id"))
             listed = listed if games else listed.with_columns(title=pl.lit(None, pl.String))
@@ -51,23 +50,20 @@ def build_catalog(
         filled = _overlay(catalog, _gather(*games))
         labelled = filled.table["genres"].count() > catalog.table["genres"].count()
         catalog, about = filled, replace(about, domain="games", model_labelled=labelled)
-        matches.append(
-            _report("the built-in Steam catalog (model-labelled)", "title", games[1], pairs, scale)
-        )
-    return items, catalog, about, matches
+        matches.append(_report("the built-in Steam catalog (model-labelled)", "title", games[1], data))
+    histories = replace(data.histories, n_items=len(items))
+    return Dataset(data.users, items, histories, catalog, about), matches
 
 
-def _steam_games(
-    items: Ids, catalog: Catalog, pairs: Rows, scale: Scale, about: About
-) -> tuple[pl.DataFrame, pl.Series] | None:
+def _steam_games(data: Dataset) -> tuple[pl.DataFrame, pl.Series] | None:
     """The built-in games and each item's row in them, for Steam's layout or time spent mostly on them."""
-    titles = catalog.table["title"].fill_null(items.text)
+    titles, scale = data.catalog.table["title"].fill_null(data.items.text), data.scale
     if scale.feedback != "amounts" or not titles.str.contains(r"\p{L}").any():
         return None
     games = read_items(find_table(STEAM_GAMES, ReadOptions()))
     rows = TitleIndex(games["title"]).find(titles, ["exact", "plain"])
-    clearly = _share(rows, pairs) > 0.3 and _share(rows, pairs, pairs.values) > 0.5
-    return (games, rows) if about.domain == "games" or (clearly and scale.unit != "plays") else None
+    clearly = _share(rows, data) > 0.3 and _share(rows, data, data.histories.values) > 0.5
+    return (games, rows) if data.about.domain == "games" or (clearly and scale.unit != "plays") else None
 
 
 def _match(items: Ids, catalog: Catalog, listed: pl.DataFrame) -> tuple[pl.Series, str]:
@@ -100,25 +96,26 @@ def _append_unused(
             ~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(rows.implode()),
             ~pl.col("id").is_in(items.text.implode()),
         )
-        .unique("id", keep="first", maintain_order=True)
+        .unique("id", keep="first")
+        .sort("id")
     )
     table = pl.concat([catalog.table, unused.select(*SCHEMA)])
     return Ids(pl.concat([items.text, unused["id"]]), items.integers), Catalog(table)
 
 
-def _share(rows: pl.Series, pairs: Rows, weights: Floats | None = None) -> float:
+def _share(rows: pl.Series, data: Dataset, weights: NDArray[Any] | None = None) -> float:
     """The share of the pairs, or of their weights, whose item has a row."""
-    totals = np.bincount(pairs.items, weights, len(rows))
+    totals = np.bincount(data.histories.items, weights, len(rows))
     return float(totals[rows.is_not_null().to_numpy()].sum() / (totals.sum() or 1))
 
 
-def _report(name: str, joined_on: str, rows: pl.Series, pairs: Rows, scale: Scale) -> dict[str, Any]:
-    share = _share(rows, pairs, scale.used(pairs.values).astype(np.float64))
+def _report(name: str, joined_on: str, rows: pl.Series, data: Dataset) -> dict[str, Any]:
+    share, scale = _share(rows, data, data.histories.used), data.scale
     report = {"source": name, "joined_on": joined_on, "items": rows.count(), "share_of_interactions": share}
     notice = f"Matched {rows.count():,} of {len(rows):,} items by {joined_on} in {name}"
     notice += f": {share:.0%} of interactions"
     if scale.feedback == "amounts":
-        report["share_of_amounts"] = _share(rows, pairs, pairs.values)
+        report["share_of_amounts"] = _share(rows, data, data.histories.values)
         notice += f", {report['share_of_amounts']:.0%} of {scale.unit or 'amounts'}"
     log.info(notice + ".")
     return report

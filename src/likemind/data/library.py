@@ -20,7 +20,8 @@ from likemind.data.roles import Roles, assign
 from likemind.data.scale import Floats
 from likemind.data.sources import find_table
 from likemind.data.table import Table
-from likemind.data.tidy import Rows, fill_times, merge_repeats
+from likemind.data.tidy import fill_times
+from likemind.data.times import read_times
 from likemind.data.titles import TitleIndex
 from likemind.errors import InputError
 
@@ -117,7 +118,7 @@ def _from_table(source: Any, data: Dataset, options: ReadOptions) -> Library:
         if "user" in roles and rows[roles["user"]].drop_nulls().n_unique() > 1:
             raise InputError(f"{table.name} has the rows of several users, and a history is one person's.")
         names, numbers = _items(table, roles, data)
-        times = fill_times(cells.times(table, rows[roles["time"]], options)) if "time" in roles else None
+        times = fill_times(read_times(table, rows[roles["time"]], options)) if "time" in roles else None
         return _library(data, names, numbers, _values(table, roles, data, options), times)
 
 
@@ -163,17 +164,8 @@ def _library(
         wanted = f"a rating from {low:g} to {high:g}" if scale.feedback == "ratings" else "a finite number"
         raise InputError(f"The value for {names[at]!r} must be {wanted}.")
     known = numbers >= 0
-    rows = Rows(
-        np.zeros(known.sum(), np.int32),
-        numbers[known],
-        values[known],
-        None if times is None else times[known],
-    )
-    _, items, values, times = merge_repeats(rows, scale.feedback)
-    order = np.argsort(items)
-    indptr, owners = np.array([0, len(items)], np.int32), np.array([-1], np.int32)
-    times = None if times is None else times[order]
-    histories = Histories(indptr, items[order], values[order], times, len(data.items), scale, owners)
+    row, times = np.zeros(known.sum(), np.int32), None if times is None else times[known]
+    histories = Histories.from_pairs(row, numbers[known], values[known], times, (1, len(data.items)), scale)
     unmatched: dict[str, list[str]] = {names[at]: [] for at in np.flatnonzero(~known)}
     if unmatched:
         first = list(unmatched)[:MAX_SUGGESTED]

@@ -2,10 +2,10 @@
 
 import os
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from likemind.data import cells
@@ -16,19 +16,18 @@ from likemind.data.formats import EmptyError, reading
 from likemind.data.ids import Ids
 from likemind.data.interactions import Interactions, read_interactions
 from likemind.data.items import key_column
-from likemind.data.joining import build_catalog
+from likemind.data.joining import describe_items
 from likemind.data.names import fits, key
 from likemind.data.options import ReadOptions
+from likemind.data.pairs import look_up
 from likemind.data.roles import assign, unpivot
 from likemind.data.scale import Scale
 from likemind.data.sources import find_interactions, find_table
 from likemind.data.summary import summarize
 from likemind.data.table import Table, is_number
-from likemind.data.tidy import assemble, merge_repeats, number, read_tidy
+from likemind.data.tidy import assemble
 from likemind.errors import InputError
 from likemind.progress import log
-
-__all__ = ["inspect", "read", "read_ids", "read_pairs", "read_test", "read_tidy"]
 
 Report = dict[str, Any]
 
@@ -40,18 +39,18 @@ def read(source: Any, items: Any = None, **options: Any) -> Dataset:
     "ml-1m"), a database URL, a pandas, Polars or Arrow table, or a SciPy sparse matrix. The options are the
     fields of `ReadOptions`.
     """
-    return _read(source, items, ReadOptions.of(options))[0]
+    return read_with_report(source, items, **options)[0]
 
 
 def inspect(source: Any, items: Any = None, **options: Any) -> Report:
     """How `read` understands the data: counts, column roles, values, catalog match and rows set aside."""
-    data, report = _read(source, items, ReadOptions.of(options))
+    data, report = read_with_report(source, items, **options)
     return summarize(data) | report
 
 
 def read_test(source: Any, train: Dataset, **options: Any) -> Dataset:
     """Read held-out interactions as the training data was read. With no values, they are plain events."""
-    test = _read(source, None, ReadOptions.of(options), train)[0]
+    test = read_with_report(source, None, train, **options)[0]
 
     def known(users: Ids, items: Ids) -> float:
         numbers = train.users.find(users.text), train.items.find(items.text)
@@ -91,9 +90,11 @@ def read_ids(source: Any) -> list[str]:
         return cells.ids(table, column).drop_nulls().to_list()
 
 
-def _read(
-    source: Any, items: Any, options: ReadOptions, train: Dataset | None = None
+def read_with_report(
+    source: Any, items: Any = None, train: Dataset | None = None, /, **given: Any
 ) -> tuple[Dataset, Report]:
+    """The data, and how it was understood. Held-out data is read like its `train`."""
+    options = ReadOptions.of(given)
     if isinstance(source, Dataset):
         if items is not None or options != ReadOptions():
             raise InputError(
@@ -101,35 +102,60 @@ def _read(
             )
         return source, {}
     parsed, about, beside, report = _parse(source, options, train)
-    meaning, ids = parsed.meaning, parsed.items
-    pairs = merge_repeats(parsed.rows, meaning.feedback)
-    if not len(pairs.values):
-        raise InputError(f"{about.name} has no interactions left once returns have canceled purchases.")
-    report["repeats_merged_or_canceled"] = len(parsed.rows.values) - len(pairs.values)
-    unit = meaning.unit or ("stars" if about.domain == "films" and meaning.feedback == "ratings" else "")
-    catalog = Catalog(Catalog.blank(len(ids)).table.with_columns(**parsed.described))
-    if len(pairs.values) < len(parsed.rows.values):  # an item that was only ever returned is no item
-        left, numbers = number(pl.Series(pairs.items))
-        ids, catalog = ids.take(left.to_numpy()), catalog.take(left.to_numpy())
-        pairs = pairs._replace(items=numbers.to_numpy())
-    if train is None:
-        scale = Scale.of(meaning.feedback, pairs.values, unit)
-        build = partial(build_catalog, ids, catalog, pairs, scale, about, report["roles"]["item"])
-        try:
-            built = build(beside if items is None else find_table(items, ReadOptions()))
-        except InputError as error:
-            if items is not None:
-                raise
-            log.warning(f"Going on without the item table that was found. {error}")  # nobody asked for it
-            built = build(None)
-        ids, catalog, about, report["catalog"] = built
+    feedback, unit = parsed.meaning.feedback, parsed.meaning.unit
+    unit = unit or ("stars" if about.domain == "films" and feedback == "ratings" else "")
+    catalog = Catalog(Catalog.blank(len(parsed.items)).table.with_columns(**parsed.described))
+    data = assemble(parsed.users, parsed.items, parsed.rows, feedback, unit, catalog, about)
+    report["repeats_merged_or_canceled"] = len(parsed.rows.values) - len(data.histories.items)
+    del parsed
+    if report["repeats_merged_or_canceled"] and feedback != "ratings":
+        data = _without_returned_items(data)
+    if train is not None:
+        data = _on_scale(data, train.scale)
+    elif items is not None:
+        data, report["catalog"] = describe_items(
+            data, report["roles"]["item"], find_table(items, ReadOptions())
+        )
     else:
-        scale = train.scale if meaning.feedback == train.scale.feedback else Scale.of("events", pairs.values)
-        if scale.feedback == "amounts" and scale.unit in ("hours", "minutes"):
-            pairs = pairs._replace(values=pairs.values * conversion(meaning.unit, scale))
-    data = assemble(parsed.users, ids, pairs, scale, catalog, about)
+        try:
+            data, report["catalog"] = describe_items(data, report["roles"]["item"], beside)
+        except InputError as error:
+            log.warning(f"Going on without the item table that was found. {error}")  # nobody asked for it
+            data, report["catalog"] = describe_items(data, report["roles"]["item"], None)
     log.info(_describe(data, report["roles"]))
     return data, report
+
+
+def _without_returned_items(data: Dataset) -> Dataset:
+    """An item that was only ever returned is no item."""
+    had = data.histories
+    left = np.bincount(had.items, minlength=had.n_items) > 0
+    if left.all():
+        return data
+    kept, histories = (
+        np.flatnonzero(left),
+        replace(had, items=look_up(np.cumsum(left) - 1, had.items), n_items=int(left.sum())),
+    )
+    return replace(data, items=data.items.take(kept), catalog=data.catalog.take(kept), histories=histories)
+
+
+def _on_scale(test: Dataset, scale: Scale) -> Dataset:
+    """Held-out data on the training data's scale, unless it has no values."""
+    own, values = test.scale, test.histories.values
+    if own.feedback != scale.feedback:
+        return test
+    if scale.feedback == "ratings":
+        # Either file may lack a rare rating at one end, but not half of the scale.
+        half = (scale.high - scale.low) / 2
+        stunted = len(values) >= 100 and own.high <= scale.low + half and own.low < own.high
+        if half and (stunted or own.high > scale.high + half or own.low < scale.low - half):
+            raise InputError(
+                f"{test.about.name} has ratings from {own.low:g} to {own.high:g}, but the training data's "
+                f"run from {scale.low:g} to {scale.high:g}. Put both on one scale."
+            )
+    elif scale.unit in ("hours", "minutes"):
+        test = replace(test, histories=replace(test.histories, values=values * conversion(own.unit, scale)))
+    return test.on(scale)
 
 
 def _parse(

@@ -11,6 +11,7 @@ Feedback = Literal["ratings", "amounts", "events"]
 Floats = NDArray[np.float64]
 
 LIKED_FROM = 0.7
+TYPICAL_FROM = 2_000_000  # evenly spaced values, at most
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,18 @@ class Scale:
 
     @classmethod
     def of(cls, feedback: Feedback, values: Floats, unit: str = "") -> "Scale":
-        used = values if feedback == "ratings" else values[values > 0]
-        if not len(used):
+        used = True if feedback == "ratings" else values > 0
+        low, high = (
+            float(values.min(initial=np.inf, where=used)),
+            float(values.max(initial=-np.inf, where=used)),
+        )
+        if low > high:
             return cls(feedback, 1.0, 1.0, 1.0, unit)
-        low, high = float(used.min()), float(used.max())
-        liked = used[cls(feedback, low, high, high).liked(used)]
-        return cls(feedback, low, high, float(np.quantile(liked, 0.5, method="lower")), unit)
+        some = values[:: len(values) // TYPICAL_FROM + 1]
+        liked = some[cls(feedback, low, high, high).liked(some)]
+        return cls(
+            feedback, low, high, float(np.quantile(liked, 0.5, method="lower")) if len(liked) else high, unit
+        )
 
     def used(self, values: Floats) -> NDArray[np.bool_]:
         """False where an item is only owned. A rating of 0 is a rating."""

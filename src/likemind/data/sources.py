@@ -8,10 +8,11 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from likemind.data import movielens, remote
-from likemind.data.delimited import is_plain, read_delimited
+from likemind.data.delimited import read_delimited
 from likemind.data.formats import from_bytes, from_memory, open_zip, reading
 from likemind.data.names import ITEM_ROLES, ROLES, candidates, fits
 from likemind.data.options import ReadOptions
+from likemind.data.survey import is_plain
 from likemind.data.table import Table, stack
 from likemind.errors import InputError
 from likemind.progress import log

@@ -17,6 +17,7 @@ from likemind.errors import InputError
 MAX_COLUMNS = 50_000
 HEAD_ROWS = 50
 Head = Sequence[Sequence[str]]
+Types = Mapping[str, pl.DataType]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,8 @@ class Table:
     cells: pl.LazyFrame
     header: Sequence[str] | None
     separator: str = ""  # of delimited text
-    rescan: Callable[[Mapping[str, pl.DataType]], pl.LazyFrame] | None = None  # parses faster than a cast
+    # Parses numbers, faster than a cast does; and ids too, if it can be sure to keep them as written.
+    rescan: Callable[[Types, Types], pl.LazyFrame] | None = None
 
     @classmethod
     def of(cls, name: str, columns: Sequence[pl.Series], header: Sequence[str] | None) -> "Table":

@@ -4,22 +4,20 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import numba
 import numpy as np
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+import polars as pl
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from likemind.kernels.jit import Array
 from likemind.progress import progress
 
 Result = TypeVar("Result")
 
-_controller = cache(ThreadpoolController)
 _lock = threading.Lock()
 _limit = ExitStack()
 _holders = 0
@@ -27,7 +25,15 @@ _thread = threading.local()
 
 
 def threads() -> int:
-    return max(1, int(os.environ.get("LIKEMIND_THREADS") or numba.config.NUMBA_NUM_THREADS))
+    """Polars counts only the cores that a container's quota allows."""
+    return max(1, int(os.environ.get("LIKEMIND_THREADS") or pl.thread_pool_size()))
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -47,7 +53,7 @@ def serial_blas() -> Iterator[None]:
                 _limit.close()
 
 
-def blocks(indptr: Array, row_cost: int = 16, size: int = 40_000) -> list[tuple[int, int]]:
+def blocks(indptr: NDArray[Any], row_cost: int = 16, size: int = 40_000) -> list[tuple[int, int]]:
     """Cut sparse rows into runs of about `size` entries. The cuts never depend on the thread count."""
     rows = len(indptr) - 1
     total = int(indptr[-1]) + row_cost * rows
@@ -58,15 +64,23 @@ def blocks(indptr: Array, row_cost: int = 16, size: int = 40_000) -> list[tuple[
     return list(pairwise(np.unique(cuts).tolist()))
 
 
-def each(work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str) -> list[Result]:
+def runs(count: int, size: int = 1 << 16) -> list[tuple[int, int]]:
+    """Cut a count into equal spans, of which there is always one."""
+    return [(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
+
+
+def each(
+    work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str, *, blas: bool = True
+) -> list[Result]:
     """Call `work(start, stop)` for every span, and return the results in order."""
+    limit = serial_blas() if blas else nullcontext()
     if len(spans) == 1 or hasattr(_thread, "pooled"):
-        with serial_blas():
+        with limit:
             return [work(*span) for span in spans]
     # A pool for each call costs microseconds, and leaves no threads behind to break a fork.
     pool = ThreadPoolExecutor(threads(), initializer=setattr, initargs=(_thread, "pooled", True))
     results = []
-    with serial_blas(), progress(label, len(spans)) as advance:
+    with limit, progress(label, len(spans)) as advance:
         try:
             for future in [pool.submit(work, *span) for span in spans]:
                 results.append(future.result())

@@ -10,7 +10,7 @@ from likemind.data.histories import Histories
 from likemind.errors import InputError
 from likemind.kernels import products
 from likemind.kernels.jit import between, plain, sparse
-from likemind.kernels.pool import blocks, each
+from likemind.kernels.pool import blocks, each, runs
 from likemind.models.algebra import inverse, scaled
 from likemind.models.base import Arrays, Counting, setting
 from likemind.models.votes import ItemWeights
@@ -73,6 +73,5 @@ class EASE(ItemWeights, Counting):
             raise InputError("ease needs a larger regularization for this data.")
         weights = lapack.spotri(factor, overwrite_c=True)[0].T
         scales = -1 / weights.diagonal()
-        spans = [(start, min(start + 256, width)) for start in range(0, width, 256)]
-        each(lambda start, stop: products.mirror(weights, scales, start, stop), spans, "Scaling weights")
+        each(lambda a, b: products.mirror(weights, scales, a, b), runs(width, 256), "Scaling weights")
         return {"weights": weights}

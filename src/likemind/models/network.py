@@ -3,7 +3,7 @@
 import numpy as np
 
 from likemind.kernels.jit import Array
-from likemind.kernels.pool import each
+from likemind.kernels.pool import each, runs
 from likemind.models.base import Arrays
 
 HIDDEN = 32
@@ -76,9 +76,7 @@ def train(features: Array, targets: Array, weights: Array, steps: int, seed: int
             )
         return first, second / COPIES, direct / COPIES
 
-    firsts, seconds, directs = zip(
-        *each(one_copy, [(copy, 0) for copy in range(COPIES)], "Learning"), strict=True
-    )
+    firsts, seconds, directs = zip(*each(one_copy, runs(COPIES, 1), "Learning"), strict=True)
     return network | {
         "first": np.hstack(firsts),
         "second": np.hstack(seconds),

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from likemind.data.histories import Histories, Mask
-from likemind.data.tidy import Rows, merge_repeats
 from likemind.models import Popular
 from likemind.models.fitted import Fitted
 from likemind.models.scores import Cells
@@ -73,16 +72,11 @@ class Live(Recommender):
         )
         items = np.append(others.items, self.data.items.find(names))
         known = items >= 0  # feedback on an unknown item waits for the item to be added, or for a refit
-        pairs = Rows(
-            rows[known],
-            items[known],
-            np.concatenate((others.values, theirs.values, values))[known],
-            None
-            if others.times is None or theirs.times is None
-            else np.concatenate((others.times, theirs.times, times))[known],
-        )
-        shape, scale = (len(ids), stored.n_items), stored.scale
-        merged = Histories.from_pairs(*merge_repeats(pairs, scale.feedback), shape, scale)
+        values, shape = np.concatenate((others.values, theirs.values, values)), (len(ids), stored.n_items)
+        when = None
+        if others.times is not None and theirs.times is not None:
+            when = np.concatenate((others.times, theirs.times, times))[known]
+        merged = Histories.from_pairs(rows[known], items[known], values[known], when, shape, stored.scale)
         return replace(merged, owners=owners, erased=stored.erased)
 
     def _absorbed_dismissals(self, user: str) -> list[str]:
