@@ -99,7 +99,7 @@ def lenskit_user_knn(data, settings):
 
     pipeline = topn_pipeline(UserKNNScorer(max_nbrs=settings["k"], min_nbrs=settings["min_neighbors"]))
     pipeline.train(from_interactions_df(data.frame))
-    lists = batch.recommend(pipeline, list(range(len(data.user_ids))), N, n_jobs=1).to_df()
+    lists = batch.recommend(pipeline, list(range(len(data.user_ids))), N, n_jobs=2).to_df()
     return lists["user_id"], lists["item_id"], lists["score"]
 
 

@@ -12,12 +12,13 @@ import numpy as np
 import polars as pl
 
 import likemind as lm
-from benchmarks.common import command, heading, peak_gigabytes, row
+from benchmarks.common import DATA, command, heading, peak_gigabytes, row
 from benchmarks.generate import generate
-from likemind.models import MODELS
+from likemind.models import MODELS, named
 
 SHAPES = ((160_000, 60_000, 25_000_000), (1_000_000, 100_000, 20_000_000))
 ITEMS, PER_USER = 5000, 20
+NEIGHBORS = ("user-knn", "user-pearson")
 
 
 def apart(function, *arguments):
@@ -40,15 +41,16 @@ def shapes():
             row(" x ".join(f"{size:,}" for size in shape), *costs)
 
 
-def fit_and_list(name, users):
+def fit_and_list(name, users, items=ITEMS, per_user=PER_USER):
     def dataset(count):
-        rows = generate(count, ITEMS, PER_USER * count).with_columns(timestamp=10**9 + pl.int_range(pl.len()))
+        rows = generate(count, items, per_user * count).with_columns(timestamp=10**9 + pl.int_range(pl.len()))
         genres = pl.DataFrame(
-            {"item": np.arange(ITEMS), "genres": [f"g{n % 20}|h{n % 7}" for n in range(ITEMS)]}
+            {"item": np.arange(items), "genres": [f"g{n % 20}|h{n % 7}" for n in range(items)]}
         )
         return lm.read(rows, items=genres)
 
-    lm.fit(dataset(300), name).recommend()
+    for settings in [{"exact": True}, {"exact": False}] if name in NEIGHBORS else [{}]:
+        lm.fit(dataset(300), named(name, **settings)).recommend()
     data, start = dataset(users), time.perf_counter()
     for _ in lm.fit(data, name).stream():
         pass
@@ -66,16 +68,35 @@ def growth():
         )
 
 
+def neighbors():
+    """The two large shapes and a tenth of each, and a step up from where the exact search is still cheap."""
+    heading("Users", "Items", "Items a user", *NEIGHBORS)
+    for users, items, rows in (*SHAPES, (100_000, ITEMS, 100_000 * PER_USER)):
+        cells = []
+        for name in NEIGHBORS:
+            small, large = (
+                apart(fit_and_list, name, size, items, rows // users)[0] for size in (users // 10, users)
+            )
+            cells.append(f"{small:.2f} s, {large:.1f} s: {large / small:.1f}x")
+        row(f"{users // 10:,}, {users:,}", f"{items:,}", rows // users, *cells)
+
+
 def approximation():
-    """Measured on a sample of the users, as the exact search is what does not scale."""
-    rows = generate(300_000, ITEMS, PER_USER * 300_000)
-    held = (rows["user"].to_numpy() < 5000) & (np.random.default_rng(0).random(rows.height) < 0.2)
-    models = [kind(exact=exact) for kind in (lm.UserKNN, lm.UserPearson) for exact in (True, False)]
-    heading("Model", "nDCG@10", "RMSE")
-    for model, ndcg, rmse in lm.evaluate(rows.filter(~held), models, test=rows.filter(held))[
-        "model", "ndcg", "rmse"
-    ].rows():
-        row(model, f"{ndcg:.4f}", f"{rmse:.4f}" if rmse else "")
+    """Generated data is measured on a sample of its users, as the exact search is what does not scale."""
+    models = [named(name, exact=exact) for name in NEIGHBORS for exact in (True, False)]
+
+    def measure(label, data, **split):
+        _, *figures = lm.evaluate(data, models, **split)["ndcg", "rmse"].rows()
+        ndcg, rmse = zip(*figures, strict=True)
+        row(label, *("{:.4f}, {:.4f}".format(*pair) for pair in (ndcg[:2], ndcg[2:], rmse[2:])))
+
+    heading("Data", "user-knn nDCG@10", "user-pearson nDCG@10", "user-pearson RMSE")
+    for shape in ((300_000, ITEMS, 6_000_000), (300_000, 50_000, 6_000_000), (60_000, 20_000, 9_000_000)):
+        rows = generate(*shape)
+        held = (rows["user"].to_numpy() < 5000) & (np.random.default_rng(0).random(rows.height) < 0.2)
+        measure(" x ".join(f"{size:,}" for size in shape), rows.filter(~held), test=rows.filter(held))
+    for path in ("ml-1m/ratings.dat", "steam/steam-200k.csv"):
+        measure(path, DATA / path, split="per-user")
 
 
 def catalog():
@@ -93,7 +114,7 @@ def catalog():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (shapes, growth, approximation, catalog)}
+    parts = {part.__name__: part for part in (shapes, growth, neighbors, approximation, catalog)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     for part in parser.parse_args().parts:

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from likemind.kernels import factors, lists, products
 from likemind.kernels.jit import sparse
+from likemind.kernels.select import workspace
 from likemind.models.algebra import leading_directions, regress
 from likemind.models.scores import Cells, DenseProduct, Factors, Shared, SparseProduct, Table, Top
 
@@ -69,14 +70,19 @@ def test_factors_and_shared_scores(seed, width, n):
 
 
 @given(seeds)
-def test_overlaps(seed):
+def test_selection_among_chosen_rows(seed):
     random = np.random.default_rng(seed)
     left, right = whole_numbers(random, (4, 30), 0.3), whole_numbers(random, (9, 30), 0.3)
-    wanted, out = random.integers(-1, 9, (4, 5), np.int32), np.empty((4, 5), np.float32)
-    products.overlaps(
-        sparse(csr_array(left)), sparse(csr_array(right)), wanted, np.zeros(30, np.float32), out
-    )
-    assert (out == np.take_along_axis(left @ right.T, wanted, 1) * (wanted >= 0)).all()
+    chosen, scales, top = random.random((4, 9)) < 0.5, random.integers(1, 3, 9) * 1.0, Top.blank(4, 3)
+    sides, cells = (sparse(csr_array(side)) for side in (left, right)), sparse(csr_array(chosen))[:2]
+    row = np.zeros(30, np.float32)
+    with workspace(9, 0) as (keys, _):
+        products.chosen_top(*sides, scales, cells, row, keys, (*top,))
+    for numbers, scores, values, among in zip(*top, left @ right.T * scales, chosen, strict=True):
+        best = np.flatnonzero(among)[np.argsort(-values[among], kind="stable")][:3]
+        assert numbers.tolist() == [*best, *[-1] * (3 - len(best))]
+        assert scores[: len(best)].tolist() == values[best].tolist()
+    assert not row.any()
 
 
 def test_extending_a_list_skips_what_it_has():

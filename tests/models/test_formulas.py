@@ -69,7 +69,7 @@ def test_approximate_pearson_is_exact_while_no_list_is_capped(data):
 def test_large_data_is_searched_approximately_and_says_so(data, monkeypatch, caplog):
     monkeypatch.setattr(neighbors, "EXACT_WORK", 1000)
     monkeypatch.setattr(neighbors, "EXACT_USERS", 100)
-    monkeypatch.setattr(neighbors, "SAMPLED", 15)
+    monkeypatch.setattr(neighbors, "SAMPLED", (15, 15))
     with caplog.at_level("INFO", "likemind"):
         recommender = lm.fit(data, lm.UserKNN(k=10))
     assert "approximately" in caplog.text

@@ -21,8 +21,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 int64 = cast(Callable[[Any], int], np.int64)
 uint64 = cast(Callable[[Any], int], np.uint64)
 
-# Numba notices a change only in a kernel's own file. Kernels share code through select.py alone.
-_SHARED = zlib.crc32(Path(__file__).with_name("select.py").read_bytes())
+# Numba notices a change only in a kernel's own file. Kernels share code through these alone.
+_SHARED = zlib.crc32(
+    b"".join(Path(__file__).with_name(name).read_bytes() for name in ("select.py", "machine.py"))
+)
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("likemind")) / f"kernels-{_SHARED:08x}"
 
 

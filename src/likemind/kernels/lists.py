@@ -9,20 +9,23 @@ SMOOTHING = 0.01
 
 @kernel
 def fill(rows: Array, extra: tuple[Array, Array], source: int, marks: Array, lists: Sparse) -> None:
-    """Append to each of the rows the extra items that it lacks, until it is full. `marks` is all 0."""
+    """Append to each row the extra items that it lacks, until full. `marks` is all 0, and stays so."""
     numbers, scores, sources = lists
     n = numbers.shape[1]
     for j in range(len(rows)):
         r, place = rows[j], 0
         while place < n and numbers[r, place] >= 0:
             if numbers[r, place] < len(marks):
-                marks[numbers[r, place]] = j + 1
+                marks[numbers[r, place]] = True
             place += 1
         for other in range(extra[0].shape[1]):
             item = extra[0][j, other]
-            if place < n and item >= 0 and marks[item] != j + 1:
+            if place < n and item >= 0 and not marks[item]:
                 numbers[r, place], scores[r, place], sources[r, place] = item, extra[1][j, other], source
                 place += 1
+        for item in numbers[r, :place]:
+            if item < len(marks):
+                marks[item] = False
 
 
 @kernel

@@ -8,9 +8,11 @@ columns and `out` gets a score for each.
 import numpy as np
 
 from likemind.kernels.jit import Array, Rows, Sparse, arithmetic, int64, kernel, uint64
-from likemind.kernels.select import choose, contenders, pack
+from likemind.kernels.machine import prefetch
+from likemind.kernels.select import choose, pack, scan
 
 Space = tuple[Array, Array]
+AHEAD = 8
 
 
 @kernel
@@ -19,13 +21,6 @@ def _bar_seen(row: Array, first: int, seen: Rows, r: int) -> None:
     for entry in range(starts[r], starts[r + 1]):
         if first <= columns[entry] < first + len(row):
             row[columns[entry] - first] = -np.inf
-
-
-@kernel
-def _scan(row: Array, allowed: Array, floor: np.float32, n: int, space: Space) -> int:
-    for j in range(min(len(allowed), len(row))):
-        row[j] = row[j] if allowed[j] else np.float32(-np.inf)
-    return contenders(row, floor, n, space[0], space[1])
 
 
 @kernel
@@ -46,7 +41,7 @@ def table_top(
             better |= row[j] > bar
         if better:
             _bar_seen(row, first, seen, r)
-            count = _scan(row, allowed[first:], bar, n, space)
+            count = scan(row, allowed[first:], bar, n, space)
             for j in range(count):
                 keys[j] -= first
             for j in range(n):
@@ -108,9 +103,20 @@ def dots_at(left: Array, right: Array, wanted: Rows, out: Array) -> None:
 
 
 @kernel
+def _read_ahead(right: Sparse, rows: Array, place: int, stop: int) -> None:
+    """Fetch the beginning of a row that comes a few places later, and before that where it begins."""
+    prefetch(right[0], rows[uint64(min(place + 2 * AHEAD, stop - 1))])
+    start = right[0][rows[uint64(min(place + AHEAD, stop - 1))]]
+    for line in (0, 16):
+        prefetch(right[1], start + line)
+        prefetch(right[2], start + line)
+
+
+@kernel
 def _spread(left: Sparse, right: Sparse, r: int, row: Array) -> None:
     starts, columns, values = right
     for entry in range(left[0][r], left[0][r + 1]):
+        _read_ahead(right, left[1], int64(entry), int64(left[0][r + 1]))
         middle, weight = left[1][entry], left[2][entry]
         for link in range(starts[middle], starts[middle + 1]):
             row[columns[link]] += weight * values[link]
@@ -156,7 +162,7 @@ def sparse_top(
                 if seen[1][entry] < len(row):
                     row[seen[1][entry]] = 0
         else:
-            count = _scan(row, allowed, np.float32(0), numbers.shape[1], space)
+            count = scan(row, allowed, np.float32(0), numbers.shape[1], space)
             for j in range(len(row)):
                 row[j] = 0
         choose(keys, count, numbers[r], scores[r])
@@ -201,32 +207,42 @@ def mirror(matrix: Array, scales: Array, start: int, stop: int) -> None:
 
 @kernel
 def order_top(order: Array, seen: Rows, allowed: Array, marks: Array, numbers: Array) -> None:
-    """Walk one order that all rows share. `marks` is all 0."""
+    """Walk one order that all rows share. `marks` is all 0 before and after."""
     for r in range(len(numbers)):
         for entry in range(seen[0][r], seen[0][r + 1]):
             if seen[1][entry] < len(marks):
-                marks[seen[1][entry]] = r + 1
+                marks[seen[1][entry]] = True
         place = 0
         for j in order:
             if place == numbers.shape[1]:
                 break
-            if marks[j] != r + 1 and (len(allowed) == 0 or allowed[j]):
+            if not marks[j] and (len(allowed) == 0 or allowed[j]):
                 numbers[r, place] = j
                 place += 1
+        for entry in range(seen[0][r], seen[0][r + 1]):
+            if seen[1][entry] < len(marks):
+                marks[seen[1][entry]] = False
 
 
 @kernel
-def overlaps(left: Sparse, right: Sparse, wanted: Array, row: Array, out: Array) -> None:
-    """Entries of left @ right.T, both sparse, at a table of columns. `row` is all 0 before and after."""
+def chosen_top(
+    left: Sparse, right: Sparse, scales: Array, chosen: Rows, row: Array, keys: Array, top: Space
+) -> None:
+    """Select from each row's chosen entries of left @ right.T, both sparse, times the columns' scales.
+
+    `row` is all 0 before and after.
+    """
     starts, columns, values = right
-    for r in range(len(wanted)):
+    for r in range(len(top[0])):
         for entry in range(left[0][r], left[0][r + 1]):
             row[left[1][entry]] = left[2][entry]
-        for place in range(wanted.shape[1]):
-            total, other = np.float32(0), wanted[r, place]
-            if other >= 0:
-                for link in range(starts[other], starts[other + 1]):
-                    total += row[columns[link]] * values[link]
-            out[r, place] = total
+        first, stop = int64(chosen[0][r]), int64(chosen[0][r + 1])
+        for place in range(first, stop):
+            _read_ahead(right, chosen[1], place, stop)
+            total, other = np.float32(0), chosen[1][place]
+            for link in range(starts[other], starts[other + 1]):
+                total += row[columns[link]] * values[link]
+            keys[place - first] = pack(total * np.float32(scales[other]), other)
+        choose(keys, stop - first, top[0][r], top[1][r])
         for entry in range(left[0][r], left[0][r + 1]):
             row[left[1][entry]] = 0

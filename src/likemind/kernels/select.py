@@ -4,11 +4,16 @@ A score and its number are packed into one integer that sorts as (score, -number
 the lower number. There is no heap, whose branches the processor cannot predict: every step is a count.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from likemind.kernels.jit import Array, int64, kernel, uint64
+from likemind.kernels.scratch import borrowed
 
 LOW_BITS = 0xFFFFFFFF
+NOTHING = -(1 << 63)  # below every key
 
 
 @kernel
@@ -30,14 +35,14 @@ def cutoff(keys: Array, count: int, n: int) -> int:
     for j in range(count):
         low = keys[j] if keys[j] < low else low
         high = keys[j] if keys[j] > high else high
-    reaching = count
-    while reaching > n + n // 8 + 2 and low < high:
+    passing = count
+    while passing > n + n // 8 + 2 and low < high:
         middle = (low | high) - ((low ^ high) >> 1)  # rounds up, and cannot overflow
         found = 0
         for j in range(count):
             found += keys[j] >= middle
         if found >= n:
-            low, reaching = middle, found
+            low, passing = middle, found
         else:
             high = middle - 1
     return low  # type: ignore[no-any-return]
@@ -82,15 +87,32 @@ def contenders(row: Array, floor: np.float32, n: int, keys: Array, peaks: Array)
 
 
 @kernel
+def scan(row: Array, allowed: Array, floor: np.float32, n: int, space: tuple[Array, Array]) -> int:
+    """The contenders among the allowed entries (none given: all). The row is overwritten."""
+    for j in range(min(len(allowed), len(row))):
+        row[j] = row[j] if allowed[j] else np.float32(-np.inf)
+    return contenders(row, floor, n, space[0], space[1])
+
+
+@kernel
+def reaching(keys: Array, count: int, bar: int) -> int:
+    """Move the keys that reach the bar to the front, and count them."""
+    kept = uint64(0)
+    for j in range(count):
+        key = keys[j]
+        keys[kept] = key
+        kept += uint64(key >= bar)
+    return int64(kept)
+
+
+@kernel
 def choose(keys: Array, count: int, numbers: Array, scores: Array) -> None:
     """Write the best of the first `count` keys, best first. Places left over get number -1."""
     n = len(numbers)
+    if count > 64 * n > 0:  # the bar that a sample sets is cheap, and most of the rest fall short of it
+        count = reaching(keys, count, cutoff(keys, count // 16, n))
     if count > n > 0:
-        bar, kept = cutoff(keys, count, n), 0
-        for j in range(count):
-            keys[kept] = keys[j]
-            kept += keys[j] >= bar
-        count = kept
+        count = reaching(keys, count, cutoff(keys, count, n))
     for place in range(count, n):
         numbers[place], scores[place] = -1, 0
     if count > 256:
@@ -127,6 +149,11 @@ def descending(keys: Array, count: int, first_byte: int) -> None:
         source, target = target, source
 
 
-def workspace(width: int, n: int) -> tuple[Array, Array]:
-    """The `keys` and `peaks` for rows of this width. Pages that are never touched cost nothing."""
-    return np.empty(2 * (width + n) + 257, np.int64), np.empty(width, np.float32)
+@contextmanager
+def workspace(width: int, n: int) -> Iterator[tuple[Array, Array]]:
+    """The `keys` and `peaks` for rows of this width."""
+    with (
+        borrowed(2 * (width + n) + 257, np.int64, zeros=False) as keys,
+        borrowed(width, np.float32, zeros=False) as peaks,
+    ):
+        yield keys, peaks

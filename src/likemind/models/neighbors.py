@@ -8,13 +8,15 @@ from scipy.sparse import csr_array
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.jit import Sparse
+from likemind.models.algebra import scaled
 from likemind.models.base import Model, setting
 from likemind.models.scores import EVERY, Cells, SparseProduct, Top
 from likemind.progress import log
 
 EXACT_USERS = 10_000
 EXACT_WORK = 1.5e9  # meetings of two users at an item; about twice those of MovieLens 1M
-SAMPLED = 1000  # users kept for each item by the approximate search
+SAMPLED = 150, 1000  # the fewest and most users that the approximate search keeps for each item
+SAMPLED_PER_ITEM = 7  # of a usual history, between those
 
 
 class Neighbors(Model):
@@ -39,12 +41,19 @@ class Neighbors(Model):
 
 
 def capped(audiences: csr_array) -> csr_array:
-    """At most SAMPLED users for each item. All items favor the same users, so overlaps stay visible."""
-    lengths = np.diff(audiences.indptr)
-    luck = np.random.default_rng(0).random(audiences.shape[1], np.float32)
-    kept = luck[audiences.indices] * np.repeat(lengths.astype(np.float32), lengths) < SAMPLED
-    indptr, users = Cells(audiences.indptr, audiences.indices).keep(kept)
-    return csr_array((audiences.data[kept], users, indptr.astype(np.int32)), shape=audiences.shape)
+    """About so many users for each item. All items favor the same users, so overlaps stay visible.
+
+    Long histories are mostly of popular items, and so need longer lists. A capped item says less about
+    who is near than a whole one, and counts for less.
+    """
+    lengths, (_, users) = np.diff(audiences.indptr), audiences.shape
+    cap = np.clip(SAMPLED_PER_ITEM * audiences.nnz / users, *SAMPLED)
+    chances = np.minimum(cap / np.maximum(lengths, 1), 1).astype(np.float32)
+    luck = np.random.default_rng(0).random(users, np.float32)
+    kept = luck[audiences.indices] < np.repeat(chances, lengths)
+    indptr, numbers = Cells(audiences.indptr, audiences.indices).keep(kept)
+    sample = csr_array((audiences.data[kept], numbers, indptr.astype(np.int32)), shape=audiences.shape)
+    return scaled(sample, rows=chances**0.3)
 
 
 def nearest(votes: Sparse, audiences: csr_array, histories: Histories, k: int, barred: Cells) -> Top:

@@ -11,6 +11,7 @@ from likemind.data.histories import Histories, gather
 from likemind.kernels import products
 from likemind.kernels.jit import Array, Rows, Sparse, between, plain, sparse, unsigned
 from likemind.kernels.lists import fill
+from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 
 EVERY = np.empty(0, np.bool_)
@@ -97,11 +98,10 @@ class Top(NamedTuple):
     def extended(self, other: "Top", n: int) -> "Top":
         """Each row, and after it those of the other's row that it lacks, up to n."""
         rows, width = self.numbers.shape
-        longer, marks = Top.blank(rows, n), np.zeros(other.numbers.max(initial=0) + 1, np.int32)
+        longer, sources = Top.blank(rows, n), np.empty((rows, n), np.int8)
         longer.numbers[:, :width], longer.scores[:, :width] = self
-        fill(
-            np.arange(rows), (other.numbers, other.scores), 0, marks, (*longer, np.empty((rows, n), np.int8))
-        )
+        with borrowed(other.numbers.max(initial=0) + 1, np.bool_) as marks:
+            fill(np.arange(rows), (*other,), 0, marks, (*longer, sources))
         return longer
 
 
@@ -133,11 +133,12 @@ class Table:
             yield start, start + len(piece), piece
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
-        top, space = Top.blank(self.shape[0], n), workspace(self.shape[1], n)
-        for start, stop, piece in self._pieces():
-            products.table_top(
-                piece, np.arange(start, stop), 0, seen.whole, allowed, float(self.floor), space, (*top,)
-            )
+        top, floor = Top.blank(self.shape[0], n), float(self.floor)
+        with workspace(self.shape[1], n) as space:
+            for start, stop, piece in self._pieces():
+                products.table_top(
+                    piece, np.arange(start, stop), 0, seen.whole, allowed, floor, space, (*top,)
+                )
         return top
 
     def at(self, wanted: Cells) -> Array:
@@ -181,7 +182,7 @@ class Factors:
         """
         users, rows, floor = plain(self.users), np.arange(len(self.users)), float(self.floor)
         step = max(TILE, 8 * n, TABLE_CELLS // len(users))
-        top, space, starts = Top.blank(len(users), n), workspace(step, n), np.arange(0, len(self.items), step)
+        top, starts = Top.blank(len(users), n), np.arange(0, len(self.items), step)
         if len(starts) > 1:
             lengths, reach = (np.sqrt(np.einsum("ij,ij->i", side, side)) for side in (users, self.items))
             reach = 1.001 * np.maximum.reduceat(reach, starts)
@@ -189,7 +190,8 @@ class Factors:
             if first:
                 rows = np.flatnonzero((top.numbers[:, -1] < 0) | (lengths * reach[tile] > top.scores[:, -1]))
             table = users[rows] @ self.items[first : first + step].T
-            products.table_top(table, rows, first, seen.whole, allowed, floor, space, (*top,))
+            with workspace(step, n) as space:
+                products.table_top(table, rows, first, seen.whole, allowed, floor, space, (*top,))
         return top
 
     def at(self, wanted: Cells) -> Array:
@@ -207,13 +209,15 @@ class SparseProduct:
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
         rows, width = len(self.left[0]) - 1, self.right.shape[1]
-        top, row, space = Top.blank(rows, n), np.zeros(width, np.float32), workspace(width, n)
-        products.sparse_top(self.left, sparse(self.right), seen.whole, allowed, row, space, *top)
+        top = Top.blank(rows, n)
+        with borrowed(width, np.float32) as row, workspace(width, n) as space:
+            products.sparse_top(self.left, sparse(self.right), seen.whole, allowed, row, space, *top)
         return top
 
     def at(self, wanted: Cells) -> Array:
-        out, row = np.empty(len(wanted.columns), np.float32), np.zeros(self.right.shape[1], np.float32)
-        products.sparse_at(self.left, sparse(self.right), wanted.whole, row, out)
+        out = np.empty(len(wanted.columns), np.float32)
+        with borrowed(self.right.shape[1], np.float32, zeros=False) as row:
+            products.sparse_at(self.left, sparse(self.right), wanted.whole, row, out)
         return out
 
 
@@ -226,8 +230,9 @@ class Shared:
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
         rows = len(seen.indptr) - 1
-        numbers, marks = Top.blank(rows, n).numbers, np.zeros(len(self.scores), np.int32)
-        products.order_top(unsigned(self.order), seen.whole, allowed, marks, numbers)
+        numbers = Top.blank(rows, n).numbers
+        with borrowed(len(self.scores), np.bool_) as marks:
+            products.order_top(unsigned(self.order), seen.whole, allowed, marks, numbers)
         return Top(numbers, self.scores[numbers])
 
     def at(self, wanted: Cells) -> Array:

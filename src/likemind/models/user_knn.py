@@ -8,13 +8,15 @@ from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels import products
 from likemind.kernels.jit import Array, Sparse, sparse
+from likemind.kernels.scratch import borrowed
+from likemind.kernels.select import workspace
 from likemind.models.algebra import inverse, scaled, squares
 from likemind.models.base import Arrays, Evidence, setting
 from likemind.models.neighbors import Neighbors, nearest
 from likemind.models.scores import Cells, Scores, SparseProduct, Top, weighted
 from likemind.models.votes import Votes
 
-CANDIDATES = 2  # for each neighbor, in the approximate search
+CANDIDATES = 1.25  # for each neighbor, in the approximate search
 IDENTICAL = 1 - 1e-5
 
 
@@ -46,14 +48,14 @@ class UserKNN(Neighbors, Votes):
     def neighbors(self, arrays: Arrays, histories: Histories) -> tuple[Top, Array]:
         """Each history's neighbors with their cosines, and the history's own length."""
         votes, nobody = weighted(histories, self.votes(histories)), Cells.none(len(histories))
-        searched = self.k + 1 if self.exact else CANDIDATES * (self.k + 1)
+        searched = self.k + 1 if self.exact else round(CANDIDATES * (self.k + 1))
         users, overlaps = nearest(votes, arrays["audiences"], histories, searched, nobody)
         if not self.exact:
-            scratch = np.zeros(histories.n_items, np.float32)
-            products.overlaps(votes, sparse(arrays["votes"]), users, scratch, overlaps)
-            overlaps *= arrays["unit"][users]
-            order = np.argsort(-overlaps, axis=1, kind="stable")[:, : self.k + 1]
-            users, overlaps = np.take_along_axis(users, order, 1), np.take_along_axis(overlaps, order, 1)
+            candidates, (users, overlaps) = Cells.of(users).whole, Top.blank(len(histories), self.k + 1)
+            with borrowed(histories.n_items, np.float32) as row, workspace(searched, 0) as (keys, _):
+                products.chosen_top(
+                    votes, sparse(arrays["votes"]), arrays["unit"], candidates, row, keys, (users, overlaps)
+                )
         length = np.sqrt(histories.per_row(votes[2] ** 2), dtype=np.float32)[:, None]
         cosines = overlaps / np.maximum(length, 1e-20)
         users[(cosines > IDENTICAL) | (users == histories.owners[:, None])] = -1

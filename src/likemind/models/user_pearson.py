@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels import pearson
 from likemind.kernels.jit import Array, Sparse, between, plain, sparse
+from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 from likemind.models.algebra import inverse, scaled
 from likemind.models.base import Arrays, Evidence, setting
 from likemind.models.neighbors import Neighbors, nearest
 from likemind.models.scores import EVERY, Cells, Scores, Top, weighted
 
-CANDIDATES = 1500  # in the approximate search
+CANDIDATES_PER_ITEM = 15  # of a usual history, in the approximate search
+MOST_CANDIDATES = 2000
 LISTED_NEIGHBORS = 1 << 19  # held at one time
 
 
@@ -38,29 +41,37 @@ class UserPearson(Neighbors):
         rated = data.histories.keep(data.histories.used)
         means = _means(rated)
         rated = rated.keep(rated.lengths[rated.rows] >= max(self.min_overlap, 3))
-        ratings = rated.matrix(rated.ratings, np.float64)
-        raters = ratings.T.tocsr()
-        if not self.exact:
-            ones = rated.matrix(np.ones(len(rated.items)))
-            raters = self.searched(scaled(ones, rows=inverse(rated.lengths, 0.25)).T.tocsr())
-        return {"ratings": ratings, "raters": raters, "means": means}
+        ratings = rated.matrix(rated.ratings, _precision(rated))
+        if self.exact:
+            return {"ratings": ratings, "raters": ratings.T.tocsr(), "means": means}
+        ones = scaled(rated.matrix(np.ones(len(rated.items))), rows=inverse(rated.lengths, 0.25))
+        return {"ratings": ratings, "raters": self.searched(ones.T.tocsr()), "means": means}
+
+    def compared(self, arrays: Arrays) -> int:
+        """With how many users each history is compared."""
+        users = len(arrays["means"])
+        wanted = min(CANDIDATES_PER_ITEM * arrays["ratings"].nnz // users, MOST_CANDIDATES)
+        return users if self.exact else min(max(wanted, 10 * self.k), users)
 
     def neighbors(self, arrays: Arrays, rated: Histories) -> Sparse:
-        ratings, rows = sparse(arrays["ratings"], np.float64), len(rated)
+        ratings, rows, size = _whole(arrays["ratings"]), len(rated), self.compared(arrays)
         if self.exact:
-            raters, candidates = sparse(arrays["raters"], np.float64), np.empty((rows, 0), np.int32)
+            raters, candidates = _whole(arrays["raters"]), np.empty((rows, 0), np.int32)
         else:
             ones, own = weighted(rated, np.ones(len(rated.items))), Cells.of(rated.owners[:, None])
-            raters, candidates = (
-                ratings,
-                np.sort(nearest(ones, arrays["raters"], rated, CANDIDATES, own).numbers),
-            )
-        size, query = candidates.shape[1] or len(arrays["means"]), weighted(rated, rated.ratings, np.float64)
+            raters, candidates = ratings, np.sort(nearest(ones, arrays["raters"], rated, size, own).numbers)
+        precision = _precision(rated) if ratings[2].dtype == np.float32 else np.float64
+        query = weighted(rated, rated.ratings, precision)
         out = np.empty(rows + 1, np.uint32), np.empty(rows * size, np.uint32), np.empty(rows * size)
-        space = np.zeros(rated.n_items, np.int32), np.zeros((size, 6)), np.empty(size), workspace(size, 0)[0]
         barred = plain(rated.owners, np.int32), plain(rated.erased, np.int32)
         rules = self.min_overlap, float(self.shrinkage), self.negatives
-        pearson.neighbors(query, ratings, raters, candidates, barred, rules, space, out)
+        with (
+            borrowed(rated.n_items, np.int32) as mine,
+            borrowed(size * pearson.SUMS, precision) as sums,
+            workspace(size, 0) as (keys, _),
+        ):
+            space = mine, sums, (np.empty(size, np.uint32), np.empty(size)), keys
+            pearson.neighbors(query, ratings, raters, candidates, barred, rules, space, out)
         return out
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
@@ -103,14 +114,20 @@ class _Predictions:
 
     def _walk(self, n: int, cells: Cells, allowed: Array) -> tuple[Top, Array]:
         model, arrays, rated = self.model, self.arrays, self.rated
-        ratings, own_means = sparse(arrays["ratings"], np.float64), _means(rated)
+        ratings, own_means, width = _whole(arrays["ratings"]), _means(rated), rated.n_items + 1
         top, out = Top.blank(len(rated), n), np.empty(len(cells.columns), np.float32)
-        space = np.zeros((rated.n_items + 1, 3)), workspace(rated.n_items, n)[0]
-        step = max(1, LISTED_NEIGHBORS // (len(arrays["means"]) if model.exact else CANDIDATES))
+        compared, quorum = model.compared(arrays), (model.k, model.min_neighbors)
+        step, counts = max(1, LISTED_NEIGHBORS // compared), plain(np.arange(compared) < model.k, np.float64)
         for a in range(0, len(rated), step):
             near, means = model.neighbors(arrays, rated.slice(a, a + step)), (arrays["means"], own_means[a:])
             some, lists = between((*cells.whole, out), a, a + step), (top.numbers[a:], top.scores[a:])
-            pearson.predict(near, ratings, means, (model.k, model.min_neighbors), space, some, allowed, lists)
+            with (
+                borrowed(width, np.uint32) as heard,
+                borrowed(2 * width, np.float64) as tally,
+                workspace(2 * width, n) as selecting,
+            ):
+                space = heard, tally, selecting, counts
+                pearson.predict(near, ratings, means, quorum, space, some, allowed, lists)
         return top, out
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
@@ -118,6 +135,17 @@ class _Predictions:
 
     def at(self, wanted: Cells) -> Array:
         return self._walk(0, wanted, EVERY)[1]
+
+
+def _precision(rated: Histories) -> type:
+    """Sums of up to 40,000 products of half stars are exact in single precision, which is faster."""
+    halves = 2 * rated.ratings
+    small = np.abs(halves).max(initial=0) <= 20 and rated.lengths.max(initial=0) <= 40_000
+    return np.float32 if small and (halves == np.rint(halves)).all() else np.float64
+
+
+def _whole(ratings: csr_array) -> Sparse:
+    return sparse(ratings, ratings.dtype.type)
 
 
 def _means(rated: Histories) -> Array:

@@ -10,6 +10,7 @@ from likemind.data.histories import Histories, Mask
 from likemind.kernels.jit import Array, plain, sparse
 from likemind.kernels.lists import calibrate, fill
 from likemind.kernels.pool import blocks, each
+from likemind.kernels.scratch import borrowed
 from likemind.models.base import Evidence
 from likemind.models.fitted import Fitted
 from likemind.models.scores import Cells
@@ -54,8 +55,8 @@ def top_up(lists: Lists, source: Source, place: int, histories: Histories, seen:
     short, n = np.flatnonzero(lists.numbers[:, -1] < 0), lists.numbers.shape[1]
     if len(short):
         numbers, scores = source.fitted().top(histories.take(short), n, seen.take(short), source.allowed)
-        marks = np.zeros(histories.n_items, np.int32)
-        fill(short, (numbers, scores), place, marks, (lists.numbers, lists.scores, lists.sources))
+        with borrowed(histories.n_items, np.bool_) as marks:
+            fill(short, (numbers, scores), place, marks, (*lists,))
 
 
 def evidence_for(
