@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from likemind.models import Auto, Model, Popular, named
 from likemind.models.auto import Effort
 from likemind.progress import log
 from likemind.recommender import Recommender
+from likemind.recommender.controls import length
 from likemind.selection import fit_auto, fit_tuned
 
 
@@ -98,9 +98,7 @@ def compare(
     """
     chosen = [named(model) for model in ([models] if isinstance(models, Model | str) else models)]
     chosen = list({str(model): model for model in [Popular(), *chosen]}.values())
-    if not isinstance(n, Integral) or n < 1:
-        raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
-    whole = read(data)
+    n, whole = length(n), read(data)
     if test is None:
         plan = Split.of(split, whole.histories.times is not None, holding)
         parts = [(whole.select(~held), whole.select(held)) for held in plan.held_out(whole.histories)]

@@ -50,6 +50,17 @@ def test_sparse_product(seed, width, n, density):
     assert_scores(SparseProduct(sparse(csr_array(left)), csr_array(right)), left @ right, 0, n, random)
 
 
+@given(seeds, widths, lengths)
+def test_unordered_candidates_are_the_best_and_nearly_as_many(seed, width, n):
+    random = np.random.default_rng(seed)
+    left, right = whole_numbers(random, (6, 30), 0.3), whole_numbers(random, (30, width), 0.05)
+    product = SparseProduct(sparse(csr_array(left)), csr_array(right))
+    best, found = (product.top(n + 10, Cells.none(6), ordered=ordered).numbers for ordered in (True, False))
+    for ranked, some in zip(best, found, strict=True):
+        assert sorted(some[some >= 0]) == sorted(ranked[: (some >= 0).sum()])
+        assert (some >= 0).sum() >= 0.65 * (ranked >= 0).sum()
+
+
 @given(seeds, lengths, st.integers(1, 50))
 def test_dense_product_counts_items_past_the_weights_as_zero(seed, n, covered):
     random = np.random.default_rng(seed)
@@ -130,11 +141,13 @@ def test_calibration_is_greedy_in_the_divergence(seed, variety):
     shares, taste = random.dirichlet(np.ones(4), 12), random.dirichlet(np.ones(4)).astype(np.float32)
     merits, order = np.linspace(1, 0, 12), np.zeros((1, 5), np.int64)
     numbers = np.arange(12, dtype=np.int32)[None]
-    lists.calibrate(numbers, merits, taste[None], sparse(csr_array(shares)), variety, order)
+    series = random.integers(6, size=12, dtype=np.int32)
+    lists.calibrate(numbers, merits, series[None], taste[None], sparse(csr_array(shares)), variety, order)
     picks = []
     for length in range(1, 6):
         mixes = 0.99 * (shares[picks].sum(axis=0) + shares) / length + 0.01 * taste
         gains = (1 - variety) * merits - variety * length * (taste * np.log(taste / mixes)).sum(axis=1)
+        gains -= variety * (series[:, None] == series[picks]).sum(axis=1)
         gains[picks] = -np.inf
         picks.append(gains.argmax())
     assert order[0].tolist() == picks

@@ -58,6 +58,26 @@ def test_user_pearson_follows_its_definition(seed, hours, negatives, shrinkage, 
             assert prediction == pytest.approx(expected, rel=1e-5, abs=1e-6)
 
 
+@pytest.mark.parametrize("idle", [0, 2000], ids=["small catalog", "large catalog"])
+@pytest.mark.parametrize("odd", [0, 0.123], ids=["half stars", "any rating"])
+def test_user_pearson_lists_a_stranger_by_the_definition(idle, odd):
+    random = np.random.default_rng(0)
+    table = np.where(random.random((30, 25)) < 0.5, random.integers(1, 11, (30, 25)) / 2, np.nan)
+    table[-1] = np.minimum(table[-1] + odd * random.random(25), 5)
+    users, items = np.nonzero(~np.isnan(table[:-1]))
+    rows = {"user": users, "item": items, "rating": table[users, items]}
+    settings = {"k": 4, "min_neighbors": 2, "min_overlap": 3, "shrinkage": 5, "negatives": True}
+    data = lm.read(rows, items={"item": range(25 + idle), "genres": ["any"] * (25 + idle)})
+    history = {item: rating for item, rating in enumerate(table[-1]) if rating > 0}
+    listed = lm.fit(data, lm.UserPearson(**settings)).recommend(history=history, n=25, exclude=[0])
+    expected = {
+        item: pearson_by_the_book(table, 29, item, **settings) for item in set(range(1, 25)) - set(history)
+    }
+    found = dict(listed.filter(source="user-pearson")["item", "score"].rows())
+    assert len(found) > 5
+    assert found == pytest.approx({item: score for item, score in expected.items() if score is not None})
+
+
 def test_user_pearson_check_values(real_data):
     recommender = lm.fit(real_data / "ml-100k/ua.base", lm.UserPearson(**CLASSIC))
     predictions = recommender.predict(pl.DataFrame({"user": [1, 1, 1], "item": [20, 61, 155]}))

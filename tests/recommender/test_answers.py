@@ -61,6 +61,15 @@ def test_variety_follows_a_wide_taste(ease):
     assert sum(toy.genre_of(item) == 0 for item in plain) > 6
 
 
+def test_variety_keeps_one_series_from_filling_a_list_even_without_genres():
+    titles = ["The Siege", "Siege II", "Siege 3: Gold", "SIEGE 4", "Tall Ships", "Tall Trees"]
+    rows = [(user, title) for place, title in enumerate(titles) for user in range(10 - place)]
+    popular = lm.fit(pl.DataFrame(rows, ["user", "title"], orient="row"), "popular")
+    plain, varied = (popular.recommend("new", 3, variety=amount)["item"].to_list() for amount in (0, 0.9))
+    assert plain == titles[:3]
+    assert varied == ["The Siege", "Tall Ships", "Tall Trees"]
+
+
 def test_filters_take_exact_titles_and_name_what_is_unknown(ease, caplog):
     table = ease.recommend(history=["i0"], allow=["Title 1", "i2", "i3", "title 4"], exclude="Title 3")
     assert set(table["item"]) == {"i1", "i2"}

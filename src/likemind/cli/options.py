@@ -36,7 +36,9 @@ Effort = Annotated[
 ]
 Tune = Annotated[bool, typer.Option("--tune", help="Search for the settings that --set does not give.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")]
-Variety = Annotated[float, typer.Option(help="From 0 to 1: make a list's genres follow the user's own.")]
+Variety = Annotated[
+    float, typer.Option(help="From 0 to 1: fewer of one series, and genres like the user's own.")
+]
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -9,6 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
+from likemind.data.titles import normalize
+
 SCHEMA = pl.Schema(
     {
         "title": pl.String(),
@@ -61,6 +63,14 @@ class Catalog:
         shares = hstack([matrix, csr_array((counts == 0)[:, None])], format="csr", dtype=np.float64)
         shares.data /= np.repeat(np.maximum(counts, 1), np.maximum(counts, 1))
         return shares
+
+    @cached_property
+    def series(self) -> NDArray[np.int32]:
+        """One number for the titles that begin alike: by two words, less an article and any numeral."""
+        words = normalize(pl.col("title")).str.replace(r"^(?:the|an?) ", "").str.extract(r"^(\S+(?: \S+)?)")
+        start = words.str.replace(r" (?:\d+|[ivx]+)$", "")
+        numbers = start.rank("dense").cast(pl.Int32).fill_null(-pl.int_range(pl.len(), dtype=pl.Int32))
+        return self.table.select(numbers).to_series().to_numpy()
 
     @cached_property
     def terms(self) -> Labels:

@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from likemind.data.histories import Indices
 from likemind.kernels.pool import runs
 
-LONG = 200_000  # rows, from which text is numbered as categories
-
 
 def id_text(value: object) -> str:
     """One id as text: 7, 7.0 and " 7 " are the same id, and "007" is another."""
@@ -55,16 +53,14 @@ class Ids:
 
 def number(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     """A column's distinct values as they first appear, and each row's number. Nulls stay null."""
-    if column.dtype == pl.String and len(column) > LONG and not column.has_nulls():
-        kind = pl.Categorical(pl.Categories.random())  # hashed once, on all cores
-        coded = column.to_frame().lazy().cast(kind).collect(engine="streaming").to_series()
-        distinct, numbers = _number_small(coded.to_physical(), cast(int, coded.to_physical().max()))
-        return distinct.cast(pl.UInt32).cat.to(coded.dtype).cast(pl.String), numbers
     if column.dtype.is_integer() and column.dtype != pl.Int128 and len(column) and not column.has_nulls():
         low, top = cast(tuple[int, int], (column.min(), column.max()))
         if low >= 0 and top < len(column):
             return _number_small(column, top)
     distinct = column.drop_nulls().unique(maintain_order=True)
+    if column.dtype == pl.String:  # twice as fast as a join
+        coded = column.to_frame().lazy().cast(pl.Enum(distinct)).collect(engine="streaming").to_series()
+        return distinct, coded.to_physical().cast(pl.Int32)
     numbered = distinct.to_frame("id").with_row_index()
     rows = column.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
     return distinct, rows["index"].cast(pl.Int32)

@@ -7,7 +7,7 @@ from likemind.data.dataset import Dataset
 from likemind.kernels.jit import Array, sparse
 from likemind.models.algebra import inverse, leading_directions, scaled, squares, times_dense
 from likemind.models.scores import Cells
-from likemind.recommender.lists import genre_mix
+from likemind.recommender.variety import genre_mix
 
 EMBEDDING = 16  # directions that stand in for genres where there are none
 

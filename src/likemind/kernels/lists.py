@@ -1,10 +1,11 @@
-"""Loops over finished lists: filling them up, and evening out their genres."""
+"""Loops over finished lists: filling them up, and evening out their series and genres."""
 
 import numpy as np
 
 from likemind.kernels.jit import Array, Sparse, kernel
 
 SMOOTHING = 0.01
+REPETITION = 1.0  # at a variety of a half, the next of a series must rank e times as high
 
 
 @kernel
@@ -30,15 +31,17 @@ def fill(rows: Array, extra: tuple[Array, Array], source: int, marks: Array, lis
 
 @kernel
 def calibrate(
-    numbers: Array, merits: Array, tastes: Array, shares: Sparse, variety: float, order: Array
+    numbers: Array, merits: Array, series: Array, tastes: Array, shares: Sparse, variety: float, order: Array
 ) -> None:
     """Greedily order each row by merit less the divergence of the list's genres from the taste (Steck 2018).
 
-    `shares` splits each item among its genres. `order` gets the places of the picks.
+    Each pick counts against the rest of its `series`. `shares` splits each item among its genres.
+    `order` gets the places of the picks.
     """
     starts, genres, parts = shares
     for r in range(len(numbers)):
         taken, mix = np.zeros(numbers.shape[1], np.bool_), np.zeros(tastes.shape[1])
+        repeats = np.zeros(numbers.shape[1])
         for length in range(order.shape[1]):
             best, best_gain = -1, -np.inf
             for place in range(numbers.shape[1]):
@@ -51,11 +54,13 @@ def calibrate(
                     if taste > 0:
                         before = (1 - SMOOTHING) * mix[genres[entry]] + SMOOTHING * taste * (length + 1)
                         closer += taste * np.log1p((1 - SMOOTHING) * parts[entry] / before)
-                gain = (1 - variety) * merits[place] + variety * closer * (length + 1)
+                gain = (1 - variety) * merits[place] + variety * (closer * (length + 1) - repeats[place])
                 if gain > best_gain:
                     best, best_gain = place, gain
             if best < 0:
                 break
             order[r, length], taken[best] = best, True
+            for place in range(numbers.shape[1]):
+                repeats[place] += REPETITION * (series[r, place] == series[r, best])
             for entry in range(starts[numbers[r, best]], starts[numbers[r, best] + 1]):
                 mix[genres[entry]] += parts[entry]

@@ -9,7 +9,7 @@ import numpy as np
 
 from likemind.kernels.jit import Array, Rows, Sparse, arithmetic, int64, kernel, uint64
 from likemind.kernels.machine import prefetch
-from likemind.kernels.select import choose, pack, scan
+from likemind.kernels.select import choose, gather, pack, scan
 
 Space = tuple[Array, Array]
 AHEAD = 8
@@ -140,6 +140,7 @@ def sparse_top(
     allowed: Array,
     row: Array,
     space: Space,
+    ordered: bool,
     numbers: Array,
     scores: Array,
 ) -> None:
@@ -165,7 +166,10 @@ def sparse_top(
             count = scan(row, allowed, np.float32(0), numbers.shape[1], space)
             for j in range(len(row)):
                 row[j] = 0
-        choose(keys, count, numbers[r], scores[r])
+        if ordered:
+            choose(keys, count, numbers[r], scores[r])
+        else:
+            gather(keys, count, numbers[r])
 
 
 @kernel
@@ -224,7 +228,7 @@ def order_top(order: Array, seen: Rows, allowed: Array, marks: Array, numbers: A
                 marks[seen[1][entry]] = False
 
 
-@kernel
+@arithmetic
 def chosen_top(
     left: Sparse, right: Sparse, scales: Array, chosen: Rows, row: Array, keys: Array, top: Space
 ) -> None:

@@ -128,6 +128,15 @@ def choose(keys: Array, count: int, numbers: Array, scores: Array) -> None:
 
 
 @kernel
+def gather(keys: Array, count: int, numbers: Array) -> None:
+    """Write the numbers of the best keys in any order, in nearly all of the places."""
+    if count > len(numbers):
+        count = reaching(keys, count, cutoff(keys, count, max(1, (len(numbers) - 2) * 8 // 9)))
+    for j in range(min(count, len(numbers))):
+        numbers[j] = LOW_BITS - (keys[j] & LOW_BITS)
+
+
+@kernel
 def descending(keys: Array, count: int, first_byte: int) -> None:
     """Radix sort the first `count` keys, with the next `count` + 257 places as scratch. It is stable."""
     starts = keys[2 * count :]

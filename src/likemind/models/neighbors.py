@@ -15,7 +15,7 @@ from likemind.progress import log
 
 EXACT_USERS = 10_000
 EXACT_WORK = 1.5e9  # meetings of two users at an item; about twice those of MovieLens 1M
-SAMPLED = 150, 1000  # the fewest and most users that the approximate search keeps for each item
+SAMPLED = 100, 1000  # the fewest and most users that the approximate search keeps for each item
 SAMPLED_PER_ITEM = 7  # of a usual history, between those
 
 
@@ -56,10 +56,12 @@ def capped(audiences: csr_array) -> csr_array:
     return scaled(sample, rows=chances**0.3)
 
 
-def nearest(votes: Sparse, audiences: csr_array, histories: Histories, k: int, barred: Cells) -> Top:
+def nearest(
+    votes: Sparse, audiences: csr_array, histories: Histories, k: int, barred: Cells, *, ordered: bool = True
+) -> Top:
     """The k users with the largest `votes @ audiences`, apart from barred and erased ones."""
     usable = EVERY
     if len(histories.erased):
         usable = np.ones(audiences.shape[1], np.bool_)
         usable[histories.erased] = False
-    return SparseProduct(votes, audiences).top(min(k, audiences.shape[1]), barred, usable)
+    return SparseProduct(votes, audiences).top(min(k, audiences.shape[1]), barred, usable, ordered=ordered)

@@ -207,11 +207,12 @@ class SparseProduct:
     left: Sparse
     right: csr_array
 
-    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+    def top(self, n: int, seen: Cells, allowed: Array = EVERY, *, ordered: bool = True) -> Top:
+        """Unless `ordered`, it gives only the numbers of nearly n, in any order, which is quicker."""
         rows, width = len(self.left[0]) - 1, self.right.shape[1]
         top = Top.blank(rows, n)
         with borrowed(width, np.float32) as row, workspace(width, n) as space:
-            products.sparse_top(self.left, sparse(self.right), seen.whole, allowed, row, space, *top)
+            products.sparse_top(self.left, sparse(self.right), seen.whole, allowed, row, space, ordered, *top)
         return top
 
     def at(self, wanted: Cells) -> Array:

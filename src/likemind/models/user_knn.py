@@ -16,7 +16,7 @@ from likemind.models.neighbors import Neighbors, nearest
 from likemind.models.scores import Cells, Scores, SparseProduct, Top, weighted
 from likemind.models.votes import Votes
 
-CANDIDATES = 1.25  # for each neighbor, in the approximate search
+CANDIDATES = 1.4  # for each neighbor, in the approximate search
 IDENTICAL = 1 - 1e-5
 
 
@@ -48,8 +48,10 @@ class UserKNN(Neighbors, Votes):
     def neighbors(self, arrays: Arrays, histories: Histories) -> tuple[Top, Array]:
         """Each history's neighbors with their cosines, and the history's own length."""
         votes, nobody = weighted(histories, self.votes(histories)), Cells.none(len(histories))
-        searched = self.k + 1 if self.exact else round(CANDIDATES * (self.k + 1))
-        users, overlaps = nearest(votes, arrays["audiences"], histories, searched, nobody)
+        searched = self.k + 1 if self.exact else round(CANDIDATES * self.k) + 5
+        users, overlaps = nearest(
+            votes, arrays["audiences"], histories, searched, nobody, ordered=bool(self.exact)
+        )
         if not self.exact:
             candidates, (users, overlaps) = Cells.of(users).whole, Top.blank(len(histories), self.k + 1)
             with borrowed(histories.n_items, np.float32) as row, workspace(searched, 0) as (keys, _):

@@ -59,7 +59,10 @@ class UserPearson(Neighbors):
             raters, candidates = _whole(arrays["raters"]), np.empty((rows, 0), np.int32)
         else:
             ones, own = weighted(rated, np.ones(len(rated.items))), Cells.of(rated.owners[:, None])
-            raters, candidates = ratings, np.sort(nearest(ones, arrays["raters"], rated, size, own).numbers)
+            raters, candidates = (
+                ratings,
+                np.sort(nearest(ones, arrays["raters"], rated, size, own, ordered=False).numbers),
+            )
         precision = _precision(rated) if ratings[2].dtype == np.float32 else np.float64
         query = weighted(rated, rated.ratings, precision)
         out = np.empty(rows + 1, np.uint32), np.empty(rows * size, np.uint32), np.empty(rows * size)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ class Controls:
     exclude_genres: Iterable[str] | None = None  # no item with one of these genres
     include_seen: bool = False  # also items that the user already has
     only_new: bool = False  # only items that nobody has used yet
-    variety: float = 0.0  # from 0 to 1: how closely the list's genres follow the user's own
+    variety: float = 0.0  # from 0 to 1: fewer of one series, and genres more like the user's own
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Controls":
@@ -49,6 +49,12 @@ class Controls:
         if self.only_new:
             masks.append(data.audience == 0)
         return np.logical_and.reduce(masks) if masks else None
+
+
+def length(n: Any) -> int:
+    if not isinstance(n, Integral) or n < 1:
+        raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
+    return int(n)
 
 
 def listed(values: Any) -> list[Any]:

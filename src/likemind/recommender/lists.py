@@ -1,21 +1,18 @@
-"""Making full lists for a block of histories: the model first, then its fall-backs, then variety."""
+"""Making full lists for a block of histories: the model first, and then its fall-backs."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from likemind.data.histories import Histories, Mask
-from likemind.kernels.jit import Array, plain, sparse
-from likemind.kernels.lists import calibrate, fill
+from likemind.kernels.jit import Array
+from likemind.kernels.lists import fill
 from likemind.kernels.pool import blocks, each
 from likemind.kernels.scratch import borrowed
 from likemind.models.base import Evidence
 from likemind.models.fitted import Fitted
 from likemind.models.scores import Cells
-
-VARIETY_POOL = 100  # items that variety may reorder
 
 
 class Source(NamedTuple):
@@ -68,23 +65,3 @@ def evidence_for(
         items = numbers[(places == place) & (numbers >= 0)]
         found.update(zip(items.tolist(), sources[place].fitted().explain(history, items), strict=True))
     return [(item, found[item]) for item in numbers[numbers >= 0].tolist()]
-
-
-def genre_mix(weights: csr_array, shares: csr_array) -> Array:
-    """Each row's share of each genre, from its weights on items."""
-    totals: Array = (weights @ shares).toarray()
-    mix: Array = totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-30)
-    return mix
-
-
-def vary(lists: Lists, histories: Histories, shares: csr_array, variety: float, n: int) -> Lists:
-    """The first n of each list once its head is reordered toward the user's own mix of genres."""
-    rows, length = lists.numbers.shape
-    pool = min(VARIETY_POOL, length)
-    merits = -np.log(np.arange(1, pool + 1))
-    tastes = plain(genre_mix(histories.matrix(histories.liked), shares))
-    order = np.tile(np.arange(n), (rows, 1))
-    picks = order[:, :pool].copy()
-    calibrate(lists.numbers[:, :pool].copy(), merits, tastes, sparse(shares), float(variety), picks)
-    order[:, :pool] = picks
-    return Lists(*(np.take_along_axis(table, order, 1) for table in lists))

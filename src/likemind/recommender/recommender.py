@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -25,10 +24,12 @@ from likemind.models.scores import Cells
 from likemind.progress import log, progress
 from likemind.recommender import storage
 from likemind.recommender.audience import Audience
-from likemind.recommender.controls import Controls
-from likemind.recommender.lists import VARIETY_POOL, Lists, Source, evidence_for, make_lists, top_up, vary
+from likemind.recommender.controls import Controls, length
+from likemind.recommender.lists import Lists, Source, evidence_for, make_lists
 from likemind.recommender.reasons import Explanation, evidence_table, reason
 from likemind.recommender.similar import Likeness
+from likemind.recommender.variety import VARIETY_POOL, vary
+from likemind.recommender.words import titles
 
 STREAMED_ROWS = 500_000  # in one piece of a stream
 
@@ -124,9 +125,7 @@ class Recommender:
                 advance(len(some.users))
 
     def _length(self, n: int) -> int:
-        if not isinstance(n, Integral) or n < 1:
-            raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
-        return min(int(n), len(self.data.items))
+        return min(length(n), len(self.data.items))
 
     def sources(self, wishes: Controls) -> list[Source]:
         """The model, then popular items, then new items by their content, and then any item at all."""
@@ -152,10 +151,8 @@ class Recommender:
         histories, seen = audience.histories, audience.barred(wishes.include_seen)
         if not wishes.variety:
             return make_lists(sources, histories, seen, n)
-        if not self.data.catalog.genres.names:
-            raise InputError("variety needs genres: give a table of items with --items.")
         lists = make_lists(sources, histories, seen, max(n, VARIETY_POOL))
-        return vary(lists, histories, self.data.catalog.genre_shares, wishes.variety, n)
+        return vary(lists, histories, self.data, wishes.variety, n)
 
     def _table(self, audience: Audience, sources: list[Source], lists: Lists, explain: bool) -> pl.DataFrame:
         listed = lists.numbers >= 0
@@ -167,7 +164,7 @@ class Recommender:
             self.data.items.as_given[items].alias("item"),
             pl.Series("score", lists.scores[listed].astype(np.float64)),
             pl.Series("source", [source.name for source in sources])[lists.sources[listed]],
-            *self._titles(items),
+            *titles(self.data, items),
             *(pl.Series(name, got, pl.String if name == "reason" else None) for name, got in remarks.items()),
         ]
         return pl.DataFrame(columns)
@@ -192,13 +189,6 @@ class Recommender:
                 for item, evidence in evidence_for(sources, history, lists.numbers[row], lists.sources[row])
             ]
         return remarks
-
-    def _titles(self, items: Array) -> list[pl.Series]:
-        return [self._all_titles[items]] if self.data.catalog.has("title") else []
-
-    @cached_property
-    def _all_titles(self) -> pl.Series:
-        return self.data.catalog.table["title"].fill_null(self.data.items.text)
 
     def ratings(self, histories: Histories, wanted: Cells, *, ask_rater: bool = True) -> tuple[Array, Mask]:
         """A rating for each cell, unclipped, and which of them fell back to the baseline."""
@@ -269,50 +259,16 @@ class Recommender:
 
     def similar_items(self, item: Any, n: int = 10) -> pl.DataFrame:
         """Items with much the same audience, and then ones with like genres and text."""
-        number, n = find_item(self.data, item), self._length(n)
         allowed = ~self.data.add_ons if self.hidden is None else ~(self.data.add_ons | self.hidden)
-        top = self._likeness.items(number, n, allowed, self.data.histories.erased)
-        lists = Lists(*top, np.zeros((1, n), np.int8))
-        if lists.numbers[0, -1] < 0 and self.data.catalog.described:
-            one, value = np.array([number]), np.array([self.data.scale.typical])
-            alone = Histories.from_pairs(
-                0 * one, one, value, None, (1, len(self.data.items)), self.data.scale
-            )
-            top_up(
-                lists,
-                Source("content", lambda: self._companion(Content()), allowed),
-                1,
-                alone,
-                Cells.of(one[None]),
-            )
-        numbers, scores, sources = (table[lists.numbers >= 0] for table in lists)
-        return pl.DataFrame(
-            {
-                "rank": np.arange(1, len(numbers) + 1),
-                "item": self.data.items.as_given[numbers],
-                "score": scores.astype(np.float64),
-                "source": pl.Series(["item-knn", "content"])[sources],
-            }
-        ).hstack(self._titles(numbers))
+        content = Source("content", lambda: self._companion(Content()), allowed)
+        return self._likeness.items(find_item(self.data, item), self._length(n), allowed, content)
 
     def similar_users(self, user: Any = None, n: int = 10, *, history: Any = None) -> pl.DataFrame:
         """Users with much the same history, and how many items they share."""
         mine = self.audience(user, history).histories
         if len(mine) != 1 or not len(mine.items):
             raise InputError(f"similar needs one user with a history, and {user!r} is not one.")
-        self._length(n)
-        top = self._likeness.users(mine, n)
-        numbers, scores = (table[top.numbers >= 0] for table in top)
-        theirs = self.data.histories.take(numbers)
-        return pl.DataFrame(
-            {
-                "rank": np.arange(1, len(numbers) + 1),
-                "user": self.data.users.as_given[numbers],
-                "score": scores.astype(np.float64),
-                "source": pl.Series(["user-knn"] * len(numbers), dtype=pl.String),
-                "shared": theirs.per_row(np.isin(theirs.items, mine.items)).astype(np.int64),
-            }
-        )
+        return self._likeness.users(mine, length(n))
 
 
 def _announce_unknown(kind: str, ids: pl.Series, numbers: Array) -> None:

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
@@ -12,6 +13,8 @@ from likemind.models.algebra import inverse, scaled, squares
 from likemind.models.neighbors import nearest
 from likemind.models.scores import Cells, SparseProduct, Top, weighted
 from likemind.models.votes import Votes
+from likemind.recommender.lists import Lists, Source, top_up
+from likemind.recommender.words import titles
 
 READING = Votes(emphasis=1)
 SHRINKAGE = 5  # keeps two items with one user between them from being a perfect match
@@ -40,17 +43,38 @@ class Likeness:
     def _unit_users(self) -> csr_array:
         return scaled(self._audiences, columns=inverse(squares(self._votes), 0.5))
 
-    def items(self, item: int, n: int, allowed: Array, erased: Array) -> Top:
+    def _by_audience(self, item: int, n: int, allowed: Array) -> Top:
         unit, votes = self._unit_items
         _, users, theirs = sparse(self._audiences[[item]])
-        audience = (
-            unsigned(np.array([0, len(users)])),
-            users,
-            plain(theirs * unit[item] * ~np.isin(users, erased)),
-        )
+        weights = plain(theirs * unit[item] * ~np.isin(users, self.data.histories.erased))
+        audience = unsigned(np.array([0, len(users)])), users, weights
         return SparseProduct(audience, votes).top(n, Cells.of(np.array([[item]])), allowed)
 
-    def users(self, history: Histories, n: int) -> Top:
+    def items(self, item: int, n: int, allowed: Array, content: Source) -> pl.DataFrame:
+        data, lists = self.data, Lists(*self._by_audience(item, n, allowed), np.zeros((1, n), np.int8))
+        if lists.numbers[0, -1] < 0 and data.catalog.described:
+            one, value = np.array([item]), np.array([data.scale.typical])
+            alone = Histories.from_pairs(0 * one, one, value, None, (1, len(data.items)), data.scale)
+            top_up(lists, content, 1, alone, Cells.had(alone))
+        numbers, scores, sources = (table[lists.numbers >= 0] for table in lists)
+        names = pl.Series(["item-knn", content.name])[sources]
+        return _ranked(data.items.as_given[numbers].alias("item"), scores, names).hstack(
+            titles(data, numbers)
+        )
+
+    def users(self, history: Histories, n: int) -> pl.DataFrame:
         votes = READING.votes(history)
         unit = weighted(history, votes / max(float(np.linalg.norm(votes)), 1e-20))
-        return nearest(unit, self._unit_users, history, n, Cells.of(history.owners[:, None]))
+        top = nearest(unit, self._unit_users, history, n, Cells.of(history.owners[:, None]))
+        numbers, scores = (table[top.numbers >= 0] for table in top)
+        theirs, names = (
+            self.data.histories.take(numbers),
+            pl.Series(["user-knn"] * len(numbers), dtype=pl.String),
+        )
+        shared = pl.Series("shared", theirs.per_row(np.isin(theirs.items, history.items)).astype(np.int64))
+        return _ranked(self.data.users.as_given[numbers].alias("user"), scores, names).hstack([shared])
+
+
+def _ranked(ids: pl.Series, scores: Array, sources: pl.Series) -> pl.DataFrame:
+    ranks = np.arange(1, len(ids) + 1)
+    return pl.DataFrame({"rank": ranks, ids.name: ids, "score": scores.astype(np.float64), "source": sources})

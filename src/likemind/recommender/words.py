@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
 from likemind.data.dataset import Dataset
 
 TIME_UNITS = {"hours": " h", "minutes": " min"}
@@ -42,6 +46,14 @@ class Words:
 
     def items(self, count: int) -> str:
         return _counted(count, self.item)
+
+
+def titles(data: Dataset, items: NDArray[np.integer]) -> list[pl.Series]:
+    """A result table's column of titles, if the catalog has any. An id stands in for a missing one."""
+    if not data.catalog.has("title"):
+        return []
+    found = data.catalog.table["title"][items]
+    return [found.fill_null(data.items.text[items]) if found.has_nulls() else found]
 
 
 def _counted(count: int, noun: str) -> str:

@@ -100,7 +100,7 @@ class Live(Recommender):
         data = self.data
         user, item = data.users.text[int(data.histories.lengths.argmax())], data.items.text[0]
         audience = Audience.of_users(data, [user, ""])
-        self.recommend(audience, explain=True, variety=0.5 if data.catalog.genres.names else 0)
+        self.recommend(audience, explain=True, variety=0.5 if data.texts.described else 0)
         self.ratings(audience.histories, Cells.of(np.zeros((2, 1), np.int32)))
         self.similar_users(audience.slice(0, 1))
         self.similar_items(item)

@@ -52,7 +52,7 @@ class Wishes(Strict):
     exclude_genres: list[Label] | None = Field(None, max_length=100, description="No item with one of these.")
     include_seen: bool = Field(False, description="Also items that the user already has.")
     only_new: bool = Field(False, description="Only items that nobody has used yet.")
-    variety: float = Field(0, ge=0, le=1, description="How closely the list's genres follow the user's own.")
+    variety: float = Field(0, ge=0, le=1, description="Fewer of one series, and genres like the user's own.")
 
     def controls(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.model_fields_set & _CONTROLS}
