@@ -214,11 +214,12 @@ def test_a_taken_port_gets_one_clear_message_before_any_work(launch, plays):
     assert re.fullmatch(r"Error: Port \d+ is taken.*--port N\.\n", server.log)
 
 
-def test_the_demo_opens_a_profile_of_simulated_players(launch, tmp_path):
+@pytest.mark.parametrize("cache", ["cache", "browser/cache"], ids=["writable", "no place to write"])
+def test_the_demo_opens_a_profile_of_simulated_players(cache, launch, tmp_path):
     (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
     browser.chmod(0o700)
     kernels = os.environ.get("NUMBA_CACHE_DIR") or str(user_cache_path("likemind"))
-    env = {"BROWSER": str(browser), "XDG_CACHE_HOME": str(tmp_path), "NUMBA_CACHE_DIR": kernels}
+    env = {"BROWSER": str(browser), "XDG_CACHE_HOME": str(tmp_path / cache), "NUMBA_CACHE_DIR": kernels}
     server = launch(command="demo", env=env).ready()
     opened = until(lambda: (tmp_path / "opened").exists() and (tmp_path / "opened").read_text().strip())
     assert opened == f"{server.url}/users/1"

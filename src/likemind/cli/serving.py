@@ -1,6 +1,9 @@
 """The commands that start the web app."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
@@ -29,15 +32,19 @@ def demo(
     from likemind.server.running import bind, run
     from likemind.server.settings import Settings
 
-    data, store = lm.sample(), str(user_cache_path("likemind") / "demo" / "feedback.db")
-    settings = Settings(store, prepare(data, lm.Auto(effort="quick"), store))
-    try:
-        listener = bind("127.0.0.1", PORT if port is None else port)
-    except InputError:
-        if port is not None:
-            raise
-        listener = bind("127.0.0.1", 0)
-    run(settings, listener, show=f"/users/{data.users.text[0]}" if show else None)
+    with TemporaryDirectory(ignore_cleanup_errors=True) as spare:
+        folder = user_cache_path("likemind") / "demo"
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        data, store = lm.sample(), str(Path(folder if os.access(folder, os.W_OK) else spare, "feedback.db"))
+        settings = Settings(store, prepare(data, lm.Auto(effort="quick"), store))
+        try:
+            listener = bind("127.0.0.1", PORT if port is None else port)
+        except InputError:
+            if port is not None:
+                raise
+            listener = bind("127.0.0.1", 0)
+        run(settings, listener, show=f"/users/{data.users.text[0]}" if show else None)
 
 
 @o.reads_data

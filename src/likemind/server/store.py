@@ -87,7 +87,7 @@ class Store:
             self._engine = sa.create_engine(self._url, hide_parameters=True, pool_pre_ping=not self.file)
         except ImportError:
             raise InputError(
-                'PostgreSQL needs a driver. In the source folder: pip install ".[postgres]"'
+                'PostgreSQL needs a driver. From the likemind folder: pip install ".[postgres]"'
             ) from None
         sa.event.listen(self._engine, "connect", _set_up_sqlite if self.file else _set_up_postgres)
         self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
