@@ -14,7 +14,12 @@ import polars as pl
 from benchmarks.common import DATA
 from likemind.data.reading import read
 
-SIZES = (2_500_000, 25_000_000)
+FILES = (
+    (2_500_000, ""),
+    (25_000_000, ""),
+    (25_000_000, ", shuffled, 4% repeats"),
+    (10_000_000, ", the same with text ids and ISO times"),
+)
 REPEATS = 3
 READERS = {
     "likemind": read,
@@ -23,15 +28,23 @@ READERS = {
 }
 
 
-def write_ratings(path, size):
+def write_ratings(path, size, form):
     """Ratings shaped like MovieLens 25M: about 150 a user over 60,000 films, with a long tail."""
     random = np.random.default_rng(0)
     draws = int(size * 1.05)
     users, films = random.integers(1, size // 150, draws), (60_000 * random.random(draws) ** 3).astype(int)
     pairs = pl.DataFrame({"userId": users, "movieId": films + 1}).unique().sort(pl.all()).head(size)
-    pairs.with_columns(
+    rows = pairs.with_columns(
         rating=random.integers(1, 11, size) / 2, timestamp=random.integers(8 * 10**8, 16 * 10**8, size)
-    ).write_csv(path)
+    )
+    if form:
+        rows = pl.concat([rows.head(size - size // 25), rows.sample(size // 25, seed=0)]).sample(
+            size, shuffle=True, seed=0
+        )
+    if "text" in form:
+        time = pl.from_epoch("timestamp").dt.to_string("%Y-%m-%dT%H:%M:%SZ")
+        rows = rows.with_columns(pl.format("u{}", "userId"), pl.format("B{}", "movieId"), time)
+    rows.write_csv(path)
 
 
 def measure(reader, path):
@@ -64,10 +77,10 @@ def main():
     print("|---|--:|--:|---|--:|--:|--:|")
     compare("MovieLens 1M `ratings.dat`, with its films", DATA / "ml-1m" / "ratings.dat", "pandas")
     with tempfile.TemporaryDirectory() as folder:
-        for size in SIZES:
+        for size, form in FILES:
             path = Path(folder, "ratings.csv")
-            alone(write_ratings, path, size)
-            compare(f"CSV, {size:,} rows", path, "Polars")
+            alone(write_ratings, path, size, form)
+            compare(f"CSV, {size:,} rows{form}", path, "Polars")
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def test_ratings_on_another_scale_are_refused(ours, theirs):
         read_test(ratings(theirs), read(ratings(ours)))
 
 
-@pytest.mark.parametrize("theirs", [[0.5, 5], [4, 5], [1, 4]])
+@pytest.mark.parametrize("theirs", [[0.5, 5], [4, 5], [1, 3]])
 def test_either_file_may_lack_an_end_of_the_scale(theirs):
     train = read(ratings([1, 5]))
     assert read_test(ratings(theirs), train).scale == train.scale

@@ -118,6 +118,7 @@ def test_numbers_as_people_write_them(cells, options, values, entries):
         ("2024-01-31T18:30:05.123456789Z", "2020-01-01T00:00:00Z", "2024-01-31T18:30:05.123456789"),
         ("2024-01-31 18:30:05.5+00:00", "2020-01-01 00:00:00.25+00:00", "2024-01-31T18:30:05.5"),
         ("2024-01-31 18:30:05+01:00", "2020-01-01 00:00:00+01:00", "2024-01-31T17:30:05"),
+        ("2024-01-31 T09:30", "2020-01-01", "2024-01-31T09:30"),
         ("2024-01-31T9:30", "18:30 2020-01-01", "2024-01-31T09:30"),
         ("2024-01-31 18:30:05-05:30", "2020-01-01 00:00:00+00:00", "2024-02-01T00:00:05"),
         ("02/01/2024 6:30 PM", "1/31/2020 12:00 AM", "2024-02-01T18:30"),
@@ -149,6 +150,11 @@ def test_date_order_settles_doubt_and_a_clock_column_joins_its_date(entries):
     for order, day in (("day-first", "2024-02-01"), ("month-first", "2024-01-02")):
         time = entries(read(content, date_order=order), "times")["1", "a"]
         assert np.datetime64(time, "ns") == np.datetime64(f"{day}T18:30")
+
+
+def test_a_short_year_among_iso_times_does_not_wrap_round(entries):
+    found = entries(read(column("time", ["2020-01-02 10:00:00", "17-03-21 10:00:00"])), "times")
+    assert np.datetime64(found["1", "i1"], "ns") == np.datetime64("2021-03-17T10:00")
 
 
 def test_constant_times_are_none_and_a_row_without_one_is_kept(entries, caplog):

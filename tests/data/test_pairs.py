@@ -6,6 +6,7 @@ import pytest
 
 from likemind.data import pairs
 from likemind.data.reading import read
+from likemind.data.scale import Scale
 
 
 @pytest.mark.parametrize("bits", [63, 36], ids=["all bits", "short of bits"])
@@ -37,3 +38,18 @@ def test_rows_with_repeats(bits, feedback, grouped, monkeypatch):
     assert np.array_equal(named.histories.values, got.values)
     assert (np.diff(data.audience) <= 0).all()
     assert (np.diff(got.rows.astype(np.int64) << 32 | got.items) > 0).all()
+
+
+def test_many_ids_are_found_as_few_are():
+    users = read({"user": [f"u{n}" for n in range(3000)], "item": ["a"] * 3000}).users
+    asked = pl.Series([f" u{n}" for n in range(5000, 0, -2)])
+    assert (
+        users.find(asked).tolist()
+        == users.find(list(asked)).tolist()
+        == [n if n < 3000 else -1 for n in range(5000, 0, -2)]
+    )
+
+
+def test_the_typical_value_of_large_data_does_not_follow_the_order_of_rows():
+    values = np.tile([1.0, 50, 50, 50], 1_500_000)
+    assert {Scale.of("amounts", np.roll(values, shift)).typical for shift in range(4)} == {50}

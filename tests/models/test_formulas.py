@@ -66,6 +66,11 @@ def test_approximate_pearson_is_exact_while_no_list_is_capped(data):
     toy.assert_same_lists(*(lm.fit(data, lm.UserPearson(exact=exact)).recommend() for exact in (True, False)))
 
 
+def test_the_approximate_search_needs_no_room_for_more_neighbors_than_there_are_users(data):
+    fitted = lm.fit(data, lm.UserKNN(k=200_000, exact=False)).ranker
+    assert fitted.model.neighbors(fitted.arrays, data.histories)[0].numbers.shape[1] <= len(data.users)
+
+
 def test_large_data_is_searched_approximately_and_says_so(data, monkeypatch, caplog):
     monkeypatch.setattr(neighbors, "EXACT_WORK", 1000)
     monkeypatch.setattr(neighbors, "EXACT_USERS", 100)

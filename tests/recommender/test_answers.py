@@ -62,12 +62,12 @@ def test_variety_follows_a_wide_taste(ease):
 
 
 def test_variety_keeps_one_series_from_filling_a_list_even_without_genres():
-    titles = ["The Siege", "Siege II", "Siege 3: Gold", "SIEGE 4", "Tall Ships", "Tall Trees"]
+    titles = ["The Siege", "Siege II", "Siege: Gold", "SIEGE 4", "Call of Ships", "Call of Trees"]
     rows = [(user, title) for place, title in enumerate(titles) for user in range(10 - place)]
     popular = lm.fit(pl.DataFrame(rows, ["user", "title"], orient="row"), "popular")
     plain, varied = (popular.recommend("new", 3, variety=amount)["item"].to_list() for amount in (0, 0.9))
     assert plain == titles[:3]
-    assert varied == ["The Siege", "Tall Ships", "Tall Trees"]
+    assert varied == ["The Siege", "Call of Ships", "Call of Trees"]
 
 
 def test_filters_take_exact_titles_and_name_what_is_unknown(ease, caplog):

@@ -66,9 +66,11 @@ class Catalog:
 
     @cached_property
     def series(self) -> NDArray[np.int32]:
-        """One number for the titles that begin alike: by two words, less an article and any numeral."""
-        words = normalize(pl.col("title")).str.replace(r"^(?:the|an?) ", "").str.extract(r"^(\S+(?: \S+)?)")
-        start = words.str.replace(r" (?:\d+|[ivx]+)$", "")
+        """One number for the titles that begin alike: by two telling words, less a numeral or a subtitle."""
+        words = normalize(pl.col("title").str.replace(":.*", "")).str.replace_all(
+            r"\b(?:the|an?|of|in|and) ", ""
+        )
+        start = words.str.extract(r"^(\S+(?: \S+)?)").str.replace(r" (?:\d+|[ivx]+)$", "")
         numbers = start.rank("dense").cast(pl.Int32).fill_null(-pl.int_range(pl.len(), dtype=pl.Int32))
         return self.table.select(numbers).to_series().to_numpy()
 

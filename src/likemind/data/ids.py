@@ -36,6 +36,13 @@ class Ids:
 
     def find(self, ids: Iterable[object]) -> Indices:
         """The number of each id, or -1 where it is unknown."""
+        if isinstance(ids, pl.Series) and ids.dtype == pl.String and len(ids) > 1000 + len(self) // 10:
+            numbers = pl.int_range(len(self), dtype=pl.Int32, eager=True)
+            return (
+                ids.str.strip_chars()
+                .replace_strict(self.text, numbers, default=-1, return_dtype=pl.Int32)
+                .to_numpy(writable=True)
+            )
         return np.fromiter((self._numbers.get(id_text(one), -1) for one in ids), np.int32)
 
     def take(self, numbers: NDArray[np.integer]) -> "Ids":
@@ -53,7 +60,12 @@ class Ids:
 
 def number(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     """A column's distinct values as they first appear, and each row's number. Nulls stay null."""
-    if column.dtype.is_integer() and column.dtype != pl.Int128 and len(column) and not column.has_nulls():
+    if (
+        column.dtype.is_integer()
+        and column.dtype not in (pl.Int128, pl.UInt128)
+        and len(column)
+        and not column.has_nulls()
+    ):
         low, top = cast(tuple[int, int], (column.min(), column.max()))
         if low >= 0 and top < len(column):
             return _number_small(column, top)

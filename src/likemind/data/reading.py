@@ -145,10 +145,9 @@ def _on_scale(test: Dataset, scale: Scale) -> Dataset:
     if own.feedback != scale.feedback:
         return test
     if scale.feedback == "ratings":
-        # Either file may lack a rare rating at one end, but not half of the scale.
-        half = (scale.high - scale.low) / 2
-        stunted = len(values) >= 100 and own.high <= scale.low + half and own.low < own.high
-        if half and (stunted or own.high > scale.high + half or own.low < scale.low - half):
+        # Either file may lack the highest rating or two, but hardly half of the scale.
+        lower, higher = sorted((own.high, scale.high))
+        if len(values) >= 100 and own.low < own.high and 0 < 2 * lower <= higher:
             raise InputError(
                 f"{test.about.name} has ratings from {own.low:g} to {own.high:g}, but the training data's "
                 f"run from {scale.low:g} to {scale.high:g}. Put both on one scale."

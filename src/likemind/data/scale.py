@@ -11,7 +11,7 @@ Feedback = Literal["ratings", "amounts", "events"]
 Floats = NDArray[np.float64]
 
 LIKED_FROM = 0.7
-TYPICAL_FROM = 2_000_000  # evenly spaced values, at most
+TYPICAL_FROM = 1_000_000  # values drawn from large data
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,11 @@ class Scale:
         )
         if low > high:
             return cls(feedback, 1.0, 1.0, 1.0, unit)
-        some = values[:: len(values) // TYPICAL_FROM + 1]
+        some = (
+            np.random.default_rng(0).choice(values, TYPICAL_FROM)
+            if len(values) > 2 * TYPICAL_FROM
+            else values
+        )
         liked = some[cls(feedback, low, high, high).liked(some)]
         return cls(
             feedback, low, high, float(np.quantile(liked, 0.5, method="lower")) if len(liked) else high, unit

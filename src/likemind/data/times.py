@@ -23,7 +23,7 @@ _SPREADSHEET_1970 = 25_569
 def read_times(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
     """Nanoseconds since 1970, null where there is no readable time. A time without a zone is UTC."""
     if cells.dtype in (pl.Date, pl.Datetime):
-        return cells.cast(pl.Datetime("ns"), strict=False).to_physical()
+        return cells.cast(pl.Datetime("ns"), strict=False).dt.epoch("ns")
     if cells.dtype.is_integer():
         return _epoch(cells.cast(pl.Int64, strict=False))
     cell = pl.first()
@@ -35,10 +35,13 @@ def read_times(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Serie
     # The commonest layouts need no taking apart, if the first time's fits them all.
     if iso := _ISO.fullmatch(text.drop_nulls().head(1).str.join().item()):
         layout = f"%Y-%m-%d{iso[1]}%H:%M:%S{'%.f' if iso[2] else ''}{iso[3]}"
-        held = pl.when(cell.is_between(pl.lit("1678"), pl.lit("2262"))).then(cell)
+        # Nanoseconds would wrap round outside these years.
+        held = pl.when(cell.is_between(pl.lit("1678"), pl.lit("2262")) & (cell.str.slice(4, 1) == "-")).then(
+            cell
+        )
         parsed = _on_all_cores(text, held.str.to_datetime(layout, time_unit="ns", strict=False, cache=False))
         if parsed.count() == text.count():
-            return parsed.to_physical()
+            return parsed.dt.epoch("ns")
     return _calendar(table, text, options)
 
 
@@ -60,7 +63,7 @@ def _epoch(counts: pl.Series) -> pl.Series:
                 counts.cast(pl.Int64).cast(pl.String).str.to_datetime(layout, time_unit="ns", strict=False)
             )
             if dates.count() == counts.count():
-                return dates.to_physical()
+                return dates.dt.epoch("ns")
     if _SPREADSHEET_1970 < low <= high < 3 * _SPREADSHEET_1970:
         return ((counts.cast(pl.Float64) - _SPREADSHEET_1970) * 86_400_000).round().cast(pl.Int64) * 10**6
     size = max(-low, high)
@@ -84,7 +87,7 @@ def _calendar(table: Table, text: pl.Series, options: ReadOptions) -> pl.Series:
     written, row = number(_on_all_cores(text, cell.str.head(hour)) + after)
     day = (
         written.str.to_lowercase()
-        .str.replace_all(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b|(\d)(?:st|nd|rd|th|t)\b", "${1}")
+        .str.replace_all(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\ba?t\b|(\d)(?:st|nd|rd|th|t)\b", "${1}")
         .str.replace_all(r"[-/.,\s]+", " ")
         .str.strip_chars()
     )

@@ -20,12 +20,10 @@ class Trial:
     def __init__(self, train: Dataset, test: Dataset, count_all: bool) -> None:
         self.train, self.test = train, test
         self.truth = test.histories.keep(test.histories.used)
-        everything = Audience.of_users(train, test.users.text)
-        had, used = Cells.had(everything.histories), everything.histories.used
+        stored = train.histories.take(train.users.find(test.users.text))
+        had, used = Cells.had(stored), stored.used
         # What is only owned stays out of the lists, unread: the rest of a bundle would give the answer away.
-        self.audience = Audience(
-            everything.users, everything.histories.keep(used), None if used.all() else had.keep(~used)
-        )
+        self.audience = Audience(test.users, stored.keep(used), None if used.all() else had.keep(~used))
         self.asked = Cells(self.truth.indptr, train.items.find(test.items.text)[self.truth.items])
         self.wanted = self.asked if count_all else self.asked.keep(self.truth.liked)
         self.counts = np.diff(self.wanted.indptr)

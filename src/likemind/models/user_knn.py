@@ -53,7 +53,8 @@ class UserKNN(Neighbors, Votes):
             votes, arrays["audiences"], histories, searched, nobody, ordered=bool(self.exact)
         )
         if not self.exact:
-            candidates, (users, overlaps) = Cells.of(users).whole, Top.blank(len(histories), self.k + 1)
+            candidates, (rows, searched) = Cells.of(users).whole, users.shape
+            users, overlaps = Top.blank(rows, min(self.k + 1, searched))
             with borrowed(histories.n_items, np.float32) as row, workspace(searched, 0) as (keys, _):
                 products.chosen_top(
                     votes, sparse(arrays["votes"]), arrays["unit"], candidates, row, keys, (users, overlaps)

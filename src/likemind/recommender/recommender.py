@@ -12,7 +12,7 @@ import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories, Mask
-from likemind.data.ids import Ids
+from likemind.data.ids import Ids, number
 from likemind.data.library import find_item
 from likemind.data.reading import read_pairs
 from likemind.errors import InputError
@@ -214,8 +214,8 @@ class Recommender:
     def predict(self, pairs: Any, **reading: Any) -> pl.DataFrame:
         """The rating or amount expected for each pair of user and item, in the file's own unit."""
         table = read_pairs(pairs, **reading)
-        users, items = (table[side].unique(maintain_order=True) for side in ("user", "item"))
-        rows, asked = (table[ids.name].cast(pl.Enum(ids)).to_physical().to_numpy() for ids in (users, items))
+        (users, user), (items, item) = number(table["user"]), number(table["item"])
+        rows, asked = user.to_numpy(), item.to_numpy()
         audience = self.audience(users)
         numbers = self.data.items.find(items)
         _announce_unknown("item", items, numbers)
@@ -235,10 +235,10 @@ class Recommender:
 
     def explain(self, user: Any = None, item: Any = None, *, history: Any = None) -> Explanation:
         """Why an item has its score for a user, or for a history."""
-        audience, number = self.audience(user, history), find_item(self.data, item)
+        audience, wanted = self.audience(user, history), find_item(self.data, item)
         if len(audience.users) != 1:
             raise InputError("explain takes one user, or a history.")
-        sources = self.sources(Controls(allow=[self.data.items.text[number]]))
+        sources = self.sources(Controls(allow=[self.data.items.text[wanted]]))
         numbers, scores, places = (
             table[0] for table in make_lists(sources, audience.histories, Cells.none(1), 1)
         )
@@ -246,7 +246,7 @@ class Recommender:
             raise InputError(f"{item!r} is hidden.")
         ((_, evidence),) = evidence_for(sources, audience.histories, numbers, places)
         return Explanation(
-            reason(self.data, audience.histories, number, evidence),
+            reason(self.data, audience.histories, wanted, evidence),
             sources[places[0]].name,
             float(scores[0]),
             float(evidence.base),
