@@ -1,7 +1,6 @@
 """How long reading takes: MovieLens 1M against pandas, and large CSV files against a bare Polars read."""
 
 import multiprocessing
-import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.common import DATA
+from benchmarks.common import DATA, peak_gigabytes
 from likemind.data.reading import read
 
 FILES = (
@@ -20,7 +19,7 @@ FILES = (
     (25_000_000, ", shuffled, 4% repeats"),
     (10_000_000, ", the same with text ids and ISO times"),
 )
-REPEATS = 3
+REPEATS = 4
 READERS = {
     "likemind": read,
     "pandas": lambda path: pd.read_csv(path, sep="::", header=None, engine="python"),
@@ -47,15 +46,15 @@ def write_ratings(path, size, form):
     rows.write_csv(path)
 
 
-def measure(reader, path):
-    """The best wall and CPU seconds of a few reads, and the peak gigabytes of the first."""
-    runs = []
+def measure(path, peer):
+    """Each reader's best wall and CPU seconds over a few turns, and the peak gigabytes of our first."""
+    runs = {"likemind": [], peer: []}
     for _ in range(REPEATS):
-        wall, cpu = time.perf_counter(), time.process_time()
-        READERS[reader](path)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-        runs.append((time.perf_counter() - wall, time.process_time() - cpu, peak))
-    return np.min(runs, axis=0)
+        for reader, figures in runs.items():
+            wall, cpu = time.perf_counter(), time.process_time()
+            READERS[reader](path)
+            figures.append((time.perf_counter() - wall, time.process_time() - cpu, peak_gigabytes()))
+    return [np.min(figures, axis=0) for figures in runs.values()]
 
 
 def alone(function, *arguments):
@@ -65,7 +64,7 @@ def alone(function, *arguments):
 
 
 def compare(label, path, peer):
-    (wall, cpu, peak), (peer_wall, peer_cpu, _) = (alone(measure, name, path) for name in ("likemind", peer))
+    (wall, cpu, peak), (peer_wall, peer_cpu, _) = alone(measure, path, peer)
     print(
         f"| {label} | {wall:.2f} | {peak:.2f} | {peer} | {peer_wall:.2f} "
         f"| {wall / peer_wall:.2f} | {cpu / peer_cpu:.2f} |"

@@ -197,13 +197,15 @@ def test_ids_stay_exactly_as_given(write):
 @pytest.mark.parametrize(
     "odd", ["007", " 007", '"007"', "+7", "-0", "-07", "7.5", "1e3", "0x7", "7_0", "7 7"]
 )
-@pytest.mark.parametrize("layout", ["{0},{1}", "{1}\t{0}", "{1}::{0}"])
+@pytest.mark.parametrize("layout", ["{0},{1}", "{1}\t{0}", "{1}::{0}", "{1};{0}", "{1}|{0}\r"])
 def test_one_odd_id_among_plain_numbers_is_kept_wherever_the_survey_cuts(odd, layout, write, monkeypatch):
     rows = [("user", "item"), *[("7", "1")] * 1100, (odd, "1")]
     text = "\n".join(layout.format(*row) for row in rows)
     for shift in range(-2, 2):
         monkeypatch.setattr(survey, "PIECE", text.rindex(odd) + shift)
-        assert read(write(text)).users.text.to_list() == ["7", odd.strip(' "')]
+        for small in (0, len(text) + 1):
+            monkeypatch.setattr(survey, "SMALL_BYTES", small)
+            assert read(write(text)).users.text.to_list() == ["7", odd.strip(' "')]
 
 
 def test_long_ids_that_became_floats_are_refused():
@@ -244,7 +246,7 @@ def test_a_large_plain_file_is_scanned_in_place_with_the_same_result(write, entr
     expected = entries(read(write(text)))
     monkeypatch.setattr(survey, "SMALL_BYTES", 1000)
     path = write(text, "[large].csv")
-    assert survey.is_plain(path)
+    assert survey.plain_file(path)
     assert entries(read(path)) == expected
     assert inspect(path)["set_aside"][0]["lines"] == [402]
 

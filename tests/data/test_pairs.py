@@ -9,13 +9,13 @@ from likemind.data.reading import read
 from likemind.data.scale import Scale
 
 
-@pytest.mark.parametrize("bits", [63, 36], ids=["all bits", "short of bits"])
+@pytest.mark.parametrize("bits", [63, 37], ids=["all bits", "short of bits"])
 @pytest.mark.parametrize("feedback", ["ratings", "amounts"])
 @pytest.mark.parametrize("grouped", [False, True], ids=["shuffled", "by user"])
 def test_rows_with_repeats(bits, feedback, grouped, monkeypatch):
     monkeypatch.setattr(pairs, "KEY_BITS", bits)
     monkeypatch.setenv("LIKEMIND_THREADS", "3")
-    random, count = np.random.default_rng(0), 250_000
+    random, count = np.random.default_rng(0), 300_000
     limits = {"user": (0, 3000), "item": (0, 500), "value": (-1, 6), "time": (1, 4)}
     rows = pl.DataFrame({name: random.integers(*limit, count) for name, limit in limits.items()})
     rows = rows.sort("user") if grouped else rows

@@ -9,10 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from likemind.data.catalog import Catalog
-from likemind.data.histories import Histories, Indices, Mask, Times
+from likemind.data.histories import Histories, Indices, Mask
 from likemind.data.ids import Ids
-from likemind.data.pairs import look_up
-from likemind.data.scale import Floats, Scale
+from likemind.data.pairs import Column
+from likemind.data.scale import Scale
 from likemind.kernels.pool import each, runs
 
 
@@ -49,8 +49,8 @@ class Dataset:
         items: Ids,
         user_numbers: NDArray[np.integer],
         item_numbers: NDArray[np.integer],
-        values: Floats,
-        times: Times | None,
+        values: Column,
+        times: Column | None,
         scale: Scale,
         catalog: Catalog,
         about: About,
@@ -59,18 +59,17 @@ class Dataset:
 
         def count(start: int, stop: int) -> NDArray[np.intp]:
             some = item_numbers[start:stop]
-            return np.bincount(some[scale.used(values[start:stop])], minlength=len(items))
+            return np.bincount(some[scale.used(np.asarray(values[start:stop]))], minlength=len(items))
 
         audience = np.sum(
-            each(count, runs(len(values), (1 << 16) + 8 * len(items)), "Counting", blas=False), axis=0
+            each(count, runs(len(values), (1 << 18) + 8 * len(items)), "Counting", blas=False), axis=0
         )
         by_id = items.text.arg_sort().to_numpy()
         order = by_id[np.argsort(-audience[by_id], kind="stable")]
-        renumbered = look_up(np.argsort(order), item_numbers)
+        renumbered = np.argsort(order).astype(np.int32)
         items, catalog, shape = items.take(order), catalog.take(order), (len(users), len(items))
-        kept = Histories.from_pairs(user_numbers, renumbered, values, times, shape, scale)
+        kept = Histories.from_pairs(user_numbers, item_numbers, values, times, shape, scale, renumbered)
         if len(kept.items) < len(values):  # the repeats were counted as users
-            del renumbered
             return cls.from_pairs(
                 users, items, kept.rows, kept.items, kept.values, kept.times, scale, catalog, about
             )

@@ -4,13 +4,12 @@ import csv
 import io
 import re
 from itertools import islice
-from pathlib import Path
 
 import polars as pl
 
 from likemind.data.names import fits
 from likemind.data.options import ReadOptions
-from likemind.data.survey import pads_numbers
+from likemind.data.survey import PlainFile, pads_numbers
 from likemind.data.table import HEAD_ROWS, Table, Types, check_width, find_header, is_number, usual_width
 from likemind.errors import InputError
 
@@ -18,10 +17,10 @@ MAX_LINE_BYTES = 4_000_000
 _UNIT = "\x1f"  # stands in for "::", and separates nothing in a plain list
 
 
-def read_delimited(name: str, source: bytes | Path, options: ReadOptions, listing: bool) -> Table:
+def read_delimited(name: str, source: bytes | PlainFile, options: ReadOptions, listing: bool) -> Table:
     """Read UTF-8 text, or a plain file. A listing may be one title a line, commas and all."""
-    if isinstance(source, Path):
-        with source.open("rb") as file:
+    if isinstance(source, PlainFile):
+        with source.path.open("rb") as file:
             data = file.read(1 << 20)
     else:
         data = source
@@ -30,8 +29,8 @@ def read_delimited(name: str, source: bytes | Path, options: ReadOptions, listin
     start = "".join(islice(io.StringIO(start), 4 * HEAD_ROWS))
     separator = _separator(start, options, listing)
     head = _head(start, separator)
-    if isinstance(source, Path) and (separator in ("::", " ") or len(head[0][0]) > 100):
-        return read_delimited(name, source.read_bytes(), options, listing)
+    if isinstance(source, PlainFile) and (separator in ("::", " ") or len(head[0][0]) > 100):
+        return read_delimited(name, source.path.read_bytes(), options, listing)
     if separator == "::":
         data, separator = data.replace(b"::", _UNIT.encode()), _UNIT
     elif separator == " " and any(gap in data for gap in (b"  ", b"\n ", b"\t")):
@@ -50,12 +49,11 @@ def read_delimited(name: str, source: bytes | Path, options: ReadOptions, listin
         line += breaks.cum_sum() - breaks
     broken = pl.col("broken").str.contains(r"\S").fill_null(False)  # a cell past the last column
 
-    text = source if isinstance(source, Path) else data
-
     def scan(types: Types, ids: Types) -> pl.LazyFrame:
-        types = {**types, **({} if not ids or pads_numbers(text, separator) else ids)}
+        if ids and not (source.padded if isinstance(source, PlainFile) else pads_numbers(data)):
+            types = {**types, **ids}
         cells = pl.scan_csv(
-            text,
+            source.path if isinstance(source, PlainFile) else data,
             has_header=False,
             separator=separator,
             skip_lines=skipped,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from likemind.data.pairs import Rows, arrange
+from likemind.data.pairs import Column, Rows, arrange
 from likemind.data.scale import Floats, Scale
 from likemind.lazy import cached_property
 
@@ -34,18 +34,21 @@ class Histories:
         cls,
         rows: NDArray[np.integer],
         items: NDArray[np.integer],
-        values: Floats,
-        times: Times | None,
+        values: Column,
+        times: Column | None,
         shape: tuple[int, int],
         scale: Scale,
+        renumbered: Indices | None = None,
     ) -> "Histories":
-        """Arrange pairs, given in any order, as the histories of strangers. Repeats are merged."""
-        indptr, items, values, times, counting = arrange(
-            Rows(rows, items, values, times), shape, scale.feedback
+        """Arrange pairs, given in any order, as the histories of strangers. Repeats are merged.
+
+        `renumbered` gives each item another number.
+        """
+        indptr, ordered, merged, latest, counting = arrange(
+            Rows(rows, items, values, times), shape, scale.feedback, renumbered
         )
-        return cls(indptr, items, values, times, shape[1], scale, np.full(shape[0], -1, np.int32)).keep(
-            counting
-        )
+        nobody = np.full(shape[0], -1, np.int32)
+        return cls(indptr, ordered, merged, latest, shape[1], scale, nobody).keep(counting)
 
     def __len__(self) -> int:
         return len(self.indptr) - 1

@@ -46,7 +46,7 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
             for role in roles
         }
     (users, user), (items, item) = (clean.pop(role).result() for role in ("user", "item"))
-    frame = frame.rechunk().with_columns(**{role: clean.pop(role).result() for role in list(clean)})
+    frame = frame.with_columns(**{role: job.result() for role, job in clean.items()})
     faults = {"malformed row": frame["broken"], "no user id": user.is_null(), "no item id": item.is_null()}
     echoes = [ids.text.index_of(table.names[roles[role]]) for role, ids in (("user", users), ("item", items))]
     if table.header and None not in echoes:  # files that were joined end to end
@@ -56,17 +56,18 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     valued = frame if sound.all() else frame.select(pl.when(sound).then(pl.all()))
     meaning, values = interpret(valued, name, options, like)
     faults["no event type" if meaning.weights else "no value"] = values.is_null()
-    faults["value is not a finite number"] = ~values.is_finite()
-    kept = sound & values.is_finite().fill_null(False)
+    faults["value is not a finite number"] = ~(finite := values.is_finite())
+    kept = sound & finite.fill_null(False)
     set_aside = _account(table, faults, kept) if not (kept.all() and len(kept)) else []
-    times = fill_times(_times(table, frame["time"], kept, roles["time"])) if "time" in frame else None
+    if "time" in frame and frame["time"].has_nulls():
+        _check_times(table, frame["time"], kept, roles["time"])
     if not kept.all():
         (some_users, user), (some_items, item) = number(user.filter(kept)), number(item.filter(kept))
         users, items = users.take(some_users.to_numpy()), items.take(some_items.to_numpy())
-    rows = Rows(user.to_numpy(), item.to_numpy(), values.filter(kept).to_numpy(), times)
-    described = _describe(
-        table, [frame[c].filter(kept) for c in ("title", "genres") if c in frame], rows.items
-    )
+        frame, values = frame.drop("value", strict=False).filter(kept), values.filter(kept)
+    times = fill_times(frame["time"]) if "time" in frame else None
+    rows = Rows(user.to_numpy(), item.to_numpy(), values, times)
+    described = _describe(table, [frame[c] for c in ("title", "genres") if c in frame], rows.items)
     return Interactions(users, items, rows, meaning, described, set_aside)
 
 
@@ -102,7 +103,7 @@ def _clean(table: Table, cell: pl.Series, column: str, options: ReadOptions) -> 
     if role in ("user", "item"):
         return _ids(table, cell, column)
     if role == "value":
-        return cells.numbers(table, cell.rechunk(), options)
+        return cells.numbers(table, cell, options)
     if role == "time":
         return read_times(table, _with_clock(table, column, cell), options)
     return table.text(cell).str.to_lowercase() if role == "event" else cell
@@ -147,20 +148,18 @@ def _account(table: Table, faults: dict[str, pl.Series], kept: pl.Series) -> lis
     return set_aside
 
 
-def _times(table: Table, times: pl.Series, kept: pl.Series, column: str) -> pl.Series:
+def _check_times(table: Table, times: pl.Series, kept: pl.Series, column: str) -> None:
     timeless = (kept & times.is_null()).arg_true()
-    if len(timeless):
-        written = table.text(table.column(column).gather(timeless))
-        if 2 * written.count() > kept.sum():
-            at = written.is_not_null().arg_true()[0]
-            raise InputError(
-                f"{table.place(timeless[at])}: cannot read {written[at][:40]!r} as a time. "
-                "Write times as 2024-01-31 18:30, or give --time-col none."
-            )
-        if len(timeless) < kept.sum():
-            first = table.place(timeless[0])
-            log.warning(f"Rows with no readable time count as the earliest: {len(timeless):,} ({first}).")
-    return times.filter(kept)
+    written = table.text(table.column(column).gather(timeless))
+    if 2 * written.count() > kept.sum():
+        at = written.is_not_null().arg_true()[0]
+        raise InputError(
+            f"{table.place(timeless[at])}: cannot read {written[at][:40]!r} as a time. "
+            "Write times as 2024-01-31 18:30, or give --time-col none."
+        )
+    if 0 < len(timeless) < kept.sum():
+        first = table.place(timeless[0])
+        log.warning(f"Rows with no readable time count as the earliest: {len(timeless):,} ({first}).")
 
 
 def _describe(table: Table, columns: list[pl.Series], items: NDArray[np.integer]) -> dict[str, pl.Series]:

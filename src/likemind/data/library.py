@@ -12,7 +12,7 @@ from likemind.data import cells
 from likemind.data.dataset import Dataset
 from likemind.data.feedback import conversion, interpret
 from likemind.data.formats import reading
-from likemind.data.histories import Histories, Indices, Times
+from likemind.data.histories import Histories, Indices
 from likemind.data.ids import id_text
 from likemind.data.names import ITEM_ROLES, ROLES, candidates, fits
 from likemind.data.options import ReadOptions
@@ -156,7 +156,7 @@ def _values(table: Table, roles: Roles, data: Dataset, options: ReadOptions) -> 
 
 
 def _library(
-    data: Dataset, names: list[str], numbers: Indices, values: Floats, times: Times | None
+    data: Dataset, names: list[str], numbers: Indices, values: Floats, times: pl.Series | None
 ) -> Library:
     scale = data.scale
     low, high = (scale.low, scale.high) if scale.feedback == "ratings" else (-1e300, 1e300)
@@ -164,7 +164,7 @@ def _library(
         wanted = f"a rating from {low:g} to {high:g}" if scale.feedback == "ratings" else "a finite number"
         raise InputError(f"The value for {names[at]!r} must be {wanted}.")
     known = numbers >= 0
-    row, times = np.zeros(known.sum(), np.int32), None if times is None else times[known]
+    row, times = np.zeros(known.sum(), np.int32), None if times is None else times.filter(known)
     histories = Histories.from_pairs(row, numbers[known], values[known], times, (1, len(data.items)), scale)
     unmatched: dict[str, list[str]] = {names[at]: [] for at in np.flatnonzero(~known)}
     if unmatched:

@@ -3,12 +3,14 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from likemind.data.scale import Feedback, Floats
 from likemind.kernels.pool import blocks, each, runs, threads
 
 KEY_BITS = 63
+Column = NDArray[Any] | pl.Series  # a Series may be in pieces, which rows grouped by user spare from joining
 
 
 class Rows(NamedTuple):
@@ -16,12 +18,12 @@ class Rows(NamedTuple):
 
     users: NDArray[np.integer]
     items: NDArray[np.integer]
-    values: Floats
-    times: NDArray[np.int64] | None
+    values: Column
+    times: Column | None
 
 
 def arrange(
-    rows: Rows, shape: tuple[int, int], feedback: Feedback
+    rows: Rows, shape: tuple[int, int], feedback: Feedback, renumbered: NDArray[np.int32] | None
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], Floats, NDArray[np.int64] | None, NDArray[np.bool_]]:
     """The users' starts, the entries' items, values and times, and which entries count.
 
@@ -32,10 +34,11 @@ def arrange(
     user_bits, item_bits, place_bits = (int(size).bit_length() for size in (*shape, count))
     lost = max(0, user_bits + item_bits + place_bits - KEY_BITS)
     keys, items, values = np.empty(count, np.int64), np.empty(count, np.int32), np.empty(count)
-    times, counting = None if rows.times is None else keys, np.ones(count, np.bool_)  # each key is read once
+    times, counting = None if rows.times is None else keys, np.empty(count, np.bool_)  # each key is read once
 
     def pairs_at(places: Any) -> Any:
-        return np.left_shift(rows.users[places], item_bits, dtype=np.int64) | rows.items[places]
+        numbers = rows.items[places] if renumbered is None else renumbered.take(rows.items[places])
+        return np.left_shift(rows.users[places], item_bits, dtype=np.int64) | numbers
 
     def pack(start: int, stop: int) -> None:
         keys[start:stop] = pairs_at(slice(start, stop)) >> lost << place_bits | np.arange(start, stop)
@@ -49,11 +52,14 @@ def arrange(
         if lost:
             places = places[np.argsort(pairs_at(places), kind="stable")]
             pairs = pairs_at(places)
-        items[span], values[span] = pairs & (1 << item_bits) - 1, rows.values.take(places)
-        if times is not None and rows.times is not None:
-            times[span] = rows.times.take(places)
+        items[span], window = pairs & (1 << item_bits) - 1, span if grouped else slice(0, count)
+        places -= window.start
+        for target, source in copies:
+            target[span] = np.asarray(source[window]).take(places)
         if (pairs[1:] == pairs[:-1]).any() or (feedback != "ratings" and (values[span] < 0).any()):
             counting[span] = _merge(pairs, values[span], None if times is None else times[span], feedback)
+        else:
+            counting[span] = True
 
     if grouped := (rows.users[1:] >= rows.users[:-1]).all():
         indptr = np.searchsorted(rows.users, np.arange(shape[0] + 1, dtype=np.int32))
@@ -61,7 +67,9 @@ def arrange(
         each(pack, runs(count), "Arranging", blas=False)
         _sort(keys)
         indptr = np.searchsorted(keys, np.arange(shape[0] + 1) << item_bits - lost + place_bits)
-    each(unpack, blocks(indptr, row_cost=1, size=1 << 16), "Arranging", blas=False)
+    columns: list[tuple[Any, Any]] = [(values, rows.values), (times, rows.times)]
+    copies = [(to, source if grouped else np.asarray(source)) for to, source in columns if to is not None]
+    each(unpack, blocks(indptr, row_cost=1, size=1 << 17), "Arranging", blas=False)
     return indptr.astype(np.int32), items, values, times, counting
 
 
@@ -86,14 +94,3 @@ def _merge(
         latest = latest[(lowest >= 0) | (sums > -1e-9 * lowest)]  # the margin: 0.1 + 0.2 - 0.3 is nothing
     counting[latest] = True
     return counting
-
-
-def look_up(table: NDArray[np.integer], codes: NDArray[np.integer]) -> NDArray[np.int32]:
-    """`table[codes]`, in pieces that stay in the cache."""
-    table, found = table.astype(np.int32), np.empty(len(codes), np.int32)
-
-    def piece(start: int, stop: int) -> None:
-        table.take(codes[start:stop], out=found[start:stop], mode="clip")
-
-    each(piece, runs(len(codes)), "Numbering", blas=False)
-    return found

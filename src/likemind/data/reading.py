@@ -19,7 +19,6 @@ from likemind.data.items import key_column
 from likemind.data.joining import describe_items
 from likemind.data.names import fits, key
 from likemind.data.options import ReadOptions
-from likemind.data.pairs import look_up
 from likemind.data.roles import assign, unpivot
 from likemind.data.scale import Scale
 from likemind.data.sources import find_interactions, find_table
@@ -132,10 +131,8 @@ def _without_returned_items(data: Dataset) -> Dataset:
     left = np.bincount(had.items, minlength=had.n_items) > 0
     if left.all():
         return data
-    kept, histories = (
-        np.flatnonzero(left),
-        replace(had, items=look_up(np.cumsum(left) - 1, had.items), n_items=int(left.sum())),
-    )
+    kept, numbers = np.flatnonzero(left), np.cumsum(left, dtype=np.int32) - 1
+    histories = replace(had, items=numbers[had.items], n_items=len(kept))
     return replace(data, items=data.items.take(kept), catalog=data.catalog.take(kept), histories=histories)
 
 

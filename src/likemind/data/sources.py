@@ -12,7 +12,7 @@ from likemind.data.delimited import read_delimited
 from likemind.data.formats import from_bytes, from_memory, open_zip, reading
 from likemind.data.names import ITEM_ROLES, ROLES, candidates, fits
 from likemind.data.options import ReadOptions
-from likemind.data.survey import is_plain
+from likemind.data.survey import plain_file
 from likemind.data.table import Table, stack
 from likemind.errors import InputError
 from likemind.progress import log
@@ -93,8 +93,8 @@ def _open(source: Any, options: ReadOptions, listing: bool = False) -> tuple[lis
             path = remote.download(str(source))
         if path.is_dir() and source:
             return _folder(path, options, listing)
-        if is_plain(path):
-            return [read_delimited(str(path), path, options, listing)], [path]
+        if plain := plain_file(path):
+            return [read_delimited(str(path), plain, options, listing)], [path]
         return _unpack(str(path), path.read_bytes(), [path], options, listing)
 
 

@@ -1,56 +1,59 @@
-"""Quick looks at all the bytes of delimited text, which tell how much work its parse can be spared."""
+"""One quick look at all the bytes of delimited text, which tells how much work its parse can be spared."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from likemind.kernels.pool import each, runs
 
 SMALL_BYTES = 8_000_000
-PIECE = 1 << 19
-Bytes = NDArray[np.uint8]
-_NEWLINE, _RETURN, _QUOTE, _MINUS, _ZERO = b'\n\r"-0'
+PIECE = 1 << 20
 
 
-def _anywhere(source: bytes | Path, found: Callable[[Bytes], object]) -> bool:
-    """Each piece also holds the first two bytes of the next."""
-    data = (
-        np.frombuffer(source, np.uint8)
-        if isinstance(source, bytes)
-        else np.asarray(np.memmap(source, mode="r"))
-    )
-    return any(each(lambda a, b: found(data[a : b + 2]), runs(len(data), PIECE), "Reading", blas=False))
+class PlainFile(NamedTuple):
+    """A large file that needs no repair, so that Polars can scan it in place."""
+
+    path: Path
+    padded: bool
 
 
-def is_plain(path: Path) -> bool:
-    """Whether a large file needs no repair, so that Polars can scan it in place."""
+def plain_file(path: Path) -> PlainFile | None:
+    size = path.stat().st_size
+    if size < SMALL_BYTES or path.suffix.lower() not in (".csv", ".tsv"):
+        return None
 
-    def faulty(piece: Bytes) -> object:
-        returns = piece[:-1] == _RETURN
-        return (
-            piece.view(np.int8).min() <= 0  # NUL, or not ASCII
-            or (piece == _QUOTE).any()
-            or (returns.any() and (returns & (piece[1:] != _NEWLINE)).any())
-            or (len(piece) > PIECE and not (piece == _NEWLINE).any())
-        )
+    def part(start: int, stop: int) -> tuple[bool, bool]:
+        padded = False
+        with path.open("rb", buffering=0) as file:
+            for at in range(start, stop, PIECE):
+                file.seek(at)
+                if not _is_plain(piece := file.read(PIECE + 2)):
+                    return False, padded
+                padded = padded or _is_padded(piece)
+        return True, padded
 
-    large = path.stat().st_size >= SMALL_BYTES and path.suffix.lower() in (".csv", ".tsv")
-    return large and not _anywhere(path, faulty)
+    plain, padded = zip(*each(part, runs(size, 16 * PIECE), "Reading", blas=False), strict=True)
+    return PlainFile(path, any(padded)) if all(plain) else None
 
 
-def pads_numbers(source: bytes | Path, separator: str) -> bool:
+def pads_numbers(text: bytes) -> bool:
     """Whether any cell might be a whole number that a parse would not keep as written, such as 007 or +7."""
+    return any(_is_padded(text[at : at + PIECE + 2]) for at in range(0, len(text), PIECE))
 
-    def padded(piece: Bytes) -> object:
-        ends = (piece[:-2] == ord(separator)) | (piece[:-2] == _NEWLINE)
-        at = np.flatnonzero(ends & (piece[1:-1] <= _ZERO)) + 1
-        first, second = piece[at], piece[at + 1]
-        return (
-            ((first == _ZERO) & (second - _ZERO < 10))
-            | ((first == _MINUS) & (second == _ZERO))
-            | (np.isin(first, list(b'+ \t"')) & (first != ord(separator)))
-        ).any()
 
-    return _anywhere(source, padded)
+def _is_plain(piece: bytes) -> bool:
+    """A piece ends with the first two bytes of the next, so that nothing hides on the border."""
+    bare_return = b"\r" in piece and piece.count(b"\r", 0, -1) != piece.count(b"\r\n")
+    ended = len(piece) <= PIECE or b"\n" in piece
+    return ended and piece.isascii() and b'"' not in piece and b"\0" not in piece and not bare_return
+
+
+def _is_padded(piece: bytes) -> bool:
+    codes = np.frombuffer(piece, np.uint8)
+    begins = codes[:-2] <= ord(",")  # after a comma, a space, a tab, a quote or a line's end
+    for mark in (mark for mark in b";|" if mark in piece):
+        begins |= codes[:-2] == mark
+    begins &= codes[1:-1] == ord("0")
+    begins &= codes[2:] >= ord("0")
+    return b"+" in piece or (b"-" in piece and b"-0" in piece) or bool(begins.any())

@@ -5,20 +5,17 @@ import polars as pl
 
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
-from likemind.data.histories import Times
 from likemind.data.ids import Ids, number
 from likemind.data.pairs import Rows
 from likemind.data.scale import Feedback, Scale
 from likemind.errors import InputError
 
 
-def fill_times(times: pl.Series) -> Times | None:
+def fill_times(times: pl.Series) -> pl.Series | None:
     """Rows without a time count as the earliest. A constant column means no times."""
-    return (
-        None
-        if times.min() == times.max()
-        else times.fill_null(times.min() if times.has_nulls() else 0).to_numpy()
-    )
+    if (earliest := times.min()) == times.max():
+        return None
+    return times.fill_null(earliest) if times.has_nulls() else times
 
 
 def assemble(

@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import polars as pl
 
 from likemind.data.cells import settle, where
@@ -72,10 +71,7 @@ def _epoch(counts: pl.Series) -> pl.Series:
     unit = next((unit for unit in (_SECOND, 10**6, 10**3) if size * unit < 9e18), 1)
     if max(-low, high) * unit >= 9e18:
         counts = where(counts, counts.cast(pl.Float64).abs() * unit < 9e18)
-    if counts.dtype == pl.Int64 and not counts.has_nulls():  # one new array, where Polars would make two
-        whole = np.concatenate([chunk.to_numpy() for chunk in counts.get_chunks()])
-        return pl.Series(np.multiply(whole, unit, out=whole))
-    return (counts * unit).cast(pl.Int64)
+    return _on_all_cores(counts, (pl.first() * unit).cast(pl.Int64))
 
 
 def _calendar(table: Table, text: pl.Series, options: ReadOptions) -> pl.Series:

@@ -64,7 +64,7 @@ def blocks(indptr: NDArray[Any], row_cost: int = 16, size: int = 40_000) -> list
     return list(pairwise(np.unique(cuts).tolist()))
 
 
-def runs(count: int, size: int = 1 << 16) -> list[tuple[int, int]]:
+def runs(count: int, size: int = 1 << 18) -> list[tuple[int, int]]:
     """Cut a count into equal spans, of which there is always one."""
     return [(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
 
