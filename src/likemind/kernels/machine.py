@@ -7,6 +7,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from likemind.kernels.jit import Array, Sparse, int64, kernel, uint64
+
+AHEAD = 8  # rows
 _INT = ir.IntType(32)
 
 
@@ -50,3 +53,20 @@ def add_row(_: Any, table: Any, row: Any, values: Any) -> Any:
 def never_inline(_: Any) -> Any:
     """Keep the calling kernel out of its callers, among whose arrays a hot loop runs short of registers."""
     return types.void(), lambda context, builder, *rest: builder.function.attributes.add("noinline")
+
+
+@kernel
+def read_ahead(matrix: Sparse, rows: Array, place: int, stop: int) -> None:
+    """For a loop over some rows: fetch where a far one begins, a nearer one's head, and a close one's body.
+
+    The processor takes over by itself only in rows of hundreds of entries.
+    """
+    starts, columns, values = matrix
+    prefetch(starts, rows[uint64(min(place + 2 * AHEAD, stop - 1))])
+    near, close = rows[uint64(min(place + AHEAD, stop - 1))], rows[uint64(min(place + 2, stop - 1))]
+    for line in (0, 16):
+        prefetch(columns, starts[near] + line)
+        prefetch(values, starts[near] + line)
+    for link in range(int64(starts[close]) + 32, min(int64(starts[close + 1]), starts[close] + 256), 16):
+        prefetch(columns, link)
+        prefetch(values, link)

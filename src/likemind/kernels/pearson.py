@@ -3,13 +3,14 @@
 import numpy as np
 
 from likemind.kernels.jit import Array, Sparse, int64, kernel, uint64
-from likemind.kernels.machine import add_row, never_inline, prefetch
+from likemind.kernels.machine import add_row, never_inline, prefetch, read_ahead
 from likemind.kernels.select import LOW_BITS, NOTHING, choose, descending, pack, reaching, scan
 
 CONSTANT = 1e-11  # a spread this small beside the sum of squares is rounding, not variation
 UNRELATED = 1e-9
 SUMS = 8  # six, and two more to fill a vector
 AHEAD = 4
+CACHED = 1 << 21  # ratings that stay in the processor's cache, where more fetching only costs
 # For each item and one more, the neighbors heard and their two sums, all 0 before and after; a workspace;
 # and whether an item's next neighbor counts, as 1 or 0, because a test would often be mispredicted.
 Tally = tuple[Array, Array, tuple[Array, Array], Array]
@@ -18,15 +19,6 @@ Tally = tuple[Array, Array, tuple[Array, Array], Array]
 @kernel
 def _add(sums: Array, user: int, mine: float, theirs: float) -> None:
     add_row(sums, user, (1, mine, mine * mine, theirs, theirs * theirs, mine * theirs, 0, 0))
-
-
-@kernel
-def _fetch(rated: Sparse, link: int, direction: int) -> None:
-    """Start loading some entries, from one on or back, which would otherwise be waited for."""
-    for step in (0, 16):
-        prefetch(rated[1], link + direction * step)
-    for step in (0, 8, 16):
-        prefetch(rated[2], link + direction * step)
 
 
 @kernel
@@ -41,17 +33,22 @@ def sum_with_all(query: Sparse, r: int, raters: Sparse, sums: Array) -> None:
 
 
 @kernel
-def sum_with_some(query: Sparse, r: int, rated: Sparse, users: Array, mine: Array, sums: Array) -> None:
-    """The same sums with the given users only. `mine` is all 0 before and after."""
-    starts, items, ratings = rated
+def sum_with_some(
+    query: Sparse, r: int, rated: Sparse, users: Array, space: tuple[Array, Array], sums: Array
+) -> None:
+    """The same sums with the given users only. The first of `space` is all 0 before and after."""
+    never_inline()
+    (starts, items, ratings), (mine, shared) = rated, space
     for entry in range(query[0][r], query[0][r + 1]):
         mine[query[1][entry]] = entry + 1
     for place in range(len(users)):
-        prefetch(starts, users[min(place + 2 * AHEAD, len(users) - 1)])
-        _fetch(rated, int64(starts[users[min(place + AHEAD, len(users) - 1)]]), 1)
+        read_ahead(rated, users, place, len(users))
+        count = uint64(0)
         for link in range(starts[users[place]], starts[users[place] + 1]):
-            if mine[items[link]]:
-                _add(sums, place, query[2][mine[items[link]] - 1], ratings[link])
+            shared[count] = link
+            count += uint64(mine[items[link]] != 0)
+        for j in range(count):
+            _add(sums, place, query[2][uint64(mine[items[shared[j]]] - 1)], ratings[shared[j]])
     for entry in range(query[0][r], query[0][r + 1]):
         mine[query[1][entry]] = 0
 
@@ -111,7 +108,7 @@ def neighbors(
     candidates: Array,
     barred: tuple[Array, Array],
     rules: tuple[int, float, bool],
-    space: tuple[Array, Array, tuple[Array, Array], Array],
+    space: tuple[tuple[Array, Array], Array, tuple[Array, Array], Array],
     out: Sparse,
 ) -> None:
     """Each row's neighbors, strongest first, among its candidates or (with no columns of them) everyone.
@@ -143,6 +140,15 @@ def neighbors(
 
 
 @kernel
+def _fetch_end(rated: Sparse, user: int) -> None:
+    """Start loading a user's last entries, which would otherwise be waited for."""
+    last, depth = int64(rated[0][user + 1]) - 1, 256 if len(rated[1]) > CACHED else 32
+    for link in range(last, max(last - depth, int64(rated[0][user]) - 16), -16):
+        prefetch(rated[1], link)
+        prefetch(rated[2], link)
+
+
+@kernel
 def _listen(near: Sparse, r: int, rated: Sparse, means: Array, k: int, space: Tally) -> int:
     """Tally each item's first k neighbors, and say how many ratings the neighbors have in all.
 
@@ -153,7 +159,7 @@ def _listen(near: Sparse, r: int, rated: Sparse, means: Array, k: int, space: Ta
     (starts, items, ratings), (heard, tally, _, counts) = rated, space
     frontier, total, last = uint64(0), uint64(0), int64(near[0][r + 1]) - 1
     for entry in range(near[0][r], near[0][r + 1]):
-        _fetch(rated, int64(starts[near[1][uint64(min(entry + AHEAD, last))] + 1]) - 1, -1)
+        _fetch_end(rated, near[1][uint64(min(entry + AHEAD, last))])
         user, similarity = near[1][entry], near[2][entry]
         mean, link, first = means[user], uint64(starts[user + 1]), uint64(starts[user])
         total += link - first

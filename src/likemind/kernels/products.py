@@ -8,11 +8,10 @@ columns and `out` gets a score for each.
 import numpy as np
 
 from likemind.kernels.jit import Array, Rows, Sparse, arithmetic, int64, kernel, uint64
-from likemind.kernels.machine import prefetch
+from likemind.kernels.machine import AHEAD, prefetch, read_ahead
 from likemind.kernels.select import choose, gather, pack, scan
 
 Space = tuple[Array, Array]
-AHEAD = 8
 
 
 @kernel
@@ -103,20 +102,10 @@ def dots_at(left: Array, right: Array, wanted: Rows, out: Array) -> None:
 
 
 @kernel
-def _read_ahead(right: Sparse, rows: Array, place: int, stop: int) -> None:
-    """Fetch the beginning of a row that comes a few places later, and before that where it begins."""
-    prefetch(right[0], rows[uint64(min(place + 2 * AHEAD, stop - 1))])
-    start = right[0][rows[uint64(min(place + AHEAD, stop - 1))]]
-    for line in (0, 16):
-        prefetch(right[1], start + line)
-        prefetch(right[2], start + line)
-
-
-@kernel
 def _spread(left: Sparse, right: Sparse, r: int, row: Array) -> None:
     starts, columns, values = right
     for entry in range(left[0][r], left[0][r + 1]):
-        _read_ahead(right, left[1], int64(entry), int64(left[0][r + 1]))
+        read_ahead(right, left[1], int64(entry), int64(left[0][r + 1]))
         middle, weight = left[1][entry], left[2][entry]
         for link in range(starts[middle], starts[middle + 1]):
             row[columns[link]] += weight * values[link]
@@ -242,7 +231,8 @@ def chosen_top(
             row[left[1][entry]] = left[2][entry]
         first, stop = int64(chosen[0][r]), int64(chosen[0][r + 1])
         for place in range(first, stop):
-            _read_ahead(right, chosen[1], place, stop)
+            read_ahead(right, chosen[1], place, stop)
+            prefetch(scales, chosen[1][min(place + AHEAD, stop - 1)])
             total, other = np.float32(0), chosen[1][place]
             for link in range(starts[other], starts[other + 1]):
                 total += row[columns[link]] * values[link]

@@ -70,10 +70,11 @@ class UserPearson(Neighbors):
         rules = self.min_overlap, float(self.shrinkage), self.negatives
         with (
             borrowed(rated.n_items, np.int32) as mine,
+            borrowed(rated.n_items + 1, np.uint32, zeros=False) as shared,
             borrowed(size * pearson.SUMS, precision) as sums,
             workspace(size, 0) as (keys, _),
         ):
-            space = mine, sums, (np.empty(size, np.uint32), np.empty(size)), keys
+            space = (mine, shared), sums, (np.empty(size, np.uint32), np.empty(size)), keys
             pearson.neighbors(query, ratings, raters, candidates, barred, rules, space, out)
         return out
 
