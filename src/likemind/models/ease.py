@@ -60,7 +60,8 @@ class EASE(ItemWeights, Counting):
         return {
             "gram": gram,
             "entries": len(histories.items),
-            "log_lengths": np.log(np.maximum(lengths, 1)) @ lengths,
+            # Not a dot product: NumPy's BLAS threads would still be spinning when SciPy's need the cores.
+            "log_lengths": (np.log(np.maximum(lengths, 1)) * lengths).sum(),
         }
 
     def conclude(self, tally: Arrays, span: slice) -> Arrays:
