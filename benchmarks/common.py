@@ -5,7 +5,9 @@ import runpy
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,6 +32,12 @@ def row(*cells):
 def peak_gigabytes():
     """Of this process on Linux. Unlike getrusage, it leaves out what the parent held."""
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+
+
+def apart(function, *arguments):
+    """In a fresh process, so that peak memory is this job's alone."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def command(line, folder):

@@ -1,16 +1,14 @@
 """How long reading takes: MovieLens 1M against pandas, and large CSV files against a bare Polars read."""
 
-import multiprocessing
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 
-from benchmarks.common import DATA, peak_gigabytes
+from benchmarks.common import DATA, apart, peak_gigabytes
 from likemind.data.reading import read
 
 FILES = (
@@ -57,14 +55,8 @@ def measure(path, peer):
     return [np.min(figures, axis=0) for figures in runs.values()]
 
 
-def alone(function, *arguments):
-    """Run in a new process, so that the peak memory is that call's own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def compare(label, path, peer):
-    (wall, cpu, peak), (peer_wall, peer_cpu, _) = alone(measure, path, peer)
+    (wall, cpu, peak), (peer_wall, peer_cpu, _) = apart(measure, path, peer)
     print(
         f"| {label} | {wall:.2f} | {peak:.2f} | {peer} | {peer_wall:.2f} "
         f"| {wall / peer_wall:.2f} | {cpu / peer_cpu:.2f} |"
@@ -78,7 +70,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for size, form in FILES:
             path = Path(folder, "ratings.csv")
-            alone(write_ratings, path, size, form)
+            apart(write_ratings, path, size, form)
             compare(f"CSV, {size:,} rows{form}", path, "Polars")
 
 

@@ -3,8 +3,6 @@
 import argparse
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -12,19 +10,13 @@ import numpy as np
 import polars as pl
 
 import likemind as lm
-from benchmarks.common import DATA, command, heading, peak_gigabytes, row
+from benchmarks.common import DATA, apart, command, heading, peak_gigabytes, row
 from benchmarks.generate import generate
 from likemind.models import MODELS, named
 
 SHAPES = ((160_000, 60_000, 25_000_000), (1_000_000, 100_000, 20_000_000))
 ITEMS, PER_USER = 5000, 20
 NEIGHBORS = ("user-knn", "user-pearson")
-
-
-def apart(function, *arguments):
-    """In a fresh process, so that peak memory is this job's alone."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def write(shape, path):

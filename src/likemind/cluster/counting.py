@@ -53,7 +53,7 @@ def fit_partitions(cluster: Cluster, partitions: Partitions, model: Counting) ->
             if len(parts) == 1
             else {key: vstack([part[key] for part in parts], "csr") for key in parts[0]}
         )
-        return Fitted(one, arrays, ~data.add_ons if one.new_items else data.audience > 0)
+        return Fitted.from_arrays(one, arrays, data)
 
     ranker = fit(model)
     return Recommender(data, model, ranker, ranker if model.predicts else None, fit(Popular()))

@@ -44,6 +44,10 @@ class Catalog:
     def take(self, items: NDArray[np.integer]) -> "Catalog":
         return Catalog(self.table[items])
 
+    def padded(self, n_items: int) -> pl.DataFrame:
+        """The table, with blank rows for further items."""
+        return pl.concat([self.table, Catalog.blank(n_items - self.table.height).table])
+
     def has(self, column: str) -> bool:
         return self.table[column].null_count() < self.table.height
 

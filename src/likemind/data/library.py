@@ -69,10 +69,13 @@ def find_item(data: Dataset, name: object) -> int:
     text = id_text(name)
     number = int(_by_title(data, [text], data.items.find([text]))[0])
     if number < 0:
-        near = _index(data).near(pl.Series([text]))[0]
-        hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
-        raise InputError(f"There is no item {text!r}.{hint}")
+        raise InputError(f"There is no item {text!r}.{suggestion(_index(data).near(pl.Series([text]))[0])}")
     return number
+
+
+def suggestion(near: list[str]) -> str:
+    """To follow a sentence about a name that matched nothing."""
+    return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
 
 
 def _check_size(size: int) -> None:

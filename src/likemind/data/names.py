@@ -73,7 +73,7 @@ _KNOWN = "|".join({tier for roles in (ROLES, ITEM_ROLES) for tiers in roles.valu
 
 
 def key(name: str) -> str:
-    """ "Customer ID", "customer_id" and RecBole's "customer_id:token" are one name."""
+    """As keys, "Customer ID", "customer_id" and RecBole's "customer_id:token" are one name."""
     return re.sub(r":(token|float)\w*$|[\W_]", "", name.lower())
 
 

@@ -48,6 +48,6 @@ def read_tidy(rows: pl.DataFrame, like: Dataset) -> Dataset:
         rows["value"].cast(pl.Float64).fill_null(like.scale.typical).to_numpy(),
         fill_times(time.dt.epoch("ns") if time.dtype.is_temporal() else time),
     )
-    catalog = pl.concat([like.catalog.table, Catalog.blank(len(items) - len(like.items)).table])
-    data = assemble(users, items, pairs, like.scale.feedback, like.scale.unit, Catalog(catalog), like.about)
+    catalog = Catalog(like.catalog.padded(len(items)))
+    data = assemble(users, items, pairs, like.scale.feedback, like.scale.unit, catalog, like.about)
     return data.on(like.scale) if like.scale.feedback == "ratings" else data

@@ -31,9 +31,11 @@ class Fitted:
             raise InputError(f"{model.name} needs {missing}.")
         model = model.sized(data)
         check_memory(model, data)
-        return cls(
-            model, model.fit(data.without_add_ons), ~data.add_ons if model.new_items else data.audience > 0
-        )
+        return cls.from_arrays(model, model.fit(data.without_add_ons), data)
+
+    @classmethod
+    def from_arrays(cls, model: Model, arrays: Arrays, data: Dataset) -> "Fitted":
+        return cls(model, arrays, ~data.add_ons if model.new_items else data.audience > 0)
 
     @cached_property
     def _knows_all(self) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.data.ids import Ids, id_text
-from likemind.data.library import Library, read_history
+from likemind.data.library import Library, read_history, suggestion
 from likemind.models.scores import Cells
 from likemind.progress import log
 from likemind.recommender.controls import listed
@@ -35,8 +35,7 @@ class Audience:
         if not isinstance(history, Histories):
             library = history if isinstance(history, Library) else read_history(history, data)
             for name, near in library.unmatched.items():
-                hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
-                log.warning("No item matches %r.%s", name, hint)
+                log.warning("No item matches %r.%s", name, suggestion(near))
             history = library.histories
         return cls(Ids(pl.Series([YOU])), history)
 

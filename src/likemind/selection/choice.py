@@ -54,7 +54,7 @@ def fit_auto(data: Dataset, auto: Auto, spread: Spread = here) -> Recommender:
         rater = max(errors, key=lambda model: errors[model].mean(), default=Popular())
         advance(len(models) / 4)
         if isinstance(best.model, Blend):
-            ranker = Fitted(best.model, best.model.finish(learned, examples), data.audience > 0)
+            ranker = Fitted.from_arrays(best.model, best.model.finish(learned, examples), data)
         else:
             ranker = Fitted.of(best.model, data)
         predictor = Fitted.of(rater, data)

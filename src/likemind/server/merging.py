@@ -77,11 +77,12 @@ def with_items(data: Dataset, events: Iterable[Event]) -> Dataset:
         return data
     ids = pl.concat([data.items.text, pl.Series(list(changes))]).unique(maintain_order=True)
     items = Ids(ids, data.items.integers)
-    table = pl.concat([data.catalog.table, Catalog.blank(len(items) - len(data.items)).table])
     given = pl.DataFrame(list(changes.values()), SCHEMA).with_columns(
         index=items.find(changes).astype(np.uint32)
     )
-    table = table.with_row_index().update(given, on="index").sort("index").drop("index")
+    table = (
+        data.catalog.padded(len(items)).with_row_index().update(given, on="index").sort("index").drop("index")
+    )
     catalog = _GrownCatalog(table, data.catalog.genres.names)
     return replace(data, items=items, catalog=catalog, histories=replace(data.histories, n_items=len(items)))
 
