@@ -50,8 +50,12 @@ def fit(
         if isinstance(model, Auto):
             return fit_auto(data, model, spread)
         if tune:
-            return fit_tuned(data, model, Auto() if tune is True else Auto(effort=tune), spread)
+            return fit_tuned(data, model, _search(tune), spread)
     return Recommender.fit(data, model)
+
+
+def _search(tune: Effort | bool) -> Auto:
+    return Auto() if tune is True else Auto(effort=tune)
 
 
 def recommend_all(
@@ -111,9 +115,12 @@ def compare(
         protocol, later = f"the pairs of {test.about.name}", comes_later(*parts[0])
 
     def fit_for_protocol(train: Dataset, model: Model) -> Recommender:
-        if isinstance(model, Auto) and "next_item" not in model.model_fields_set:
-            model = model.but(next_item=later)
-        return fit(train, model, tune=tune if model.personal else False)
+        """A search holds data out as the test did: by time, or at random."""
+        if isinstance(model, Auto):
+            return fit(train, model if "next_item" in model.model_fields_set else model.but(next_item=later))
+        if tune and model.personal:
+            return fit_tuned(train, model, _search(tune).but(next_item=later))
+        return fit(train, model)
 
     with spread_over(cluster) as spread:
         trials = [Trial(*part, count_all) for part in parts]

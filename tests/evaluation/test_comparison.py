@@ -89,6 +89,16 @@ def test_the_default_split_is_by_time_where_there_are_times():
     assert "random" in lm.compare(toy.ratings().drop("timestamp"), []).protocol
 
 
+@pytest.mark.parametrize("search", [{"models": "graph", "tune": True}, {"models": lm.Auto(effort="quick")}])
+@pytest.mark.parametrize(
+    ("split", "held"), [("last-n", "each user's latest"), ("per-user", "a random fifth")]
+)
+def test_a_search_holds_data_out_as_the_test_does(search, split, held, caplog):
+    with caplog.at_level("INFO", "likemind"):
+        lm.compare(toy.ratings(), split=split, **search)
+    assert f"On {held}" in caplog.text
+
+
 def test_an_owned_bundle_does_not_give_a_held_out_game_away():
     others = [f"{user}{n} {item} 1" for n in range(5) for user, item in ("ax", "ay", "bx", "bz", "cx", "cz")]
     rows = [*others, *(f"a{n} extra {int(n == 0)}" for n in range(5)), "me x 1", "me extra 0"]
