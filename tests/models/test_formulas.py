@@ -7,7 +7,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import likemind as lm
-from likemind.models import neighbors, network
+from likemind.models import gram, neighbors, network
 from likemind.models.scores import Cells
 from tests import toy
 
@@ -32,11 +32,23 @@ def pruned(weights, k):
 def test_ease(data):
     scores, votes = scores_and_votes(lm.EASE(regularization=9, dropout=0.5, user_spread=1), data)
     lengths = (votes > 0).sum(axis=1, keepdims=True)
-    gram = votes.T @ (votes * np.exp(np.average(np.log(lengths), weights=lengths)) / lengths)
-    precision = np.linalg.inv(gram + np.diag(9 + 0.5 * gram.diagonal()))
+    pairs = votes.T @ (votes * np.exp(np.average(np.log(lengths), weights=lengths)) / lengths)
+    precision = np.linalg.inv(pairs + np.diag(9 + 0.5 * pairs.diagonal()))
     np.testing.assert_allclose(
-        scores, votes @ (np.eye(len(gram)) - precision / precision.diagonal()), atol=1e-5
+        scores, votes @ (np.eye(len(pairs)) - precision / precision.diagonal()), atol=1e-5
     )
+
+
+@pytest.mark.parametrize(("shared", "lone"), [(30, 0), (30, 1), (30, 700), (0, 700), (0, 1)])
+def test_items_with_one_user_are_inverted_as_any_other(shared, lone):
+    random = np.random.default_rng(0)
+    votes = random.random((400, shared + lone), np.float32) * (np.arange(shared + lone) < shared)
+    owners = (400 * random.random(lone) ** 2).astype(int)
+    votes[owners, shared + np.arange(lone)] = random.choice([0, 0.3, 1, 2], lone)
+    pairs, penalties = votes.T @ votes, 1 + random.random(shared + lone, np.float32)
+    expected, found = np.linalg.inv(pairs.astype(np.float64) + np.diag(penalties)), np.tril(pairs)
+    gram.invert(found, penalties, np.count_nonzero(votes, axis=0))
+    np.testing.assert_allclose(np.tril(found), np.tril(expected), atol=1e-5)
 
 
 def test_item_knn_is_the_pruned_cosine(data):

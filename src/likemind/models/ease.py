@@ -3,14 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.errors import InputError
-from likemind.kernels import products
-from likemind.kernels.jit import between, plain, sparse
-from likemind.kernels.pool import blocks, each, runs
+from likemind.kernels.jit import plain
+from likemind.models import gram
 from likemind.models.algebra import inverse, scaled
 from likemind.models.base import Arrays, Counting, setting
 from likemind.models.votes import ItemWeights
@@ -50,29 +48,22 @@ class EASE(ItemWeights, Counting):
         width, lengths = min(self.items or 0, histories.n_items), histories.lengths
         votes = scaled(self.read(histories), rows=inverse(lengths, self.user_spread / 2))
         votes = votes[:, :width] if width < histories.n_items else votes
-        left, right = sparse(votes.T.tocsr()), sparse(votes)
-        gram = np.zeros((width, width), np.float32)
-        each(
-            lambda a, b: products.lower_gram(between(left, a, b), right, a, gram[a:b]),
-            blocks(left[0]),
-            "Counting",
-        )
+        pairs = np.zeros((width, width), np.float32)
+        gram.add_products(pairs, votes, votes)
         return {
-            "gram": gram,
+            "pairs": pairs,
+            "audience": np.bincount(votes.indices, minlength=width),
             "entries": len(histories.items),
             # Not a dot product: NumPy's BLAS threads would still be spinning when SciPy's need the cores.
             "log_lengths": (np.log(np.maximum(lengths, 1)) * lengths).sum(),
         }
 
     def conclude(self, tally: Arrays, span: slice) -> Arrays:
-        gram, usual = plain(tally["gram"]), np.exp(tally["log_lengths"] / max(tally["entries"], 1))
-        width, penalty = len(gram), self.regularization / usual**self.user_spread
-        gram.flat[:: width + 1] = gram.diagonal() * (1 + self.dropout) + penalty
-        # The transpose is the Fortran order that lets LAPACK work in place.
-        factor, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
-        if failed:
-            raise InputError("ease needs a larger regularization for this data.")
-        weights = lapack.spotri(factor, overwrite_c=True)[0].T
-        scales = -1 / weights.diagonal()
-        each(lambda a, b: products.mirror(weights, scales, a, b), runs(width, 256), "Scaling weights")
+        weights, usual = plain(tally["pairs"]), np.exp(tally["log_lengths"] / max(tally["entries"], 1))
+        penalties = self.regularization / usual**self.user_spread + self.dropout * weights.diagonal()
+        try:
+            gram.invert(weights, penalties, tally["audience"])
+        except np.linalg.LinAlgError:
+            raise InputError("ease needs a larger regularization for this data.") from None
+        gram.mirror(weights, -1 / weights.diagonal())
         return {"weights": weights}
