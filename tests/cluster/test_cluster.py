@@ -111,6 +111,13 @@ def test_a_fit_from_partitions_equals_one_from_the_whole(client, tmp_path, monke
         summed.recommend()
 
 
+def test_a_column_that_lies_in_the_folders_names_counts(client, tmp_path):
+    toy.ratings().to_pandas().to_parquet(tmp_path / "rows", partition_cols=["rating"])
+    summed, whole = lm.fit(tmp_path / "rows", "ease", cluster=client), lm.fit(toy.ratings(), "ease")
+    assert summed.data.scale == whole.data.scale
+    toy.assert_same_lists(*(one.recommend(history=["i1", "i2"]) for one in (summed, whole)))
+
+
 def test_a_rerun_resumes_and_never_mixes_models(client, tmp_path, monkeypatch):
     monkeypatch.setattr(batch, "PART_USERS", 25)
     recommender = lm.fit(toy.dataset(), "graph")

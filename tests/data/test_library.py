@@ -73,11 +73,26 @@ def test_what_does_not_match_is_listed_with_near_misses(name, near, films):
         b"user,movieId,rating\nme,1,2\nme,3,4\n",
         b"id,rating\n1,2\n3,4\n",
         pl.DataFrame({"title": ["The Matrix", "Hamlet (1948)"], "stars": [2, None]}),
+        b"Book Id,ISBN,Title,My Rating,Year\n4,,The Matrix,2,1999\n6,,Hamlet,0,1948\n",
+        b'[{"rating": 2, "movie": {"title": "The Matrix", "year": 1999}},'
+        b' {"rating": 4, "movie": {"title": "Hamlet", "year": 1948}}]',
+        b"movieId,title,rating\n1,Matrix,2\n3,Hamlet,4\n",
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_every_form_of_history_gives_the_same(source, films):
     assert held(source, films) == {"1": 2, "3": 4}
+
+
+@pytest.mark.parametrize("source", [b"Position,Name\n1,1\n2,Amelie\n", b"1\nAmelie\nAmelie\n"])
+def test_a_number_among_titles_is_a_title(source, films):
+    assert held(source, films) == {"5": 4, "2": 4}
+
+
+def test_imdbs_ten_stars_and_seconds_are_converted(films, games):
+    content = b"Const,Your Rating,Title,IMDb Rating\ntt1,10,The Matrix,8.7\ntt2,1,Amelie,8.3\n"
+    assert held(content, films) == {"1": 5, "2": 1}
+    assert held(b"game,seconds\nPortal 2,7200\n", games) == {"Portal 2": 2}
 
 
 def test_a_file_of_bare_titles(games, write):
@@ -117,8 +132,9 @@ def test_a_rating_off_the_scale_is_refused(value, films):
         (b"title,hours\nPortal 2,1\n,2\n", "line 3 names no item"),
         (b'{"response": {}}', "no rows"),
         (b"a\n" * (MAX_ITEMS + 1), "limit"),
+        (b"title,rating\nPortal 2,1\n", "'rating', but the data has amounts"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_history_is_refused(source, message, games):
     with pytest.raises(InputError, match=message):

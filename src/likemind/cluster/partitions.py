@@ -17,6 +17,7 @@ from likemind.cluster.connection import Cluster
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.data.reading import inspect, read, read_with_report
+from likemind.data.sources import partition_columns
 from likemind.errors import InputError
 from likemind.progress import log
 
@@ -27,6 +28,7 @@ LEVELS = 50  # each file's lowest and highest values and events, which tell the 
 
 @dataclass(frozen=True)
 class Partitions:
+    folder: Path
     files: list[Path]
     rows: int
     sample: Dataset
@@ -35,13 +37,13 @@ class Partitions:
 
     @classmethod
     def of(cls, folder: Any, options: dict[str, Any]) -> "Partitions":
-        files = _files(Path(folder).expanduser().resolve()) if isinstance(folder, str | os.PathLike) else []
-        if not files:
+        root = Path(folder).expanduser().resolve() if isinstance(folder, str | os.PathLike) else None
+        if not (root and (files := _files(root))):
             raise InputError(f"A cluster reads a folder of .parquet files, and {folder} is not one.")
         if "items" in options:
             raise InputError("A fit from partitions takes no table of items.")
         try:
-            scans = [pl.scan_parquet(file, glob=False) for file in files]
+            scans = [_scan(file, root) for file in files]
             rows = sum(scan.select(pl.len()).collect().item() for scan in scans)
             roles, sample = _sample(scans, options)
         except pl.exceptions.PolarsError as error:
@@ -51,7 +53,7 @@ class Partitions:
         settled = {f"{role}_col": roles.get(role, "none") for role in ("user", "item", "value", "event")}
         settled["feedback"] = sample.scale.feedback
         sample = replace(sample, about=replace(sample.about, name=Path(folder).name))
-        return cls(files, rows, sample, roles["user"], settled | options)
+        return cls(root, files, rows, sample, roles["user"], settled | options)
 
     @property
     def count(self) -> int:
@@ -59,12 +61,16 @@ class Partitions:
 
     @property
     def fingerprint(self) -> list[Any]:
-        files = [[file.name, file.stat().st_size, file.stat().st_mtime_ns] for file in self.files]
+        files = [
+            [str(f.relative_to(self.folder)), f.stat().st_size, f.stat().st_mtime_ns] for f in self.files
+        ]
         return [files, self.options]
 
     def groups(self, cluster: Cluster) -> list[Any]:
         """Futures of Datasets (or None), each with all rows of its users, whichever files they lay in."""
-        dealt = [cluster.submit(_deal, file, self.user_column, self.count) for file in self.files]
+        dealt = [
+            cluster.submit(_deal, file, self.folder, self.user_column, self.count) for file in self.files
+        ]
         gathered = [
             cluster.submit(_gather, self.options, *(cluster.submit(getitem, hands, group) for hands in dealt))
             for group in range(self.count)
@@ -84,6 +90,12 @@ def _files(folder: Path) -> list[Path]:
         for file in folder.rglob("*.parquet")
         if file.is_file() and not any(name[0] in "._" for name in file.relative_to(folder).parts)
     )
+
+
+def _scan(file: Path, folder: Path) -> pl.LazyFrame:
+    rows, named = pl.scan_parquet(file, glob=False), partition_columns(file, folder)
+    own = rows.collect_schema()
+    return rows.with_columns(pl.lit(v, pl.String).alias(name) for name, v in named.items() if name not in own)
 
 
 def _sample(scans: list[pl.LazyFrame], options: dict[str, Any]) -> tuple[dict[str, str], Dataset]:
@@ -112,8 +124,8 @@ def _unannounced() -> Iterator[None]:
         log.removeFilter(mute)
 
 
-def _deal(file: Path, user_column: str, count: int) -> list[pl.DataFrame]:
-    rows = pl.read_parquet(file, glob=False)
+def _deal(file: Path, folder: Path, user_column: str, count: int) -> list[pl.DataFrame]:
+    rows = _scan(file, folder).collect()
     user = pl.col(user_column).cast(pl.String).str.strip_chars().str.strip_suffix(".0")
     hands = rows.with_columns(_group=(user.hash(0) % count).fill_null(0)).partition_by(
         "_group", as_dict=True, include_key=False

@@ -12,7 +12,7 @@ _COMMA = r"^[-+]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[-+]?\d+)?$"
 
 
 def ids(table: Table, cells: pl.Series) -> pl.Series:
-    """Ids as text, null where missing. A column of whole numbers written as 17850.0 loses the .0."""
+    """Ids as text, null where missing. Among whole numbers, 17850.0 loses the .0 and NULL is missing."""
     if cells.dtype.is_float():
         cells = cells.fill_nan(None)
         if (cells.abs() > 2 ** (24 if cells.dtype == pl.Float32 else 53)).any():
@@ -20,7 +20,9 @@ def ids(table: Table, cells: pl.Series) -> pl.Series:
         if (cells == cells.round()).all():
             cells = cells.cast(pl.Int64)
     text = table.text(cells)
-    return text.str.replace(r"\.0+$", "") if text.str.contains(r"^-?\d+(?:\.0+)?$").all() else text
+    if not text.str.contains(r"^(?:-?\d+(?:\.0+)?|NULL)$").all():
+        return text
+    return text.str.replace(r"\.0+$", "").replace("NULL", None)
 
 
 def numbers(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
@@ -32,7 +34,9 @@ def numbers(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
     written, rows = number(cells.cast(pl.String))  # few values, each read once
     text = written.str.normalize("NFKC").str.to_lowercase().str.strip_chars().replace("", None)
     text = text.str.replace_all(r"(\d)[ '\u2019](\d{3})", "${1}${2}").str.replace("\u2212", "-")
-    text = text.replace({"true": "1", "false": "0", "yes": "1", "no": "0"})
+    text = text.str.strip_chars("$€£ ").replace(
+        {"true": "1", "t": "1", "yes": "1", "false": "0", "f": "0", "no": "0"}
+    )
     point = text.str.replace_all(",", "").cast(pl.Float64, strict=False)
     comma = text.str.replace_all(".", "", literal=True).str.replace(",", ".").cast(pl.Float64, strict=False)
     readings = {

@@ -40,6 +40,8 @@ def read_delimited(name: str, source: bytes | PlainFile, options: ReadOptions, l
         data = _requote(data, separator)
     at = find_header([row for row, _ in head], options)
     header, skipped = (None, 0) if at is None else head[at]
+    if header and _has_row_names(header, [row for row, line in head if line > skipped]):
+        header = ["", *header]
     width = len(header) if header else usual_width([row for row, _ in head])
     check_width(name, width, width * data.count(b"\n") if width > 100 else 0, len(data))
     schema = dict.fromkeys([*(f"c{column}" for column in range(width)), "broken"], pl.String())
@@ -67,6 +69,14 @@ def read_delimited(name: str, source: bytes | PlainFile, options: ReadOptions, l
         return cells.with_columns(line=line, file=pl.lit(name), broken=broken)
 
     return Table(name, scan({}, {}), header, separator, scan)
+
+
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R numbers its rows from 1, in a column that has no place in the header."""
+    return len(rows) > 2 and all(
+        len(row) == len(header) + 1 and row[0] == str(at) and row[-1].strip()
+        for at, row in enumerate(rows, 1)
+    )
 
 
 def _check_lines(name: str, data: bytes) -> None:

@@ -7,20 +7,21 @@ import numpy as np
 import polars as pl
 
 from likemind.data.dataset import Dataset
-from likemind.data.names import AMOUNTS, RATINGS, UNITS, WEAK_AMOUNTS, fits, key
+from likemind.data.names import AMOUNTS, RATINGS, SECONDS, UNITS, WEAK_AMOUNTS, fits, key
 from likemind.data.options import ReadOptions
 from likemind.data.scale import Feedback, Scale
 from likemind.errors import InputError
 
 _EVENTS = {
     "view viewed pageview pv detail click clicked open visit read watch watched listen play played": 1.0,
-    "like liked favorite favourite fav wishlist addtowishlist save bookmark share comment follow": 2.0,
-    "cart addtocart addcart basket addtobasket checkout": 3.0,
-    "purchase purchased buy bought order ordered transaction sale": 5.0,
+    "like liked favorite favourite fav wishlist save saved bookmark share shared comment follow": 2.0,
+    "up upvote thumbsup": 2.0,
+    "cart added addcart basket checkout begincheckout checkoutstarted startedcheckout": 3.0,
+    "purchase purchased buy bought order ordered ordercompleted placedorder transaction sale": 5.0,
     "return returned refund refunded cancel canceled cancelled": -5.0,
-    "removefromcart": -3.0,
-    "unlike": -2.0,
-    "dislike dismiss skip hide impression": 0.0,
+    "removefromcart removedfromcart removed": -3.0,
+    "unlike unliked": -2.0,
+    "dislike disliked dismiss dismissed skip skipped hide impression down downvote thumbsdown": 0.0,
 }
 EVENT_WEIGHTS = {name: weight for names, weight in _EVENTS.items() for name in names.split()}
 _PURCHASE = EVENT_WEIGHTS["purchase"]
@@ -35,7 +36,10 @@ class Meaning(NamedTuple):
 
 
 def event_key(event: str) -> str:
-    return re.sub("item$|^product", "", key(event))
+    """As keys, "Product Added to Cart" is "cart", and "Order Refunded" is "refunded"."""
+    return re.sub("(item|product)$|^order(?=re|cancel)|^(item|product)?(add(ed)?to)?", "", key(event)) or key(
+        event
+    )
 
 
 def interpret(
@@ -82,6 +86,8 @@ def interpret(
 
 def conversion(name: str, scale: Scale) -> float:
     """From the unit of a column to that of the data: Steam counts in minutes."""
+    if fits(name, SECONDS):
+        return {"hours": 1 / 3600, "minutes": 1 / 60}.get(scale.unit, 1)
     if fits(name, UNITS["minutes"]) and scale.unit != "minutes":
         return 1 / 60
     return 60 if fits(name, UNITS["hours"]) and scale.unit == "minutes" else 1
@@ -110,7 +116,11 @@ def _feedback(name: str, values: pl.Series) -> Feedback:
     """Where no name tells, a few evenly spaced values on a small scale are ratings."""
     if fits(name, RATINGS):
         return "ratings"
-    if fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}") or (values.abs() > 10).any():
+    if fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}"):
+        return "amounts"
+    if 5 * (values < 0).sum() > len(values):  # too many to be returns
+        return "ratings"
+    if (values.abs() > 10).any():
         return "amounts"
     levels = values.unique().sort().to_numpy()
     grids = [(levels - levels[0]) / step for step in (0.5, np.diff(levels).min())]

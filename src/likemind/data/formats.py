@@ -65,6 +65,8 @@ def from_bytes(name: str, data: bytes, options: ReadOptions, listing: bool = Fal
         return [_from_polars(name, pl.scan_parquet(data))]
     if data.startswith(b"PK\x03\x04"):
         return _sheets(name, data, options)
+    if data.startswith(b"SQLite format 3"):
+        raise InputError(f"{name} is a database. Give it as sqlite:///{name}, with a --query.")
     data = _utf8(name, data)
     if not data or data.isspace():
         raise EmptyError(f"{name} is empty.")

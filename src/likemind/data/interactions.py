@@ -51,6 +51,8 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     echoes = [ids.text.index_of(table.names[roles[role]]) for role, ids in (("user", users), ("item", items))]
     if table.header and None not in echoes:  # files that were joined end to end
         faults["repeated header"] = ((user == echoes[0]) & (item == echoes[1])).fill_null(False)
+    if all(ids.text.head(1).str.contains("^:?---+:?$").any() for ids in (users, items)):
+        faults["ruled line"] = (user == 0).fill_null(False)
     sound = ~reduce(or_, faults.values())
     name = table.names[roles["value"]] if "value" in roles else ""
     valued = frame if sound.all() else frame.select(pl.when(sound).then(pl.all()))
@@ -58,7 +60,7 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     faults["no event type" if meaning.weights else "no value"] = values.is_null()
     faults["value is not a finite number"] = ~(finite := values.is_finite())
     kept = sound & finite.fill_null(False)
-    set_aside = _account(table, faults, kept) if not (kept.all() and len(kept)) else []
+    set_aside = _account(table, roles, faults, kept) if not (kept.all() and len(kept)) else []
     if "time" in frame and frame["time"].has_nulls():
         _check_times(table, frame["time"], kept, roles["time"])
     if not kept.all():
@@ -122,11 +124,24 @@ def _ids(table: Table, column: pl.Series, origin: str) -> tuple[Ids, pl.Series]:
     """The ids as they first appear, and each row's number. Ids are cleaned once each, not once a row."""
     written, numbers = number(column)
     distinct, merged = number(cells.ids(table, written))
+    if not written.dtype.is_numeric():
+        _warn_of_lost_ids(distinct, table.listed([origin]))
     ids = Ids(distinct.rename(""), table.sample[origin].dtype.is_numeric())
     return ids, numbers if len(distinct) == len(written) else merged.gather(numbers)
 
 
-def _account(table: Table, faults: dict[str, pl.Series], kept: pl.Series) -> list[dict[str, Any]]:
+def _warn_of_lost_ids(ids: pl.Series, column: str) -> None:
+    """Ids stay as given, even where a program has put one text in the place of many."""
+    odd = ids.filter(ids.str.contains(r"\D"))
+    if len(odd) == 1 < len(ids) and odd[0].lower() in ("na", "n/a", "nan", "null", "none"):
+        log.warning(f"{odd[0]!r} in {column} counts as one id. If it means missing, blank it.")
+    for rounded in odd.filter(odd.str.contains(r"^\d[.,]\d+E\+\d\d$")).head(1):
+        log.warning(f"{rounded!r} in {column} is an id that a spreadsheet has rounded. Export it as text.")
+
+
+def _account(
+    table: Table, roles: Roles, faults: dict[str, pl.Series], kept: pl.Series
+) -> list[dict[str, Any]]:
     """Count and announce the faulty rows, by file and first fault. Empty rows are not data, so no fault."""
     reason = pl.coalesce(pl.when(fault).then(pl.lit(name)) for name, fault in faults.items())
     rows = table.cells.select("file", "line", filled=table.filled).collect().with_columns(reason=reason)
@@ -137,6 +152,12 @@ def _account(table: Table, faults: dict[str, pl.Series], kept: pl.Series) -> lis
         f"{', '.join(map(str, fault['lines'][:3]))}{', ...' * (fault['rows'] > 3)})"
         for fault in set_aside[:6]
     )
+    for fault in (fault for fault in set_aside if 2 * fault["rows"] > len(kept)):
+        if fault["reason"] == "value is not a finite number":
+            name, cells = table.listed([roles["value"]]), table.examples(roles["value"])[:2]
+            reasons += f". The column {name} holds {str(cells)[:80]}: give another --value-col, or none"
+        elif fault["reason"] in ("no user id", "no item id"):
+            reasons += ". If a blank stands for the cell above it, as in merged cells, fill it in"
     if not kept.any():
         raise InputError(
             f"{table.name} has no usable rows: {reasons}." if reasons else f"{table.name} has no rows."

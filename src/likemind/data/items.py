@@ -1,6 +1,7 @@
 """Reading an item table: titles, genres, tags, descriptions, links and images."""
 
 import ast
+import csv
 import json
 import re
 from typing import Any
@@ -9,11 +10,14 @@ import polars as pl
 
 from likemind.data import cells
 from likemind.data.catalog import Catalog
-from likemind.data.names import ITEM_ROLES, candidates, key
+from likemind.data.names import ITEM_ROLES, candidates, fits, key
 from likemind.data.table import Table, is_number
 from likemind.errors import InputError
 
 _NO_LABEL = ["", "(no genres listed)"]
+_NO_GENRE = (
+    "|(is)?(instock|onsale|taxable|featured|published|active|available|visible|enabled|deleted|free|new)"
+)
 
 
 def read_items(table: Table, item_name: str = "") -> pl.DataFrame:
@@ -65,7 +69,7 @@ def labels(table: Table, column: pl.Series) -> pl.Series:
     if not column.dtype.is_nested():
         text = table.text(column)
         mark = next((mark for mark in "|;" if text.str.contains(mark, literal=True).any()), ",")
-        if text.str.starts_with("[").any():
+        if text.str.contains(r"^[\[{]").any():
             text, mark = text.map_elements(lambda cell: "\0".join(_split(cell, mark)), pl.String), "\0"
         column = text.str.split(mark)
     label = pl.element().str.strip_chars()
@@ -76,8 +80,11 @@ def labels(table: Table, column: pl.Series) -> pl.Series:
 
 
 def _split(cell: str, mark: str) -> list[str]:
+    if cell.startswith("{") and cell.endswith("}"):  # a PostgreSQL array
+        return next(csv.reader([cell[1:-1]], escapechar="\\"), [])
     if not (cell.startswith("[") and cell.endswith("]")):
         return cell.split(mark)
+    cell = re.sub(r"""(['"])\s+(['"])(?![,\]}])""", r"\1, \2", cell)  # NumPy prints no commas
     try:
         parts: Any = (
             ast.literal_eval(cell) if re.match(r"[^\"]*'|\[\"[^\"]*\", '", cell) else json.loads(cell)
@@ -94,9 +101,9 @@ def _split(cell: str, mark: str) -> list[str]:
 def _flags(table: Table, rows: pl.DataFrame) -> pl.Series | None:
     """Genres from columns of 0 and 1."""
     named = []
-    for column in (
-        rows[c] for c, name in table.names.items() if name and c in rows and not rows[c].dtype.is_nested()
-    ):
+    for column in (rows[c] for c, name in table.names.items() if c in rows and not fits(name, _NO_GENRE)):
+        if column.dtype.is_nested():
+            continue
         text = column.cast(pl.String).str.strip_chars().str.to_lowercase()
         on = text.is_in(["1", "1.0", "true", "yes", "x"])
         if text.count() and (on | text.is_in(["", "0", "0.0", "false", "no"])).all():

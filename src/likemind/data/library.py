@@ -14,15 +14,15 @@ from likemind.data.feedback import conversion, interpret
 from likemind.data.formats import reading
 from likemind.data.histories import Histories, Indices
 from likemind.data.ids import id_text
-from likemind.data.names import ITEM_ROLES, ROLES, candidates, fits
+from likemind.data.names import AMOUNTS, ITEM_ROLES, RATINGS, ROLES, YEAR, candidates, fits
 from likemind.data.options import ReadOptions
 from likemind.data.roles import Roles, assign
-from likemind.data.scale import Floats
+from likemind.data.scale import Floats, Scale
 from likemind.data.sources import find_table
 from likemind.data.table import Table
 from likemind.data.tidy import fill_times
 from likemind.data.times import read_times
-from likemind.data.titles import TitleIndex
+from likemind.data.titles import TitleIndex, alike
 from likemind.errors import InputError
 
 MAX_ITEMS = 100_000
@@ -113,10 +113,7 @@ def _from_table(source: Any, data: Dataset, options: ReadOptions) -> Library:
             raise InputError(f"{table.name} has no rows.")
         if rows["broken"].any():
             raise InputError(f"{table.place(rows['broken'].arg_true()[0])} is malformed.")
-        if not options.item_col and not candidates(table.names, ROLES["item"]):
-            options = replace(
-                options, item_col=next((n for n in table.names.values() if fits(n, "id|key")), None)
-            )
+        options = replace(options, item_col=options.item_col or _item_column(table, data))
         roles = assign(table, options, ["item"], ["user", "value", "time", "event", "title"])
         if "user" in roles and rows[roles["user"]].drop_nulls().n_unique() > 1:
             raise InputError(f"{table.name} has the rows of several users, and a history is one person's.")
@@ -125,13 +122,33 @@ def _from_table(source: Any, data: Dataset, options: ReadOptions) -> Library:
         return _library(data, names, numbers, _values(table, roles, data, options), times)
 
 
+def _item_column(table: Table, data: Dataset) -> str | None:
+    """Of several columns that may name the items, the one that holds the most of the data's ids."""
+    found = candidates(table.names, [*ROLES["item"], "id|key"])
+    known = {c: (data.items.find(table.examples(c)) >= 0).sum() for c in found}
+    return table.names[max(found, key=known.__getitem__)] if found else None
+
+
+def _own_ids(table: Table, roles: Roles, data: Dataset, ids: pl.Series) -> Indices:
+    """The items that have these ids, unless they are titles (the film 300) or another site's ids."""
+    numbers = data.items.find(ids.fill_null(""))
+    if "title" in roles:
+        ours = data.catalog.table["title"].gather(pl.Series(numbers).replace(-1, None))
+        agreeing = alike(ours, table.text(table.column(roles["title"])))
+        foreign = 2 * agreeing.sum() < agreeing.count()
+    else:
+        worded = ids.filter(pl.Series(numbers < 0)).str.contains(r"\p{L}").sum()
+        foreign = 2 * worded > len(ids) or fits(table.names[roles["item"]], "|".join(ITEM_ROLES["title"][:2]))
+    return np.full_like(numbers, -1) if foreign else numbers
+
+
 def _items(table: Table, roles: Roles, data: Dataset) -> tuple[list[str], Indices]:
     """Each row's name and item: by id, by Steam's appid, or by title and year."""
     ids = cells.ids(table, table.column(roles["item"]))
     titles = table.text(table.column(roles["title"])).fill_null(ids) if "title" in roles else ids
     if titles.has_nulls():
         raise InputError(f"{table.place(titles.is_null().arg_true()[0])} names no item.")
-    numbers = data.items.find(ids.fill_null(""))
+    numbers = _own_ids(table, roles, data, ids)
     if fits(table.names[roles["item"]], ITEM_ROLES["appid"][0]):
         by_appid = TitleIndex(data.catalog.table["appid"]).find(ids, ["exact"])
         numbers = np.where(numbers < 0, by_appid.cast(pl.Int32).fill_null(-1).to_numpy(), numbers)
@@ -140,7 +157,7 @@ def _items(table: Table, roles: Roles, data: Dataset) -> tuple[list[str], Indice
                 f"{table.name} has appids but no names, and the data has no such appids. Ask GetOwnedGames "
                 "with include_appinfo=1, or fit with an --items table that has appids."
             )
-    for column in candidates(table.names, ["(release)?year"])[:1]:
+    for column in candidates(table.names, [YEAR])[:1]:
         titles = (titles + " (" + cells.ids(table, table.column(column)) + ")").fill_null(titles)
     names = titles.to_list()
     return names, _by_title(data, names, numbers)
@@ -150,12 +167,27 @@ def _values(table: Table, roles: Roles, data: Dataset, options: ReadOptions) -> 
     given = {role: table.column(roles[role]) for role in ("item", "value", "event") if role in roles}
     name = table.names.get(roles.get("value", ""), "")
     if "value" in given:
-        given["value"] = cells.numbers(table, given["value"], options) * conversion(name, data.scale)
+        given["value"] = _on_scale(table, name, cells.numbers(table, given["value"], options), data.scale)
+        other = {"ratings": AMOUNTS, "amounts": RATINGS}.get(data.scale.feedback)
+        if other and fits(name, other) and not options.value_col:
+            raise InputError(
+                f"{table.name} has a column {name!r}, but the data has {data.scale.feedback}. "
+                "Without that column, or with --value-col none, every item counts as liked."
+            )
     values = given.get("value", pl.repeat(None, len(given["item"]), dtype=pl.Float64, eager=True))
     if "event" in given and ("value" in given or data.about.event_weights):
         given["event"] = table.text(given["event"]).str.to_lowercase()
         values = interpret(pl.DataFrame(given), name, options, data)[1]
     return values.fill_null(data.scale.typical).to_numpy()
+
+
+def _on_scale(table: Table, name: str, values: pl.Series, scale: Scale) -> pl.Series:
+    if scale.feedback != "ratings":
+        return values * conversion(name, scale)
+    if fits(name, "yourrating") and candidates(table.names, ["imdbrating"]):  # IMDb's export: 1 to 10
+        return ((values - 1) * (scale.high - scale.low) / 9 + scale.low).round(9)
+    unrated = fits(name, "my(rating|score)") and scale.low > 0  # Goodreads and MyAnimeList write 0
+    return values.replace(0, None) if unrated else values
 
 
 def _library(
@@ -165,7 +197,8 @@ def _library(
     low, high = (scale.low, scale.high) if scale.feedback == "ratings" else (-1e300, 1e300)
     for at in np.flatnonzero(~((values >= low) & (values <= high)))[:1]:
         wanted = f"a rating from {low:g} to {high:g}" if scale.feedback == "ratings" else "a finite number"
-        raise InputError(f"The value for {names[at]!r} must be {wanted}.")
+        found = f", not {values[at]:g}" if np.isfinite(values[at]) else ""
+        raise InputError(f"The value for {names[at]!r} must be {wanted}{found}.")
     known = numbers >= 0
     row, times = np.zeros(known.sum(), np.int32), None if times is None else times.filter(known)
     histories = Histories.from_pairs(row, numbers[known], values[known], times, (1, len(data.items)), scale)

@@ -9,11 +9,11 @@ _WHO = (
 )
 _WHAT = (
     "(item|product|movie|film|game|app|book|song|track|artist|album|article|stock|anime|video|show"
-    "|business|place|venue|recipe|course|content|joke|post)"
+    "|business|place|venue|recipe|course|content|joke|post|hotel|restaurant|lineitem|variant)"
 )
 _ID = "(id|no|number|key|code|idx|uuid)"
 _DID = "(order|invoice|purchased?|transaction|event|review|rating|rated|created|played|watched|viewed|visit)"
-_TITLE = f"{_WHAT}?title|{_WHAT}name"
+_TITLE = f"({_WHAT}|primary)?title|{_WHAT}name"
 
 UNITS = {
     "stars": r"stars|starrating|ratingstars",
@@ -21,38 +21,47 @@ UNITS = {
     "minutes": r"(total|play|playtime|time)?(minutes|mins)(played|watched)?|playtime(forever|min)",
     "plays": r"(total|num)?plays|playcount|listens|listencount|scrobbles",
 }
+SECONDS = r"(total|play|playtime|time)?(seconds|secs)(played|watched)?"
 RATINGS = rf"(my|your|user|review|{_WHAT})?ratings?|overall|{UNITS['stars']}"
 AMOUNTS = "|".join(
     [
         *(UNITS[unit] for unit in ("hours", "minutes", "plays")),
-        "(play|watch)time|timeplayed|seconds|msplayed|quantity|qty|units|(view|click|purchase)?counts?",
+        SECONDS,
+        "(play|watch)time|timeplayed|msplayed|(lineitem)?quantity|qty|units|(view|click|purchase)?counts?",
     ]
 )
-WEAK_AMOUNTS = "amount|views|clicks|purchases|visits|duration"
+WEAK_AMOUNTS = "amount|menge|anzahl|quantit[eé]|cantidad|views|clicks|purchases|visits|duration"
 OTHER_ID = f"(?!{_DID}).+id"
 NO_FEEDBACK = (
-    rf"|.*({_ID}|price|cost|year)|.*(release|birth|signup).*|age|index|unnamed\d+|row|rank|month|zip|gender"
+    rf"|.*({_ID}|price|preis|prix|precio|cost|year)|.*(release|birth|signup).*"
+    r"|age|index|unnamed\d+|row|rank|month|zip|gender"
 )
+NO_VALUE = r".*(date|order|position|rank|sequence|discount|shipping)|tax|fee|day|hour|week(day)?|(is|has).+"
+YEAR = f"({_WHAT}|release)?year"
 
 # A role goes to the column that fits its earliest pattern.
 ROLES = {
     "user": [
         f"{_WHO}{_ID}|uid",
         f"{_WHO}s?",
-        f"(steam|account|profile){_ID}|steamid64",
+        f"(steam|account|profile|userpseudo){_ID}|steamid64",
         f"{_WHO}(name|email)|email",
         "session(id)?",
     ],
     "item": [
-        f"{_WHAT}{_ID}|iid|asin|sku|isbn",
+        f"{_WHAT}{_ID}|iid|asin|{_WHAT}?sku|isbn",
         f"{_WHAT}|items|parentasin|isbn13",
         _TITLE,
         f"name|{_WHAT}description",
     ],
-    "value": [f"{RATINGS}|{AMOUNTS}", f"(my|user|review)?score|value|weight|liked?|{WEAK_AMOUNTS}"],
+    "value": [
+        f"{RATINGS}|{AMOUNTS}",
+        f"(my|user|review)?score|value|weight|liked?|{WEAK_AMOUNTS}",
+        "label|(is)?(liked?|click(ed)?|recommend(ed)?)|votedup",
+    ],
     "time": [
-        "(event)?timestamp(ms|s|utc)?|datetime|ts|epoch|unix(review)?time",
-        f"{_DID}(date|time|datetime|timestamp|at|on)|date{_DID}?",
+        "(event)?timestamp(ms|s|utc)?|datetime|u?ts|epoch|unix(review)?time",
+        f"{_DID}(date|time|datetime|timestamp|ts|at|on)|date{_DID}?",
         "time|day|when|tdat|lastplayed|rtimelastplayed",
     ],
     "event": ["(event|action|behaviou?r|interaction|activity)(type|name)?"],
@@ -60,7 +69,7 @@ ROLES = {
     "genres": [f"{_WHAT}?genres?", f"{_WHAT}?categor(y|ies)(name)?"],
 }
 ITEM_ROLES = {
-    "id": [ROLES["item"][0], "id", f"{_WHAT}|code|key"],
+    "id": [ROLES["item"][0], "id", f"{_WHAT}|code|key|tconst"],
     "title": [_TITLE, "name", _WHAT],
     "genres": ROLES["genres"],
     "tags": ["tags?|keywords", ".*tags"],
@@ -81,6 +90,12 @@ def key(name: str) -> str:
 def fits(name: str, pattern: str = _KNOWN) -> bool:
     """Whether a name fits, with or without a note in brackets."""
     return any(re.fullmatch(pattern, key(form)) for form in (name, re.sub(r"(?<=\w)\s*[(\[].*", "", name)))
+
+
+def wider(name: str, item_name: str) -> bool:
+    """Whether a column names the artist or album of the items, and not the items."""
+    kinds = ["artist.*", "album.*", "(track|song).*"]
+    return any(fits(name, kinds[at]) and fits(item_name, "|".join(kinds[at + 1 :])) for at in (0, 1))
 
 
 def candidates(names: Mapping[str, str], tiers: list[str]) -> list[str]:

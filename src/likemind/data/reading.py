@@ -19,12 +19,13 @@ from likemind.data.items import key_column
 from likemind.data.joining import describe_items
 from likemind.data.names import fits, key
 from likemind.data.options import ReadOptions
-from likemind.data.roles import assign, unpivot
+from likemind.data.roles import assign, refuse_row_numbers
 from likemind.data.scale import Scale
 from likemind.data.sources import find_interactions, find_table
 from likemind.data.summary import summarize
 from likemind.data.table import Table, is_number
 from likemind.data.tidy import assemble
+from likemind.data.wide import unpivot
 from likemind.errors import InputError
 from likemind.progress import log
 
@@ -106,8 +107,11 @@ def read_with_report(
     catalog = Catalog(Catalog.blank(len(parsed.items)).table.with_columns(**parsed.described))
     data = assemble(parsed.users, parsed.items, parsed.rows, feedback, unit, catalog, about)
     report["repeats_merged_or_canceled"] = len(parsed.rows.values) - len(data.histories.items)
+    merged = report["repeats_merged_or_canceled"] and feedback != "ratings"
+    returns = int((parsed.rows.values < 0).sum()) if merged else 0
     del parsed
-    if report["repeats_merged_or_canceled"] and feedback != "ratings":
+    if returns:
+        log.info(f"Rows that are returns, and cancel purchases: {returns:,}.")
         data = _without_returned_items(data)
     if train is not None:
         data = _on_scale(data, train.scale)
@@ -162,6 +166,8 @@ def _parse(
     with reading(table.name):
         if train is not None and table.header:
             options = _without_absent_columns(options, table)
+        if train is None and not (table.header or options.user_col):
+            refuse_row_numbers(table)
         table = unpivot(table, options)
         roles = assign(table, options, ["user", "item"], ["value", "time", "event", "title", "genres"])
         parsed = read_interactions(table, roles, options, train)

@@ -81,7 +81,9 @@ def _cells(record: Any, prefix: str = "") -> Iterator[tuple[Any, str | None]]:
         else enumerate(record if isinstance(record, list) else [record])
     )
     for name, value in fields:
-        if isinstance(value, dict):
+        if isinstance(value, dict) and len(value) == 1 and next(iter(value)).startswith("$"):
+            yield from _cells({name: next(iter(value.values()))}, prefix)  # MongoDB's {"$oid": ...}
+        elif isinstance(value, dict):
             yield from _cells(value, f"{prefix}{name} ")
         else:
             yield (

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from likemind.data.feedback import EVENT_WEIGHTS, event_key
-from likemind.data.names import NO_FEEDBACK, OTHER_ID, ROLES, candidates, fits, key
+from likemind.data.names import NO_FEEDBACK, NO_VALUE, OTHER_ID, ROLES, candidates, fits, key, wider
 from likemind.data.options import ReadOptions
-from likemind.data.table import Table, is_number
+from likemind.data.table import Table, is_number, numbered
 from likemind.errors import InputError
 
 Roles = dict[str, str]  # role -> column
-_TIME = r"^\d{9,19}(?:\.\d+)?$|\d\d?:\d\d|\d[-/.]\d\d?[-/.]\d|(?i)\b[a-z]{3,9}\b.{1,5}\b\d{4}$"
+_TIME = (
+    r"^(?:\d{9,19}(?:\.\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$"
+    r"|\d\d?:\d\d|\d[-/.]\d\d?[-/.]\d|(?i)\b[a-z]{3,9}\b.{1,5}\b\d{4}$"
+)
 
 
 def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: Sequence[str]) -> Roles:
@@ -28,6 +31,8 @@ def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: 
     for role in (*needed, *optional):
         if role in given:
             continue
+        if role == "title" and "item" in roles:
+            free = {c: name for c, name in free.items() if not wider(name, table.names[roles["item"]])}
         found = candidates(free, ROLES[role]) if table.header else list(free)[: role in needed]
         if role == "user" and len(found) == 1:  # "customer" rivals "user_id", but not "customer_id"
             rivals = candidates(free, ROLES["user"][1:2])
@@ -52,6 +57,8 @@ def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: 
                 )
             roles[role] = unknown[0]
             del free[unknown[0]]
+        if role not in given:
+            _check_ids(table, role, roles[role])
     open_roles = [role for role in optional if role not in roles and role not in given]
     return roles | _by_content(table, free, open_roles, bool(given))
 
@@ -65,6 +72,28 @@ def _named(table: Table, role: str, name: str) -> str:
             f"--{role}-col {name!r} is not one of the columns of {table.name}: {table.listed()}."
         )
     return found[0]
+
+
+def _check_ids(table: Table, role: str, column: str) -> None:
+    cells = pl.Series(table.examples(column), dtype=pl.String)
+    if not table.header and 2 * cells.str.contains(r"^\d{4}-\d\d-\d\d\b").sum() > len(cells):
+        raise InputError(
+            f"{table.name} has no header, and dates where the {role} should be. "
+            "Add a header, or give columns by number, as in --user-col 2 --item-col 3."
+        )
+    lists = cells.str.contains("[,;|]" if fits(table.names[column], "items") else r"^\[.*,.*\]$")
+    if table.sample[column].dtype.is_nested() or 2 * lists.sum() > len(cells):
+        raise InputError(f"{table.name} has several {role}s in one cell. Give each a row of its own.")
+
+
+def refuse_row_numbers(table: Table) -> None:
+    """With one row a user there is nothing to learn from, so a first column that counts is an index."""
+    cells = table.examples("c0")
+    if len(cells) >= 50 and len(table.names) > 2 and (numbered(cells) or numbered(["0", *cells])):
+        raise InputError(
+            f"{table.name} has no header, and its first column counts the rows. "
+            "Give columns by number, as in --user-col 2 --item-col 3."
+        )
 
 
 def _kind(table: Table, column: str) -> str:
@@ -87,9 +116,15 @@ def _by_content(table: Table, free: dict[str, str], open_roles: list[str], guide
     if table.header:
         # Among many columns, a date under an unknown name may well be about something else.
         found["time"] = found["time"] if len(table.names) <= 4 else []
-        return {
-            role: columns[0] for role, columns in found.items() if len(columns) == 1 and role in open_roles
-        }
+        found["value"] = [column for column in found["value"] if not fits(free[column], NO_VALUE)]
+        roles = {role: found[role][0] for role in found if len(found[role]) == 1 and role in open_roles}
+        if "value" in roles and set(table.examples(roles["value"])) in ({"0", "1"}, {"0.0", "1.0"}):
+            name = free[roles["value"]]
+            raise InputError(
+                f"{table.name} has a column {name!r} of 0 and 1. If 1 means liked, give "
+                f"--value-col {name!r}; otherwise --value-col none."
+            )
+        return roles
     if not found["time"] and len(found["value"]) == 2 and "value" in open_roles:
         found["time"] = [found["value"].pop()]
     if len(found["value"]) + len(found["time"]) > 2 or "text" in kinds.values():
@@ -100,41 +135,3 @@ def _by_content(table: Table, free: dict[str, str], open_roles: list[str], guide
             "time. Add a header, or give columns by number, as in --user-col 1 --item-col 2 --value-col 4."
         )
     return {role: columns[0] for role, columns in found.items() if columns and role in open_roles}
-
-
-def unpivot(table: Table, options: ReadOptions) -> Table:
-    """A wide table of users by items as a long one. Any other comes back as it is."""
-    first, *rest = table.names
-    corner = table.names[first]
-    rest = [column for column in rest if table.names[column]]
-    if not table.header or len(rest) < 2 or options.item_col or options.value_col:
-        return table
-    by_item = fits(corner, "|".join(ROLES["item"]))
-    if not (
-        by_item
-        or fits(corner, "|".join(["", "index|unnamed0", *ROLES["user"]]))
-        or corner == options.user_col
-    ):
-        return table
-    if 4 * sum(fits(table.names[column]) for column in rest[:100]) > len(rest[:100]):
-        return table
-    cells = [cell for column in rest[:100] for cell in table.examples(column)[:50]]
-    gaps = any(len(table.examples(column)) < len(table.examples(first)) for column in rest[:100])
-    if 2 * sum(map(is_number, cells)) <= len(cells) or not (gaps or len(rest) > 3):
-        return table
-    wide = table.cells.collect().with_row_index("row")
-    long = wide.select("row", *rest).unpivot(index="row")
-    long = long.filter(~table.text(long["value"]).str.to_lowercase().is_in(["na", "nan"]))
-    if (
-        long.height == len(rest) * wide.filter(table.filled).height
-    ):  # no cell is blank, so zeros stand for the gaps
-        long = long.filter(pl.col("value").cast(pl.Float64, strict=False).ne_missing(0))
-    long = long.sort("row", maintain_order=True)
-    cells_of = wide.select(first, "file", "line", "broken")[long["row"]]
-    stacked = cells_of.with_columns(c1=long["variable"].replace_strict(table.names), c2=long["value"])
-    return Table(
-        table.name,
-        stacked.lazy(),
-        ["item", "user", "value"] if by_item else ["user", "item", "value"],
-        table.separator,
-    )

@@ -6,6 +6,7 @@ import sys
 import zipfile
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from likemind.data import movielens, remote
 from likemind.data.delimited import read_delimited
@@ -118,7 +119,22 @@ def _folder(folder: File, options: ReadOptions, listing: bool) -> tuple[list[Tab
         files = main
     elif len(main) == 1:
         files = [file for file in files if file in main or not file.name.startswith(("u.", "user_", "tags"))]
-    return [t for file in files for t in from_bytes(str(file), file.read_bytes(), options, listing)], files
+    tables = [
+        table.with_constants(partition_columns(file, folder))
+        for file in files
+        for table in from_bytes(str(file), file.read_bytes(), options, listing)
+    ]
+    return tables, files
+
+
+def partition_columns(file: File, folder: File) -> dict[str, str | None]:
+    """The columns that lie in the folders' names, as in event=view/. A part of a date is of no use."""
+    levels = (part.partition("=") for part in PurePath(str(file)).relative_to(str(folder)).parent.parts)
+    return {
+        unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for name, equals, value in levels
+        if equals and not fits(name, "year|month|day|hour")
+    }
 
 
 def _files(folder: File, depth: int = 4) -> list[File]:

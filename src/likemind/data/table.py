@@ -65,9 +65,10 @@ class Table:
         return pl.any_horizontal(*cells, "broken").fill_null(False)
 
     def text(self, cells: pl.Series) -> pl.Series:
-        """Cells as trimmed text, null where empty."""
-        text = pl.lit(cells).cast(pl.String).str.strip_chars().replace("", None)
-        return pl.select(unguard(text) if self.separator else text).to_series()
+        """Cells as trimmed text, null where empty or marked so by a database's dump."""
+        text = pl.lit(cells).cast(pl.String).str.strip_chars()
+        text = unguard(text.replace(["", "\\N"], None)) if self.separator else text.replace("", None)
+        return pl.select(text).to_series()
 
     def examples(self, column: str) -> list[str]:
         """The first cells of a column that are not empty, as text."""
@@ -80,6 +81,16 @@ class Table:
     def place(self, row: int) -> str:
         file, line = self.cells.select("file", "line").slice(row, 1).collect().row(0)
         return f"{file}, line {line}"
+
+    def with_constants(self, constants: Mapping[str, str | None]) -> "Table":
+        """With further columns, each of one value, where it has a header that lacks them."""
+        added = {name: value for name, value in constants.items() if name not in self.names.values()}
+        if not (self.header and added):
+            return self
+        columns = {f"c{at}": pl.lit(v, pl.String) for at, v in enumerate(added.values(), len(self.names))}
+        return replace(
+            self, cells=self.cells.with_columns(**columns), header=[*self.header, *added], rescan=None
+        )
 
     def listed(self, columns: Sequence[str] = ()) -> str:
         names = [repr(self.names[column][:40]) for column in columns or self.names]
@@ -118,6 +129,11 @@ def is_number(text: str) -> bool:
     return re.fullmatch(r"\s*[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", text, re.IGNORECASE) is not None
 
 
+def numbered(names: Sequence[str]) -> bool:
+    """Whether these count from 0, as pandas labels rows and columns that have no names."""
+    return list(names) == list(map(str, range(len(names))))
+
+
 def usual_width(head: Head) -> int:
     return Counter([len(row) for row in head if len(row) > 1] or [1]).most_common(1)[0][0]
 
@@ -143,7 +159,9 @@ def find_header(head: Head, options: ReadOptions) -> int | None:
         return next((at for at, count in enumerate(known) if count), None)
     row, below = head[first], [row for row in head[first + 1 :] if len(row) == len(head[first])]
     corner = candidates({"": row[0]}, ROLES["user"] + ROLES["item"]) or (
-        not row[0].strip() and len(set(row)) == len(row) > 2 and any("" in other[1:] for other in below)
+        not row[0].strip()
+        and len(set(row)) == len(row) > 2
+        and (numbered(row[1:]) or any("" in other[1:] for other in below))
     )
     above_numbers = any(
         cells[0].strip() and len(cells) > 1 and all(map(is_number, cells[1:]))

@@ -11,7 +11,7 @@ from likemind.data.table import Table
 
 _CLOCK = (
     r"t?(?<hour>[0-2]?\d):(?<minute>[0-5]\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d{1,9})\d*)?)?\s*(?<half>[ap]m)?"
-    r"\s*(?:z|utc|gmt)?(?:(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?)?"
+    r"\s*(?:z|utc|gmt)?(?:(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?(?: \(.*\))?)?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(\.\d+)?(Z| UTC|\+00(?::00)?|)")
 _SECOND = 10**9

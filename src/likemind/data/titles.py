@@ -42,6 +42,12 @@ def _key(form: str) -> pl.Expr:
     return words.str.replace_all(" ", "").replace("", None)
 
 
+def alike(titles: pl.Series, others: pl.Series) -> pl.Series:
+    """Whether each title is, loosely, the one beside it. Null where either is missing."""
+    one, other = (side.to_frame().select(_key("short")).to_series() for side in (titles, others))
+    return one == other
+
+
 class TitleIndex:
     """Finds the position of a title. Of several that fit equally well, the first wins."""
 
