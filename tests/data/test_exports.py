@@ -23,7 +23,7 @@ WIDE = LONG.pivot(index="user", columns="item", values="rating")
         LONG.to_csv(index=False).replace("\n", "\n----,----,----\n", 1),
         LONG.to_csv(index=False) + "NULL,a,3\n\\N,b,3\n",
         "\n".join(json.dumps(row | {"user": {"$oid": row["user"]}}) for row in LONG.to_dict("records")),
-        WIDE.reset_index().to_csv(),
+        WIDE.assign(d=None).reset_index().to_csv(),
         WIDE.assign(age=[30, 41, 52]).to_csv(),
         LONG.pivot_table("rating", "user", "item", "sum", margins=True, margins_name="Grand Total").to_csv(),
     ],
@@ -36,6 +36,38 @@ def test_what_a_program_adds_makes_no_difference(content, entries):
 def test_a_long_table_of_numbers_is_not_wide_even_with_one_row_a_user(entries):
     content = b"user_id,item_id,price,discount,shipping\n1,7,31,3,8\n2,9,12,0,5\n"
     assert entries(read(content)) == {("1", "7"): 1, ("2", "9"): 1}
+
+
+@pytest.mark.parametrize("odd", ["Country", "Sex (2024)", "!!!", "Fake ID", "Anime", "Total"])
+@pytest.mark.parametrize("corner", ["", "user"])
+def test_a_wide_table_keeps_items_of_any_name(odd, corner):
+    for items in ([odd, "b", "c", "d"], ["b", "c", "d", odd]):
+        content = f"{corner},{','.join(items)}\nann,5,,3,1\nbob,,4,2,\ncy,1,2,,5\n"
+        assert set(read(content.encode()).items.text) == set(items)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("user,line_item_id,product,quantity", "1,77,a,3"),
+        ("user,product_id,variant_id,product_sku,quantity", "1,a,77,x,3"),
+        ("user,restaurant,item_name,quantity", "1,Rosa,a,3"),
+        ("user,track,label,times", "1,a,Sony,3"),
+        ("user,item,issues_read", "1,a,3"),
+    ],
+)
+def test_a_likelier_column_keeps_its_role(header, row, entries):
+    assert entries(read(f"{header}\n{row}\n".encode(), feedback="amounts")) == {("1", "a"): 3}
+
+
+def test_users_in_order_are_no_row_numbers_if_they_come_again():
+    assert len(read("".join(f"{u},{i},4\n" for i in (1, 2) for u in range(1200)).encode()).users) == 1200
+
+
+def test_partitions_of_no_role_are_no_columns(write, entries):
+    for bucket in (1, 2, 3):
+        path = write(f"user,item,created_at\n1,{bucket},5\n", f"d/date=2024-01-01/bucket={bucket}/a.csv")
+    assert entries(read(path.parents[2])) == {("1", "1"): 1, ("1", "2"): 1, ("1", "3"): 1}
 
 
 def test_a_wide_table_of_names_asks_whose_they_are(entries):
@@ -103,6 +135,7 @@ def test_scores_that_are_often_negative_are_ratings_and_not_returns(entries):
 
 def test_money_and_a_databases_truth_values(entries):
     assert entries(read(b"user,item,amount\n1,a,$3.50\n1,b,$12\n")) == {("1", "a"): 3.5, ("1", "b"): 12}
+    assert entries(read(b"user,item,is_recommended\n1,a,True\n1,b,False\n")) == {("1", "a"): 1, ("1", "b"): 0}
     assert entries(read(b"user,item,liked\n1,a,t\n1,b,f\n")) == {("1", "a"): 1, ("1", "b"): 0}
 
 

@@ -77,8 +77,9 @@ def test_what_does_not_match_is_listed_with_near_misses(name, near, films):
         b'[{"rating": 2, "movie": {"title": "The Matrix", "year": 1999}},'
         b' {"rating": 4, "movie": {"title": "Hamlet", "year": 1948}}]',
         b"movieId,title,rating\n1,Matrix,2\n3,Hamlet,4\n",
+        b"movieId,title,rating\n1,Too long,2\n3,Ein Meisterwerk,4\n",
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_every_form_of_history_gives_the_same(source, films):
     assert held(source, films) == {"1": 2, "3": 4}

@@ -93,9 +93,9 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _scan(file: Path, folder: Path) -> pl.LazyFrame:
-    rows, named = pl.scan_parquet(file, glob=False), partition_columns(file, folder)
-    own = rows.collect_schema()
-    return rows.with_columns(pl.lit(v, pl.String).alias(name) for name, v in named.items() if name not in own)
+    rows = pl.scan_parquet(file, glob=False)
+    named = partition_columns(file, folder, {name: name for name in rows.collect_schema()})
+    return rows.with_columns(pl.lit(value, pl.String).alias(name) for name, value in named.items())
 
 
 def _sample(scans: list[pl.LazyFrame], options: dict[str, Any]) -> tuple[dict[str, str], Dataset]:

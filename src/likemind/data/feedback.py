@@ -14,14 +14,15 @@ from likemind.errors import InputError
 
 _EVENTS = {
     "view viewed pageview pv detail click clicked open visit read watch watched listen play played": 1.0,
-    "like liked favorite favourite fav wishlist save saved bookmark share shared comment follow": 2.0,
-    "up upvote thumbsup": 2.0,
-    "cart added addcart basket checkout begincheckout checkoutstarted startedcheckout": 3.0,
+    "like liked favorite favourite fav wishlist addtowishlist addedtowishlist save bookmark": 2.0,
+    "share comment follow up upvote thumbsup": 2.0,
+    "cart addtocart addedtocart added addcart basket addtobasket": 3.0,
+    "checkout begincheckout checkoutstarted startedcheckout": 3.0,
     "purchase purchased buy bought order ordered ordercompleted placedorder transaction sale": 5.0,
-    "return returned refund refunded cancel canceled cancelled": -5.0,
+    "return returned refund refunded orderrefunded cancel canceled cancelled ordercancelled": -5.0,
     "removefromcart removedfromcart removed": -3.0,
     "unlike unliked": -2.0,
-    "dislike disliked dismiss dismissed skip skipped hide impression down downvote thumbsdown": 0.0,
+    "dislike disliked dismiss skip skipped hide impression down downvote thumbsdown": 0.0,
 }
 EVENT_WEIGHTS = {name: weight for names, weight in _EVENTS.items() for name in names.split()}
 _PURCHASE = EVENT_WEIGHTS["purchase"]
@@ -36,10 +37,7 @@ class Meaning(NamedTuple):
 
 
 def event_key(event: str) -> str:
-    """As keys, "Product Added to Cart" is "cart", and "Order Refunded" is "refunded"."""
-    return re.sub("(item|product)$|^order(?=re|cancel)|^(item|product)?(add(ed)?to)?", "", key(event)) or key(
-        event
-    )
+    return re.sub("item$|^product", "", key(event))
 
 
 def interpret(

@@ -84,7 +84,8 @@ def _split(cell: str, mark: str) -> list[str]:
         return next(csv.reader([cell[1:-1]], escapechar="\\"), [])
     if not (cell.startswith("[") and cell.endswith("]")):
         return cell.split(mark)
-    cell = re.sub(r"""(['"])\s+(['"])(?![,\]}])""", r"\1, \2", cell)  # NumPy prints no commas
+    if not re.search(r"""['"],""", cell):  # NumPy prints no commas
+        cell = re.sub(r"""(['"])\s+(['"])""", r"\1, \2", cell)
     try:
         parts: Any = (
             ast.literal_eval(cell) if re.match(r"[^\"]*'|\[\"[^\"]*\", '", cell) else json.loads(cell)

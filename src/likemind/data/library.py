@@ -14,7 +14,7 @@ from likemind.data.feedback import conversion, interpret
 from likemind.data.formats import reading
 from likemind.data.histories import Histories, Indices
 from likemind.data.ids import id_text
-from likemind.data.names import AMOUNTS, ITEM_ROLES, RATINGS, ROLES, YEAR, candidates, fits
+from likemind.data.names import ITEM_ROLES, RATINGS, ROLES, UNITS, YEAR, candidates, fits
 from likemind.data.options import ReadOptions
 from likemind.data.roles import Roles, assign
 from likemind.data.scale import Floats, Scale
@@ -131,15 +131,21 @@ def _item_column(table: Table, data: Dataset) -> str | None:
 
 def _own_ids(table: Table, roles: Roles, data: Dataset, ids: pl.Series) -> Indices:
     """The items that have these ids, unless they are titles (the film 300) or another site's ids."""
-    numbers = data.items.find(ids.fill_null(""))
+    numbers, name = data.items.find(ids.fill_null("")), table.names[roles["item"]]
+    nothing, ours = np.full_like(numbers, -1), data.catalog.table["title"]
     if "title" in roles:
-        ours = data.catalog.table["title"].gather(pl.Series(numbers).replace(-1, None))
-        agreeing = alike(ours, table.text(table.column(roles["title"])))
-        foreign = 2 * agreeing.sum() < agreeing.count()
-    else:
-        worded = ids.filter(pl.Series(numbers < 0)).str.contains(r"\p{L}").sum()
-        foreign = 2 * worded > len(ids) or fits(table.names[roles["item"]], "|".join(ITEM_ROLES["title"][:2]))
-    return np.full_like(numbers, -1) if foreign else numbers
+        titles = table.text(table.column(roles["title"]))
+        agreeing = alike(ours.gather(pl.Series(numbers).replace(-1, None)), titles)
+        conflicts = (
+            _by_title(data, titles.filter(~agreeing).to_list(), nothing[: (~agreeing).sum()].copy()) >= 0
+        )
+        return nothing if conflicts.sum() > agreeing.sum() else numbers
+    if fits(name, "|".join(ITEM_ROLES["title"][:2])):
+        return nothing
+    worded = ids.filter(pl.Series(numbers < 0)).str.contains(r"\p{L}").sum()
+    if 2 * worded > len(ids) and not fits(name, ROLES["item"][0]):
+        numbers[_by_title(data, ids.to_list(), nothing) >= 0] = -1
+    return numbers
 
 
 def _items(table: Table, roles: Roles, data: Dataset) -> tuple[list[str], Indices]:
@@ -168,7 +174,8 @@ def _values(table: Table, roles: Roles, data: Dataset, options: ReadOptions) -> 
     name = table.names.get(roles.get("value", ""), "")
     if "value" in given:
         given["value"] = _on_scale(table, name, cells.numbers(table, given["value"], options), data.scale)
-        other = {"ratings": AMOUNTS, "amounts": RATINGS}.get(data.scale.feedback)
+        spent = "|".join(UNITS[unit] for unit in ("hours", "minutes", "plays"))
+        other = spent if data.scale.feedback == "ratings" else data.scale.unit and RATINGS
         if other and fits(name, other) and not options.value_col:
             raise InputError(
                 f"{table.name} has a column {name!r}, but the data has {data.scale.feedback}. "

@@ -9,11 +9,12 @@ _WHO = (
 )
 _WHAT = (
     "(item|product|movie|film|game|app|book|song|track|artist|album|article|stock|anime|video|show"
-    "|business|place|venue|recipe|course|content|joke|post|hotel|restaurant|lineitem|variant)"
+    "|business|place|venue|recipe|course|content|joke|post)"
 )
 _ID = "(id|no|number|key|code|idx|uuid)"
 _DID = "(order|invoice|purchased?|transaction|event|review|rating|rated|created|played|watched|viewed|visit)"
 _TITLE = f"({_WHAT}|primary)?title|{_WHAT}name"
+_SKU = f"({_WHAT}|lineitem|variant)sku"
 
 UNITS = {
     "stars": r"stars|starrating|ratingstars",
@@ -26,17 +27,18 @@ RATINGS = rf"(my|your|user|review|{_WHAT})?ratings?|overall|{UNITS['stars']}"
 AMOUNTS = "|".join(
     [
         *(UNITS[unit] for unit in ("hours", "minutes", "plays")),
-        SECONDS,
-        "(play|watch)time|timeplayed|msplayed|(lineitem)?quantity|qty|units|(view|click|purchase)?counts?",
+        "(play|watch)time|timeplayed|seconds|msplayed|(lineitem)?quantity|qty|units",
+        "(view|click|purchase)?counts?",
     ]
 )
 WEAK_AMOUNTS = "amount|menge|anzahl|quantit[eé]|cantidad|views|clicks|purchases|visits|duration"
 OTHER_ID = f"(?!{_DID}).+id"
 NO_FEEDBACK = (
-    rf"|.*({_ID}|price|preis|prix|precio|cost|year)|.*(release|birth|signup).*"
+    rf"|.*({_ID}|price|cost|year|preis|prix|precio)|.*(release|birth|signup).*"
     r"|age|index|unnamed\d+|row|rank|month|zip|gender"
 )
-NO_VALUE = r".*(date|order|position|rank|sequence|discount|shipping)|tax|fee|day|hour|week(day)?|(is|has).+"
+NO_VALUE = ".*(date|position|rank|discount|shipping)|(addtocart|sort)?order|sequence|tax|fee|day|hour|week"
+LIKES = "label|target|votedup|(is)?(liked?|click(ed)?|recommend(ed)?|watched|seen|played|bought|purchased)"
 YEAR = f"({_WHAT}|release)?year"
 
 # A role goes to the column that fits its earliest pattern.
@@ -49,27 +51,27 @@ ROLES = {
         "session(id)?",
     ],
     "item": [
-        f"{_WHAT}{_ID}|iid|asin|{_WHAT}?sku|isbn",
+        f"{_WHAT}{_ID}|iid|asin|sku|isbn",
         f"{_WHAT}|items|parentasin|isbn13",
         _TITLE,
+        _SKU,
+        "lineitemname",
         f"name|{_WHAT}description",
+        "(hotel|restaurant)id",
     ],
-    "value": [
-        f"{RATINGS}|{AMOUNTS}",
-        f"(my|user|review)?score|value|weight|liked?|{WEAK_AMOUNTS}",
-        "label|(is)?(liked?|click(ed)?|recommend(ed)?)|votedup",
-    ],
+    "value": [f"{RATINGS}|{AMOUNTS}", f"(my|user|review)?score|value|weight|liked?|{WEAK_AMOUNTS}"],
     "time": [
-        "(event)?timestamp(ms|s|utc)?|datetime|u?ts|epoch|unix(review)?time",
-        f"{_DID}(date|time|datetime|timestamp|ts|at|on)|date{_DID}?",
+        "(event)?timestamp(ms|s|utc)?|datetime|ts|epoch|unix(review)?time",
+        f"{_DID}(date|time|datetime|timestamp|at|on)|date{_DID}?",
         "time|day|when|tdat|lastplayed|rtimelastplayed",
+        f"uts|{_DID}ts",
     ],
     "event": ["(event|action|behaviou?r|interaction|activity)(type|name)?"],
-    "title": [_TITLE, f"name|{_WHAT}", f"{_WHAT}?description"],
+    "title": [f"{_TITLE}|lineitemname", f"name|{_WHAT}", f"{_WHAT}?description"],
     "genres": [f"{_WHAT}?genres?", f"{_WHAT}?categor(y|ies)(name)?"],
 }
 ITEM_ROLES = {
-    "id": [ROLES["item"][0], "id", f"{_WHAT}|code|key|tconst"],
+    "id": [ROLES["item"][0], "id", f"{_WHAT}|code|key|tconst", _SKU],
     "title": [_TITLE, "name", _WHAT],
     "genres": ROLES["genres"],
     "tags": ["tags?|keywords", ".*tags"],

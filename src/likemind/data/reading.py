@@ -19,7 +19,7 @@ from likemind.data.items import key_column
 from likemind.data.joining import describe_items
 from likemind.data.names import fits, key
 from likemind.data.options import ReadOptions
-from likemind.data.roles import assign, refuse_row_numbers
+from likemind.data.roles import assign, refuse_doubt
 from likemind.data.scale import Scale
 from likemind.data.sources import find_interactions, find_table
 from likemind.data.summary import summarize
@@ -166,10 +166,10 @@ def _parse(
     with reading(table.name):
         if train is not None and table.header:
             options = _without_absent_columns(options, table)
-        if train is None and not (table.header or options.user_col):
-            refuse_row_numbers(table)
         table = unpivot(table, options)
         roles = assign(table, options, ["user", "item"], ["value", "time", "event", "title", "genres"])
+        if train is None:
+            refuse_doubt(table, roles, options)
         parsed = read_interactions(table, roles, options, train)
     names = {
         role: table.names[c] if table.header else f"column {table.names[c]}" for role, c in roles.items()

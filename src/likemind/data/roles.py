@@ -1,11 +1,12 @@
 """Which column holds the users, the items, the values, the times and the event types."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
 
 from likemind.data.feedback import EVENT_WEIGHTS, event_key
-from likemind.data.names import NO_FEEDBACK, NO_VALUE, OTHER_ID, ROLES, candidates, fits, key, wider
+from likemind.data.names import LIKES, NO_FEEDBACK, NO_VALUE, OTHER_ID, ROLES, candidates, fits, key, wider
 from likemind.data.options import ReadOptions
 from likemind.data.table import Table, is_number, numbered
 from likemind.errors import InputError
@@ -76,24 +77,38 @@ def _named(table: Table, role: str, name: str) -> str:
 
 def _check_ids(table: Table, role: str, column: str) -> None:
     cells = pl.Series(table.examples(column), dtype=pl.String)
-    if not table.header and 2 * cells.str.contains(r"^\d{4}-\d\d-\d\d\b").sum() > len(cells):
+    if not table.header and 2 * cells.str.contains(r"^\d{4}-\d\d-\d\d(?:$|[ T]\d\d:)").sum() > len(cells):
         raise InputError(
             f"{table.name} has no header, and dates where the {role} should be. "
             "Add a header, or give columns by number, as in --user-col 2 --item-col 3."
         )
-    lists = cells.str.contains("[,;|]" if fits(table.names[column], "items") else r"^\[.*,.*\]$")
+    lists = cells.str.contains(r"\w[,;|]\w|\d, \d" if fits(table.names[column], "items") else r"^\[.*,.*\]$")
     if table.sample[column].dtype.is_nested() or 2 * lists.sum() > len(cells):
         raise InputError(f"{table.name} has several {role}s in one cell. Give each a row of its own.")
 
 
-def refuse_row_numbers(table: Table) -> None:
-    """With one row a user there is nothing to learn from, so a first column that counts is an index."""
-    cells = table.examples("c0")
-    if len(cells) >= 50 and len(table.names) > 2 and (numbered(cells) or numbered(["0", *cells])):
+def refuse_doubt(table: Table, roles: Roles, options: ReadOptions) -> None:
+    """Guesses that are too bold for the data itself. A test file or a history is read like the data."""
+    users = table.examples(roles["user"])
+    counting = len(users) >= 50 and (numbered(users) or numbered(["0", *users]))
+    unnamed = not (table.header or options.user_col) and len(table.names) > 2
+    if unnamed and counting and table.column(roles["user"]).is_unique().all():
         raise InputError(
             f"{table.name} has no header, and its first column counts the rows. "
             "Give columns by number, as in --user-col 2 --item-col 3."
         )
+    if table.header and "value" in roles and not options.value_col and _is_flag(table, roles["value"]):
+        name = table.names[roles["value"]]
+        if not (options.feedback or fits(name) or fits(name, LIKES)):
+            raise InputError(
+                f"{table.name} has a column {name!r} of 0 and 1. If 1 means liked, give "
+                f"--value-col {name!r}; otherwise --value-col none."
+            )
+
+
+def _is_flag(table: Table, column: str) -> bool:
+    levels = {cell.lower().removesuffix(".0") for cell in table.examples(column)}
+    return levels in ({"0", "1"}, {"false", "true"}, {"no", "yes"}, {"f", "t"})
 
 
 def _kind(table: Table, column: str) -> str:
@@ -116,15 +131,11 @@ def _by_content(table: Table, free: dict[str, str], open_roles: list[str], guide
     if table.header:
         # Among many columns, a date under an unknown name may well be about something else.
         found["time"] = found["time"] if len(table.names) <= 4 else []
-        found["value"] = [column for column in found["value"] if not fits(free[column], NO_VALUE)]
-        roles = {role: found[role][0] for role in found if len(found[role]) == 1 and role in open_roles}
-        if "value" in roles and set(table.examples(roles["value"])) in ({"0", "1"}, {"0.0", "1.0"}):
-            name = free[roles["value"]]
-            raise InputError(
-                f"{table.name} has a column {name!r} of 0 and 1. If 1 means liked, give "
-                f"--value-col {name!r}; otherwise --value-col none."
-            )
-        return roles
+        flags = [column for column in kinds if _is_flag(table, column)]
+        about = [column for column in flags if re.match(r"(?i:is|has)[_ A-Z]", free[column])]
+        found["value"] = [c for c in found["value"] if c not in about and not fits(free[c], NO_VALUE)]
+        found["value"] = found["value"] or [column for column in flags if fits(free[column], LIKES)]
+        return {role: found[role][0] for role in found if len(found[role]) == 1 and role in open_roles}
     if not found["time"] and len(found["value"]) == 2 and "value" in open_roles:
         found["time"] = [found["value"].pop()]
     if len(found["value"]) + len(found["time"]) > 2 or "text" in kinds.values():

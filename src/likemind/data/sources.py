@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -120,20 +121,21 @@ def _folder(folder: File, options: ReadOptions, listing: bool) -> tuple[list[Tab
     elif len(main) == 1:
         files = [file for file in files if file in main or not file.name.startswith(("u.", "user_", "tags"))]
     tables = [
-        table.with_constants(partition_columns(file, folder))
+        table.with_constants(partition_columns(file, folder, table.names))
         for file in files
         for table in from_bytes(str(file), file.read_bytes(), options, listing)
     ]
     return tables, files
 
 
-def partition_columns(file: File, folder: File) -> dict[str, str | None]:
-    """The columns that lie in the folders' names, as in event=view/. A part of a date is of no use."""
-    levels = (part.partition("=") for part in PurePath(str(file)).relative_to(str(folder)).parent.parts)
+def partition_columns(file: File, folder: File, own: Mapping[str, str]) -> dict[str, str | None]:
+    """Columns in the folders' names, as in event=view/, for roles that the file's `own` leave open."""
+    levels = [part.partition("=") for part in PurePath(str(file)).relative_to(str(folder)).parent.parts]
+    wanted = [tier for tiers in ROLES.values() if not candidates(own, tiers) for tier in tiers]
     return {
-        unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        name: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
         for name, equals, value in levels
-        if equals and not fits(name, "year|month|day|hour")
+        if equals and name != "day" and any(fits(name, tier) for tier in wanted)
     }
 
 

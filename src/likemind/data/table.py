@@ -82,9 +82,8 @@ class Table:
         file, line = self.cells.select("file", "line").slice(row, 1).collect().row(0)
         return f"{file}, line {line}"
 
-    def with_constants(self, constants: Mapping[str, str | None]) -> "Table":
-        """With further columns, each of one value, where it has a header that lacks them."""
-        added = {name: value for name, value in constants.items() if name not in self.names.values()}
+    def with_constants(self, added: Mapping[str, str | None]) -> "Table":
+        """With further columns, each of one value, if it has a header."""
         if not (self.header and added):
             return self
         columns = {f"c{at}": pl.lit(v, pl.String) for at, v in enumerate(added.values(), len(self.names))}

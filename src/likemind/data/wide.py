@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from likemind.data.names import ROLES, fits
+from likemind.data.names import ROLES, fits, key
 from likemind.data.options import ReadOptions
 from likemind.data.table import Table, is_number, numbered
 from likemind.errors import InputError
@@ -12,61 +12,68 @@ from likemind.progress import log
 
 _USER, _ITEM = ("|".join(ROLES[role]) for role in ("user", "item"))
 _INDEX = "|index|unnamed0"
-_ABOUT_A_ROW = "|age|gender|sex|zip(code)?|occupation|country|name|email|timestamp|year|genres?"
-_TOTAL = "all|(grand)?total|sum|average|mean"
+_ABOUT_A_ROW = ("", "age", "gender", "zip", "zipcode", "year", "date", "timestamp")
+_TOTALS = ("All", "Total", "Grand Total")
 
 
 def unpivot(table: Table, options: ReadOptions) -> Table:
     """A wide table as a long one. Any other comes back as it is."""
     names = table.names
     label, *rest = names
-    if (
-        len(rest) > 2
-        and fits(names[label], f"{_INDEX}|timestamp")
-        and fits(names[rest[0]], f"{_USER}|{_ITEM}")
-    ):
-        label, *rest = rest
-    rest = [column for column in rest if not fits(names[column], _ABOUT_A_ROW)]
-    if not _is_wide(table, label, rest, options):
+    if not table.header or len(rest) < 2 or options.value_col:
         return table
-    corner = names[label]
-    if fits(corner, "name") and not (options.user_col or options.item_col):
+    indexed = fits(names[label], f"{_INDEX}|timestamp") and fits(names[rest[0]], f"{_USER}|{_ITEM}")
+    if indexed and not _has_gaps(table, rest[0], label):
+        label, *rest = rest
+    rest = [column for column in rest if names[column].lower() not in _ABOUT_A_ROW]
+    corner, least = names[label], 2 if label == "c0" else 4
+    given = {role: name for role, name in options.columns.items() if role in ("user", "item")}
+    if any(key(name) != key(corner) and name != str(int(label[1:]) + 1) for name in given.values()):
+        return table
+    unclear = fits(corner, "name")
+    if not (unclear or "user" in given or (not given and fits(corner, f"{_INDEX}|{_USER}|{_ITEM}"))):
+        return table
+    if len(rest) < least or not _is_wide(table, label, rest[:100]):
+        return table
+    if unclear and not given:
         raise InputError(
             f"{table.name} is a wide table whose rows may be users or items. "
             f"Choose --user-col {corner} or --item-col {corner}."
         )
-    by_item = bool(options.item_col) or (fits(corner, _ITEM) and not options.user_col)
-    wide = table.cells.filter(table.filled).collect()
-    if fits(names[rest[-1]], _TOTAL):
-        rest.pop()
-    if fits(str(wide[label][-1]), _TOTAL):
-        wide = wide.head(-1)
+    by_item = "item" in given or (fits(corner, _ITEM) and not given)
     row, column = ("item", "user") if by_item else ("user", "item")
-    skipped = [c for c, name in names.items() if name and c != label and c not in rest]
-    leaving = f", apart from {table.listed(skipped)}" if skipped else ""
-    log.info(f"Reading {table.name} as a wide table: one {row} a row and one {column} a column{leaving}.")
-    header = [corner if corner in options.columns.values() else row, column, "value"]
+    wide = table.cells.filter(table.filled).collect()
+    if names[rest[-1]] in _TOTALS and not _has_gaps(table, rest[-1], label):
+        rest.pop()
+    skipped = [f"the column {name!r}" for c, name in names.items() if name and c != label and c not in rest]
+    if (last := wide[label][-1]) in _TOTALS:
+        wide, skipped = wide.head(-1), [*skipped, f"the row {last!r}"]
+    say, leaving = (log.warning, f", without {' and '.join(skipped)}") if skipped else (log.info, "")
+    say(f"Reading {table.name} as a wide table: one {row} a row and one {column} a column{leaving}.")
+    header = [given.get(row, row), column, "value"]
     return Table(table.name, _stacked(table, wide, label, rest).lazy(), header, table.separator)
 
 
-def _is_wide(table: Table, label: str, rest: list[str], options: ReadOptions) -> bool:
+def _has_gaps(table: Table, column: str, label: str) -> bool:
+    return len(table.examples(column)) < len(table.examples(label))
+
+
+def _is_wide(table: Table, label: str, rest: list[str]) -> bool:
     """Each row has a label of its own, and the other columns hold numbers under names that tell no role."""
-    corner, some = table.names[label], rest[:100]
-    names, labels = [table.names[column] for column in some], table.examples(label)
-    given = [options.columns.get(role, corner) for role in ("user", "item", "value")]
-    if not table.header or len(rest) < 2 or options.value_col or any(name != corner for name in given):
+    names, labels = [table.names[column] for column in rest], table.examples(label)
+    if len(set(labels)) + 1 < 0.9 * len(labels) or 4 * sum(map(fits, names)) > len(names):
         return False
-    if not (options.user_col or options.item_col or fits(corner, f"{_INDEX}|{_USER}|{_ITEM}")):
-        return False
-    if len(set(labels)) < 0.9 * len(labels) or 4 * sum(map(fits, names)) > len(names):
-        return False
-    if any(
-        re.search(r"_(?i:id)$|[a-z]I[dD]$| ID$", n) or fits(n, f"{ROLES['item'][0]}|rating") for n in names
-    ):
-        return False
-    cells = [cell for column in some for cell in table.examples(column)[:50]]
-    gaps = any(len(table.examples(column)) < len(labels) for column in some)
-    return 2 * sum(map(is_number, cells)) > len(cells) and (gaps or len(rest) > (5 if numbered(names) else 3))
+    for column, name in zip(rest[:3], names, strict=False):
+        if re.search(r"_(?i:id)$|[a-z]I[dD]$|^(?i:rating|sku)$", name) and not _has_gaps(
+            table, column, label
+        ):
+            return False
+    cells = [cell for column in rest for cell in table.examples(column)[:50]]
+    unnamed = not table.names[label] and numbered(names)  # as pandas writes a frame without names
+    many = len(rest) > (4 if unnamed else 3)
+    return 2 * sum(map(is_number, cells)) > len(cells) and (
+        many or any(_has_gaps(table, c, label) for c in rest)
+    )
 
 
 def _stacked(table: Table, wide: pl.DataFrame, label: str, rest: list[str]) -> pl.DataFrame:
