@@ -95,6 +95,8 @@ def test_inspect_predict_similar_and_evaluate(run):
         ("recommend absent --all", "no model file"),
         ("recommend model", "--user, --all"),
         ("recommend model --all -o lists.xyz", ".parquet"),
+        ("recommend model --all --format json -o lists.csv", "does not agree"),
+        ("evaluate ratings.csv --report same.csv -o same.csv", "a file each"),
         ("recommend model --like i1=11", "from 1 to 5"),
         ("similar model --item Titel", "no item"),
     ],

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -78,8 +79,12 @@ def test_what_does_not_match_is_listed_with_near_misses(name, near, films):
         b' {"rating": 4, "movie": {"title": "Hamlet", "year": 1948}}]',
         b"movieId,title,rating\n1,Matrix,2\n3,Hamlet,4\n",
         b"movieId,title,rating\n1,Too long,2\n3,Ein Meisterwerk,4\n",
+        pd.Series({"The Matrix": 2, "Hamlet (1948)": 4, "Amelie": None}),
+        pd.Series({1: 2, 3: 4}, name="rating"),
+        pd.Series({1: 2, 2: None, 3: 4}, name=17).rename_axis("film"),
+        [[1.0, 2.0], [3.0, 4.0]],
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_every_form_of_history_gives_the_same(source, films):
     assert held(source, films) == {"1": 2, "3": 4}
@@ -94,6 +99,13 @@ def test_imdbs_ten_stars_and_seconds_are_converted(films, games):
     content = b"Const,Your Rating,Title,IMDb Rating\ntt1,10,The Matrix,8.7\ntt2,1,Amelie,8.3\n"
     assert held(content, films) == {"1": 5, "2": 1}
     assert held(b"game,seconds\nPortal 2,7200\n", games) == {"Portal 2": 2}
+
+
+def test_a_series_of_numbers_is_items_only_where_that_is_clear(films):
+    for items in (pd.Series([1, 3]), pd.Index([1, 3]), pd.Series([1, 3], [40, 7], name="movieId")):
+        assert held(items, films) == {"1": 4, "3": 4}
+    with pytest.raises(InputError, match="to_dict"):
+        read_history(pd.Series({1: 2, 3: 4}), films)
 
 
 def test_a_file_of_bare_titles(games, write):

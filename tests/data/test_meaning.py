@@ -266,6 +266,12 @@ def test_a_test_file_is_read_as_the_training_data_was(entries):
     assert entries(read_test(b"1,b,purchase,1,0\n", train)) == {("1", "b"): 0}
 
 
+@pytest.mark.parametrize(("trained", "tested"), [("rating", "hours"), ("hours", "rating")])
+def test_a_test_file_of_the_other_kind_of_value_is_refused(trained, tested):
+    with pytest.raises(InputError, match=f"column '{tested}', but the data has"):
+        read_test(column(tested, [1, 5]), read(column(trained, [1, 5])))
+
+
 def test_tidy_rows_join_a_data_sets_kind_and_catalog(entries):
     like = read(column("rating", [1, 4, 5]), b"id,title\ni0,Up\ncold,Heat\n")
     times = [datetime(2024, 1, day) for day in (2, 1, 3)]

@@ -2,6 +2,7 @@
 
 import random
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -78,6 +79,42 @@ def test_any_run_of_writes_and_refits_gives_the_histories_of_plain_bookkeeping(c
                 wanted[item] = value + (wanted.get(item, 0) if name == "games" else 0)
             assert client.get(about(one, "/history")).json().get("history", {}) == pytest.approx(wanted)
             assert client.app.state.service.recommender.knows(one) == bool(wanted)
+
+
+def test_a_row_of_the_data_overrules_earlier_feedback(connect, films):
+    rows = tidy(films).with_columns(time=10**18 + pl.int_range(pl.len()))
+    tell(connect("popular", lm.read(rows)), "ada", "f1", value=1)
+    later = pl.DataFrame([("ada", "f1", 5.0, time.time_ns())], rows.schema, orient="row")
+    assert history(connect("popular", lm.read(pl.concat([rows, later]))), "ada") == {"f1": 5}
+
+
+def test_an_exact_title_stands_for_its_item(connect, films):
+    titles = pl.DataFrame({"id": ["f1", "f2", "f3", "f4"], "title": ["Up", "Heat", "Twin", "Twin"]})
+    client = connect("popular", lm.read(tidy(films), titles))
+    rows = [{"user": "ada", "item": title, "value": 5} for title in ("Up", "Twin")]
+    assert client.post("/api/feedback", json=rows).json()["unknown_items"] == ["Twin"]
+    assert history(client, "ada") == {"f1": 5}
+    client.post("/api/items", json=[{"item": "Heat", "hidden": True}]).raise_for_status()
+    client.delete("/api/feedback", params={"user": "ada", "item": "Up"}).raise_for_status()
+    assert {"f1", "f2"} & set(listed(client, "ada", n=100)) == {"f1"}
+
+
+def test_a_user_who_came_back_is_not_their_own_neighbor_and_one_who_left_is_nobodys(connect):
+    def neighbors(user):
+        return [row["user"] for row in client.get(f"{about(user)}/similar?n=1000").json()["users"]]
+
+    client, titles = connect(), ["Portal 2", "Terraria", "Dota 2"]
+    client.delete(about(1)).raise_for_status()
+    for title in titles:
+        tell(client, 1, title)
+        tell(client, "ada", title)
+    refit_here(client)
+    client = connect()
+    tell(client, 1, "Portal")
+    assert {"1", "ada"} & set(neighbors(1)) == {"ada"}
+    for title in titles:
+        client.delete("/api/feedback", params={"user": "ada", "item": title}).raise_for_status()
+    assert "ada" not in neighbors(1)
 
 
 def test_a_batch_mixes_users_with_feedback_and_without(connect, films):

@@ -105,6 +105,8 @@ def evaluate(
     chosen = format_of(form, output)
     for path in (output, report):
         check_writable(path, sources=[*data, test, reading.get("items")])
+    if output and report and output.resolve() == report.resolve():
+        raise InputError("--output and --report need a file each.")
     holding: dict[str, Any] = {"fraction": fraction, "count": count, "folds": folds, "seed": seed}
     models = o.chosen_models(model or ["auto"], settings, effort)
     train = lm.read(o.source(data), **reading)

@@ -27,6 +27,8 @@ def format_of(form: str | None, output: Path | None) -> str:
         raise InputError(
             f"Cannot tell the format of {output}: name it .csv, .json or .parquet, or give --format."
         )
+    if suffix in FILE_FORMATS and form not in (None, suffix):
+        raise InputError(f"--format {form} does not agree with the name {output}.")
     return suffix if suffix in FILE_FORMATS else str(form)
 
 

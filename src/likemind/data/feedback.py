@@ -91,6 +91,17 @@ def conversion(name: str, scale: Scale) -> float:
     return 60 if fits(name, UNITS["hours"]) and scale.unit == "minutes" else 1
 
 
+def refuse_other_kind(source: str, name: str, scale: Scale, options: ReadOptions) -> None:
+    """Hours must not pass for stars in a history or a test file, nor stars for hours."""
+    spent = "|".join(UNITS[unit] for unit in ("hours", "minutes", "plays"))
+    other = spent if scale.feedback == "ratings" else scale.unit and RATINGS
+    if other and fits(name, other) and not options.value_col:
+        raise InputError(
+            f"{source} has a column {name!r}, but the data has {scale.feedback}. "
+            "Without that column, every item counts as liked."
+        )
+
+
 def _weights(rows: pl.DataFrame, options: ReadOptions, like: Dataset | None) -> dict[str, float]:
     """The weight of each event type in the rows. One of no known kind weighs as much as a view."""
     given = {event_key(event): weight for event, weight in options.weights.items()}

@@ -10,16 +10,16 @@ import polars as pl
 
 from likemind.data import cells
 from likemind.data.dataset import Dataset
-from likemind.data.feedback import conversion, interpret
+from likemind.data.feedback import conversion, interpret, refuse_other_kind
 from likemind.data.formats import reading
 from likemind.data.histories import Histories, Indices
 from likemind.data.ids import id_text
-from likemind.data.names import ITEM_ROLES, RATINGS, ROLES, UNITS, YEAR, candidates, fits
+from likemind.data.names import ITEM_ROLES, ROLES, YEAR, candidates, fits
 from likemind.data.options import ReadOptions
 from likemind.data.roles import Roles, assign
 from likemind.data.scale import Floats, Scale
 from likemind.data.sources import find_table
-from likemind.data.table import Table
+from likemind.data.table import Table, numbered
 from likemind.data.tidy import fill_times
 from likemind.data.times import read_times
 from likemind.data.titles import TitleIndex, alike
@@ -43,6 +43,8 @@ def read_history(source: Any, data: Dataset, **options: Any) -> Library:
     """
     if isinstance(source, dict) and isinstance(source.get("response"), dict):  # Steam's answer, parsed
         source = source["response"].get("games", [])
+    if getattr(source, "ndim", None) == 1 and hasattr(source, "dropna"):
+        source = _from_series(source)
     records = isinstance(source, list) and any(isinstance(entry, dict) for entry in source[:1])
     if records or isinstance(source, str | bytes) or not isinstance(source, Mapping | Sequence | Set):
         return _from_table(source, data, ReadOptions.of(options))
@@ -50,7 +52,7 @@ def read_history(source: Any, data: Dataset, **options: Any) -> Library:
     entries = (
         source.items()
         if isinstance(source, Mapping)
-        else [e if isinstance(e, tuple) else (e, None) for e in source]
+        else [e if isinstance(e, tuple | list) and len(e) == 2 else (e, None) for e in source]
     )
     names = [id_text(name) for name, _ in entries]
     values = np.empty(len(names))
@@ -62,6 +64,20 @@ def read_history(source: Any, data: Dataset, **options: Any) -> Library:
     if data.scale.feedback != "ratings" and (values < 0).any():
         raise InputError(f"The amount for {names[np.argmin(values)]!r} cannot be negative.")
     return _library(data, names, _by_title(data, names, data.items.find(names)), values, None)
+
+
+def _from_series(series: Any) -> Any:
+    """A pandas Series holds items, or values under an index of items, as a row of a pivot does."""
+    series, name, index = series.dropna(), str(series.name), getattr(series, "index", None)
+    if index is None or series.dtype.kind not in "iufb" or fits(name, "|".join(ROLES["item"])):
+        return series.to_list()
+    if index.nlevels > 1:
+        return series
+    if index.name or index.dtype.kind not in "iu" or fits(name, "|".join(ROLES["value"])):
+        return series.rename_axis("item").rename(name if fits(name) else "value")
+    if numbered(list(map(str, index))):
+        return series.to_list()
+    raise InputError("This Series may hold items or their values. Give its .to_list() or its .to_dict().")
 
 
 def find_item(data: Dataset, name: object) -> int:
@@ -174,13 +190,7 @@ def _values(table: Table, roles: Roles, data: Dataset, options: ReadOptions) -> 
     name = table.names.get(roles.get("value", ""), "")
     if "value" in given:
         given["value"] = _on_scale(table, name, cells.numbers(table, given["value"], options), data.scale)
-        spent = "|".join(UNITS[unit] for unit in ("hours", "minutes", "plays"))
-        other = spent if data.scale.feedback == "ratings" else data.scale.unit and RATINGS
-        if other and fits(name, other) and not options.value_col:
-            raise InputError(
-                f"{table.name} has a column {name!r}, but the data has {data.scale.feedback}. "
-                "Without that column, or with --value-col none, every item counts as liked."
-            )
+        refuse_other_kind(table.name, name, data.scale, options)
     values = given.get("value", pl.repeat(None, len(given["item"]), dtype=pl.Float64, eager=True))
     if "event" in given and ("value" in given or data.about.event_weights):
         given["event"] = table.text(given["event"]).str.to_lowercase()

@@ -11,7 +11,7 @@ import polars as pl
 from likemind.data import cells
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
-from likemind.data.feedback import conversion
+from likemind.data.feedback import conversion, refuse_other_kind
 from likemind.data.formats import EmptyError, reading
 from likemind.data.ids import Ids
 from likemind.data.interactions import Interactions, read_interactions
@@ -170,6 +170,8 @@ def _parse(
         roles = assign(table, options, ["user", "item"], ["value", "time", "event", "title", "genres"])
         if train is None:
             refuse_doubt(table, roles, options)
+        elif "value" in roles:
+            refuse_other_kind(table.name, table.names[roles["value"]], train.scale, options)
         parsed = read_interactions(table, roles, options, train)
     names = {
         role: table.names[c] if table.header else f"column {table.names[c]}" for role, c in roles.items()

@@ -1,7 +1,7 @@
 """Choosing which pairs to hold out. A pair is one entry, so all of its rows go together."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
@@ -49,8 +49,8 @@ class Split:
         )
 
     def __post_init__(self) -> None:
-        if not 0 < self.fraction < 1:
-            raise InputError(f"fraction must lie between 0 and 1, not {self.fraction}.")
+        if not isinstance(self.fraction, Real) or not 0 < float(self.fraction) < 1:
+            raise InputError(f"fraction must lie between 0 and 1, not {self.fraction!r}.")
         for name, least in (("count", 1), ("folds", 2), ("seed", 0)):
             value = getattr(self, name)
             if value is not None and (not isinstance(value, Integral) or value < least):
@@ -67,7 +67,7 @@ class Split:
             "random": f"a random {share} of all pairs",
             "last-n": f"each user's last {self.count or LAST} by time",
             "global-time": f"the latest {share} of all pairs by time",
-            "k-fold": f"each of {self.folds} folds in turn",
+            "k-fold": f"each of {self.folds} folds in turn, with counts summed over them",
         }[self.kind]
 
     def held_out(self, histories: Histories) -> list[Mask]:

@@ -61,6 +61,8 @@ def listed(values: Any) -> list[Any]:
     """One value or many, as a list. Text is one value."""
     if values is None:
         return []
+    if isinstance(values, np.ndarray):
+        values = np.atleast_1d(values)
     if len(getattr(values, "shape", ())) > 1:
         raise InputError("Give a list or a single column, such as table['user'], not a whole table.")
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]

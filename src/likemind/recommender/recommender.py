@@ -235,6 +235,8 @@ class Recommender:
 
     def explain(self, user: Any = None, item: Any = None, *, history: Any = None) -> Explanation:
         """Why an item has its score for a user, or for a history."""
+        if item is None:
+            raise InputError("explain needs the item to explain.")
         audience, wanted = self.audience(user, history), find_item(self.data, item)
         if len(audience.users) != 1:
             raise InputError("explain takes one user, or a history.")

@@ -58,9 +58,9 @@ class Live(Recommender):
         numbers, kept, owners = np.full(len(ids), -1), np.ones(len(ids), np.bool_), stored.owners.copy()
         for row, person in people.items():
             kept[row] = False
-            if person.erased:
+            if owners[row] in stored.erased:
                 owners[row] = -1
-            else:
+            if not person.erased:
                 numbers[row] = original.data.users.find([ids[row]])[0]
         others, theirs = stored.keep(kept[stored.rows]), original.data.histories.take(numbers)
         uses = {row: [e for e in person.feedback if e.kind == "use"] for row, person in people.items()}
@@ -130,7 +130,11 @@ class Follower:
             live = replace(live, data=data, baseline=Fitted.of(Popular(), data), companions={})
         if live is not self.live or hidden != self._hidden:
             live = replace(live, hidden=_mask(live, hidden))
-        erased = data.users.find(event.user for event in events if event.kind == "erase")
+        gone = [event.user for event in events if event.kind == "erase"]
+        silent = [user for user, person in people.items() if not person.feedback]
+        originals = live.generation.original.data.users.find(silent)
+        gone += [user for user, number in zip(silent, originals, strict=True) if number < 0]
+        erased = data.users.find(gone)
         if (erased >= 0).any():
             histories = replace(data.histories, erased=np.union1d(data.histories.erased, erased[erased >= 0]))
             live = replace(live, data=replace(data, histories=histories))

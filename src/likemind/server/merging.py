@@ -1,5 +1,6 @@
 """Adding stored events to a data set. A refit and the live lists both follow these rules."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,17 +26,19 @@ class Original:
     data: Dataset
 
     @cached_property
-    def _latest(self) -> int:
+    def _earliest(self) -> int:
+        """Of feedback. Data that is dated in the future would otherwise overrule all of it."""
         times = self.data.histories.times
-        return 0 if times is None else int(times.max())
+        latest = 0 if times is None else int(times.max())
+        return latest + 1 if latest > time.time_ns() else 0
 
     def measures(self, uses: Sequence[Event]) -> tuple[Floats, Times]:
-        """The values and times of `use` events. They count as later than all of the data."""
+        """The values and times of `use` events."""
         scale = self.data.scale
         values = np.array([scale.typical if use.value is None else use.value for use in uses], np.float64)
         if scale.feedback == "ratings":
             values = values.clip(scale.low, scale.high)  # the data may have had a wider scale then
-        return values, np.maximum(1000 * np.array([use.time for use in uses], np.int64), self._latest + 1)
+        return values, np.maximum(1000 * np.array([use.time for use in uses], np.int64), self._earliest)
 
     def without(self, users: Iterable[str]) -> "Original":
         erased = np.isin(self.data.histories.rows, self.data.users.find(users))

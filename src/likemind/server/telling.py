@@ -3,8 +3,10 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
+import polars as pl
 from fastapi import APIRouter, Body, Header, Request
 
+from likemind.data.dataset import Dataset
 from likemind.data.scale import Scale
 from likemind.errors import InputError
 from likemind.server import metrics, refit
@@ -26,6 +28,17 @@ def _check_value(place: int, row: s.FeedbackRow, scale: Scale) -> None:
         raise InputError(f"body.{place}.value: An amount cannot be negative. DELETE takes feedback back.")
 
 
+def _ids(data: Dataset, names: list[str]) -> list[str]:
+    """A name that is no id, but the exact title of one item, stands for that item. A number never does."""
+    unknown = [name for name, number in zip(names, data.items.find(names), strict=True) if number < 0]
+    if not unknown:
+        return names
+    title = pl.col("title")
+    titled = data.catalog.table.select(title, id=data.items.text).filter(title.is_in(unknown))
+    ids = dict(titled.filter(title.is_unique(), title.str.contains(r"\p{L}")).rows())
+    return [ids.get(name, name) for name in names]
+
+
 @router.post("/feedback")
 async def give_feedback(
     request: Request,
@@ -37,9 +50,11 @@ async def give_feedback(
     data = service.recommender.data
     for place, row in enumerate(rows):
         _check_value(place, row, data.scale)
-    await service.write([Event(row.kind, row.user, row.item, row.value) for row in rows], idempotency_key)
+    ids = _ids(data, [row.item for row in rows])
+    events = [Event(row.kind, row.user, item, row.value) for row, item in zip(rows, ids, strict=True)]
+    await service.write(events, idempotency_key)
     metrics.FEEDBACK.inc(len(rows))
-    items = list(dict.fromkeys(row.item for row in rows))
+    items = list(dict.fromkeys(ids))
     unknown = [item for item, number in zip(items, data.items.find(items), strict=True) if number < 0]
     return s.Stored(stored=len(rows), unknown_items=unknown)
 
@@ -47,7 +62,9 @@ async def give_feedback(
 @router.delete("/feedback", status_code=204)
 async def take_feedback_back(request: Request, user: s.Id, item: s.Id) -> None:
     """Remove all of a user's feedback on an item. What the data itself says of the pair stays."""
-    await service_of(request).write([Event("undo", user, item)])
+    service = service_of(request)
+    names = dict.fromkeys([item, *_ids(service.recommender.data, [item])])
+    await service.write([Event("undo", user, name) for name in names])
 
 
 @router.delete("/users/{user:id}", status_code=204)
@@ -59,12 +76,13 @@ async def delete_user(request: Request, user: s.Id) -> None:
 @router.post("/items", status_code=204)
 async def put_items(request: Request, rows: Annotated[list[s.ItemRow], Body(max_length=s.MAX_BATCH)]) -> None:
     """Add items, change what is known of them, or hide them."""
-    await service_of(request).write(
-        [
-            Event("item", item=row.item, details=row.model_dump(exclude={"item"}, exclude_none=True))
-            for row in rows
-        ]
-    )
+    service, events = service_of(request), []
+    for row, known in zip(rows, _ids(service.recommender.data, [row.item for row in rows]), strict=True):
+        details = row.model_dump(exclude={"item"}, exclude_none=True)
+        events.append(
+            Event("item", item=known if details.keys() == {"hidden"} else row.item, details=details)
+        )
+    await service.write(events)
 
 
 @router.post("/refit", status_code=202)
