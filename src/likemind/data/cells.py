@@ -7,6 +7,7 @@ from likemind.data.options import ReadOptions
 from likemind.data.table import Table
 from likemind.errors import InputError
 
+NO_AND_YES = [("0", "1"), ("false", "true"), ("no", "yes"), ("f", "t")]
 _POINT = r"^[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d*)?(?:e[-+]?\d+)?$"
 _COMMA = r"^[-+]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[-+]?\d+)?$"
 
@@ -35,7 +36,7 @@ def numbers(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
     text = written.str.normalize("NFKC").str.to_lowercase().str.strip_chars().replace("", None)
     text = text.str.replace_all(r"(\d)[ '\u2019](\d{3})", "${1}${2}").str.replace("\u2212", "-")
     text = text.str.strip_chars("$€£ ").replace(
-        {"true": "1", "t": "1", "yes": "1", "false": "0", "f": "0", "no": "0"}
+        {word: str(at) for pair in NO_AND_YES for at, word in enumerate(pair)}
     )
     point = text.str.replace_all(",", "").cast(pl.Float64, strict=False)
     comma = text.str.replace_all(".", "", literal=True).str.replace(",", ".").cast(pl.Float64, strict=False)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from likemind.data.dataset import Dataset
-from likemind.data.names import AMOUNTS, RATINGS, SECONDS, UNITS, WEAK_AMOUNTS, fits, key
+from likemind.data.names import AMOUNTS, RATINGS, SECONDS, SPENT, UNITS, WEAK_AMOUNTS, fits, key
 from likemind.data.options import ReadOptions
 from likemind.data.scale import Feedback, Scale
 from likemind.errors import InputError
@@ -93,8 +93,7 @@ def conversion(name: str, scale: Scale) -> float:
 
 def refuse_other_kind(source: str, name: str, scale: Scale, options: ReadOptions) -> None:
     """Hours must not pass for stars in a history or a test file, nor stars for hours."""
-    spent = "|".join(UNITS[unit] for unit in ("hours", "minutes", "plays"))
-    other = spent if scale.feedback == "ratings" else scale.unit and RATINGS
+    other = SPENT if scale.feedback == "ratings" else scale.unit and RATINGS
     if other and fits(name, other) and not options.value_col:
         raise InputError(
             f"{source} has a column {name!r}, but the data has {scale.feedback}. "

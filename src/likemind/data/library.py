@@ -110,12 +110,16 @@ def _index(data: Dataset) -> TitleIndex:
     return _indexes[data]
 
 
+def _titled(data: Dataset, names: pl.Series) -> Indices:
+    """The number of the item with a title like each name, or -1."""
+    return (_index(data).find(names).cast(pl.Int32) % len(data.items)).fill_null(-1).to_numpy()
+
+
 def _by_title(data: Dataset, names: list[str], numbers: Indices) -> Indices:
     """Fill in the numbers that are still -1."""
     unknown = np.flatnonzero(numbers < 0)
     if len(unknown):
-        found = _index(data).find(pl.Series([names[at] for at in unknown], dtype=pl.String))
-        numbers[unknown] = (found.cast(pl.Int32) % len(data.items)).fill_null(-1).to_numpy()
+        numbers[unknown] = _titled(data, pl.Series([names[at] for at in unknown], dtype=pl.String))
     return numbers
 
 
@@ -152,15 +156,13 @@ def _own_ids(table: Table, roles: Roles, data: Dataset, ids: pl.Series) -> Indic
     if "title" in roles:
         titles = table.text(table.column(roles["title"]))
         agreeing = alike(ours.gather(pl.Series(numbers).replace(-1, None)), titles)
-        conflicts = (
-            _by_title(data, titles.filter(~agreeing).to_list(), nothing[: (~agreeing).sum()].copy()) >= 0
-        )
+        conflicts = _titled(data, titles.filter(~agreeing)) >= 0
         return nothing if conflicts.sum() > agreeing.sum() else numbers
     if fits(name, "|".join(ITEM_ROLES["title"][:2])):
         return nothing
     worded = ids.filter(pl.Series(numbers < 0)).str.contains(r"\p{L}").sum()
     if 2 * worded > len(ids) and not fits(name, ROLES["item"][0]):
-        numbers[_by_title(data, ids.to_list(), nothing) >= 0] = -1
+        numbers[_titled(data, ids) >= 0] = -1
     return numbers
 
 

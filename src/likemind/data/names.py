@@ -22,11 +22,12 @@ UNITS = {
     "minutes": r"(total|play|playtime|time)?(minutes|mins)(played|watched)?|playtime(forever|min)",
     "plays": r"(total|num)?plays|playcount|listens|listencount|scrobbles",
 }
+SPENT = "|".join(UNITS[unit] for unit in ("hours", "minutes", "plays"))
 SECONDS = r"(total|play|playtime|time)?(seconds|secs)(played|watched)?"
 RATINGS = rf"(my|your|user|review|{_WHAT})?ratings?|overall|{UNITS['stars']}"
 AMOUNTS = "|".join(
     [
-        *(UNITS[unit] for unit in ("hours", "minutes", "plays")),
+        SPENT,
         "(play|watch)time|timeplayed|seconds|msplayed|(lineitem)?quantity|qty|units",
         "(view|click|purchase)?counts?",
     ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from likemind.data.cells import NO_AND_YES
 from likemind.data.feedback import EVENT_WEIGHTS, event_key
 from likemind.data.names import LIKES, NO_FEEDBACK, NO_VALUE, OTHER_ID, ROLES, candidates, fits, key, wider
 from likemind.data.options import ReadOptions
@@ -89,10 +90,8 @@ def _check_ids(table: Table, role: str, column: str) -> None:
 
 def refuse_doubt(table: Table, roles: Roles, options: ReadOptions) -> None:
     """Guesses that are too bold for the data itself. A test file or a history is read like the data."""
-    users = table.examples(roles["user"])
-    counting = len(users) >= 50 and (numbered(users) or numbered(["0", *users]))
     unnamed = not (table.header or options.user_col) and len(table.names) > 2
-    if unnamed and counting and table.column(roles["user"]).is_unique().all():
+    if unnamed and _counts_rows(table, roles["user"]):
         raise InputError(
             f"{table.name} has no header, and its first column counts the rows. "
             "Give columns by number, as in --user-col 2 --item-col 3."
@@ -106,9 +105,15 @@ def refuse_doubt(table: Table, roles: Roles, options: ReadOptions) -> None:
             )
 
 
+def _counts_rows(table: Table, column: str) -> bool:
+    cells = table.examples(column)
+    counting = len(cells) >= 50 and (numbered(cells) or numbered(["0", *cells]))
+    return counting and table.column(column).is_unique().all()
+
+
 def _is_flag(table: Table, column: str) -> bool:
     levels = {cell.lower().removesuffix(".0") for cell in table.examples(column)}
-    return levels in ({"0", "1"}, {"false", "true"}, {"no", "yes"}, {"f", "t"})
+    return levels in map(set, NO_AND_YES)
 
 
 def _kind(table: Table, column: str) -> str:

@@ -130,12 +130,16 @@ def _folder(folder: File, options: ReadOptions, listing: bool) -> tuple[list[Tab
 
 def partition_columns(file: File, folder: File, own: Mapping[str, str]) -> dict[str, str | None]:
     """Columns in the folders' names, as in event=view/, for roles that the file's `own` leave open."""
-    levels = [part.partition("=") for part in PurePath(str(file)).relative_to(str(folder)).parent.parts]
-    wanted = [tier for tiers in ROLES.values() if not candidates(own, tiers) for tier in tiers]
+    levels = [
+        part.split("=", 1)
+        for part in PurePath(str(file)).relative_to(str(folder)).parent.parts
+        if "=" in part
+    ]
     return {
         name: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-        for name, equals, value in levels
-        if equals and name != "day" and any(fits(name, tier) for tier in wanted)
+        for name, value in levels
+        if name != "day"
+        and any(fits(name, "|".join(tiers)) and not candidates(own, tiers) for tiers in ROLES.values())
     }
 
 

@@ -45,7 +45,8 @@ def unpivot(table: Table, options: ReadOptions) -> Table:
     wide = table.cells.filter(table.filled).collect()
     if names[rest[-1]] in _TOTALS and not _has_gaps(table, rest[-1], label):
         rest.pop()
-    skipped = [f"the column {name!r}" for c, name in names.items() if name and c != label and c not in rest]
+    used = {label, *rest}
+    skipped = [f"the column {name!r}" for c, name in names.items() if name and c not in used]
     if (last := wide[label][-1]) in _TOTALS:
         wide, skipped = wide.head(-1), [*skipped, f"the row {last!r}"]
     say, leaving = (log.warning, f", without {' and '.join(skipped)}") if skipped else (log.info, "")

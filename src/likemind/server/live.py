@@ -56,10 +56,9 @@ class Live(Recommender):
         """The stored histories, with those of `people` made afresh from the original data and feedback."""
         original = self.generation.original
         numbers, kept, owners = np.full(len(ids), -1), np.ones(len(ids), np.bool_), stored.owners.copy()
+        owners[np.isin(owners, stored.erased)] = -1
         for row, person in people.items():
             kept[row] = False
-            if owners[row] in stored.erased:
-                owners[row] = -1
             if not person.erased:
                 numbers[row] = original.data.users.find([ids[row]])[0]
         others, theirs = stored.keep(kept[stored.rows]), original.data.histories.take(numbers)
