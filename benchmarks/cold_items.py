@@ -6,7 +6,7 @@ import polars as pl
 import likemind as lm
 from benchmarks.common import DATA, heading, row
 from likemind.evaluation.trial import Trial
-from likemind.recommender import Controls
+from likemind.recommender import Filters
 
 
 def main():
@@ -15,10 +15,10 @@ def main():
     trial = Trial(data.select(~held), data.select(held), count_all=False)
     heading("Model", "nDCG@10 among the new films", "Precision@10")
     for model in ("content", "content-ridge", "graph"):
-        users, _ = trial.measure(lm.fit(trial.train, model), 10, Controls(only_new=True))
+        users, _ = trial.measure(lm.fit(trial.train, model), 10, Filters(only_new=True))
         row(model, f"{users['ndcg'].mean():.3f}", f"{users['precision'].mean():.3f}")
     counts = trial.counts[trial.counts > 0]
-    chance, gains = counts / (trial.train.audience == 0).sum(), np.cumsum(1 / np.log2(np.arange(2, 12)))
+    chance, gains = counts / (trial.train.popularity == 0).sum(), np.cumsum(1 / np.log2(np.arange(2, 12)))
     row(
         "by chance",
         f"{np.mean(chance * gains[-1] / gains[np.minimum(counts, 10) - 1]):.3f}",

@@ -27,10 +27,10 @@ RACES = {
 
 def run_ours(folder, name, settings):
     import likemind as lm
-    from likemind.models import named
+    from likemind.models import get_model
 
     data = lm.read(folder / "train.csv", items=folder / "items.csv" if name == "content-ridge" else None)
-    model = named(name, **settings)
+    model = get_model(name, **settings)
 
     def job():
         # Copies, so that nothing cached by an earlier run is reused.
@@ -42,7 +42,7 @@ def run_ours(folder, name, settings):
     lm.fit(lm.sample(), model).recommend()
     seconds, table = fastest(job)
     table.write_csv(folder / "result.csv")
-    return seconds, model.sized(data).model_dump()
+    return seconds, model.resolve_defaults(data).model_dump()
 
 
 def run_peer(folder, name, settings):

@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.common import DATA, apart, peak_gigabytes
-from likemind.data.reading import read
+from likemind.io.reading import read
 
 FILES = (
     (2_500_000, ""),

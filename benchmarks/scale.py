@@ -12,7 +12,7 @@ import polars as pl
 import likemind as lm
 from benchmarks.common import DATA, apart, command, heading, peak_gigabytes, row
 from benchmarks.generate import generate
-from likemind.models import MODELS, named
+from likemind.models import MODELS, get_model
 
 SHAPES = ((160_000, 60_000, 25_000_000), (1_000_000, 100_000, 20_000_000))
 ITEMS, PER_USER = 5000, 20
@@ -42,7 +42,7 @@ def fit_and_list(name, users, items=ITEMS, per_user=PER_USER):
         return lm.read(rows, items=genres)
 
     for settings in [{"exact": True}, {"exact": False}] if name in NEIGHBORS else [{}]:
-        lm.fit(dataset(300), named(name, **settings)).recommend()
+        lm.fit(dataset(300), get_model(name, **settings)).recommend()
     data, start = dataset(users), time.perf_counter()
     for _ in lm.fit(data, name).stream():
         pass
@@ -75,7 +75,7 @@ def neighbors():
 
 def approximation():
     """Generated data is measured on a sample of its users, as the exact search is what does not scale."""
-    models = [named(name, exact=exact) for name in NEIGHBORS for exact in (True, False)]
+    models = [get_model(name, exact=exact) for name in NEIGHBORS for exact in (True, False)]
 
     def measure(label, data, **split):
         _, *figures = lm.evaluate(data, models, **split)["ndcg", "rmse"].rows()

@@ -4,10 +4,10 @@ from .api import fit as fit
 from .api import load as load
 from .api import recommend_all as recommend_all
 from .data.dataset import Dataset as Dataset
-from .data.reading import inspect as inspect
-from .data.reading import read as read
-from .data.sample import sample as sample
 from .errors import InputError as InputError
+from .io.reading import inspect as inspect
+from .io.reading import read as read
+from .io.sample import sample as sample
 from .models import ALS as ALS
 from .models import EASE as EASE
 from .models import Auto as Auto

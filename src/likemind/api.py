@@ -8,22 +8,22 @@ from typing import Any
 import polars as pl
 
 from likemind.cluster.batch import write_lists
-from likemind.cluster.connection import connected, spread_over
+from likemind.cluster.connection import connected, executor_for
 from likemind.cluster.counting import check_countable, fit_partitions
 from likemind.cluster.partitions import Partitions
 from likemind.data.dataset import Dataset
-from likemind.data.reading import read, read_test
 from likemind.errors import InputError
 from likemind.evaluation.comparison import Comparison, run_trials
 from likemind.evaluation.splits import Kind, Split
 from likemind.evaluation.trial import Trial, comes_later, without_test_pairs
 from likemind.files import replacing
-from likemind.models import Auto, Model, Popular, named
+from likemind.io.reading import read, read_test
+from likemind.models import Auto, Model, Popular, get_model
 from likemind.models.auto import Effort
 from likemind.progress import log
 from likemind.recommender import Recommender
-from likemind.recommender.controls import length
-from likemind.selection import fit_auto, fit_tuned
+from likemind.recommender.filters import length
+from likemind.tuning import fit_auto, fit_tuned
 
 
 def fit(
@@ -40,17 +40,17 @@ def fit(
     A `cluster` (an address or a Dask client) runs a search's trials, or else sums a count-based model
     over a folder of Parquet files.
     """
-    model = named(model)
+    model = get_model(model)
     if cluster is not None and not tune and not isinstance(model, Auto):
         countable = check_countable(model)
         with connected(cluster) as workers:
             return fit_partitions(workers, Partitions.of(data, reading), countable)
-    with spread_over(cluster) as spread:
+    with executor_for(cluster) as executor:
         data = read(data, **reading)
         if isinstance(model, Auto):
-            return fit_auto(data, model, spread)
+            return fit_auto(data, model, executor)
         if tune:
-            return fit_tuned(data, model, _search(tune), spread)
+            return fit_tuned(data, model, _search(tune), executor)
     return Recommender.fit(data, model)
 
 
@@ -100,7 +100,7 @@ def compare(
     holds out each user's last three items where there are times, and otherwise a random fifth.
     Among ratings only liked items are hits, unless `count_all` is set.
     """
-    chosen = [named(model) for model in ([models] if isinstance(models, Model | str) else models)]
+    chosen = [get_model(model) for model in ([models] if isinstance(models, Model | str) else models)]
     chosen = list({str(model): model for model in [Popular(), *chosen]}.values())
     n, whole = length(n), read(data)
     if test is None:
@@ -117,14 +117,16 @@ def compare(
     def fit_for_protocol(train: Dataset, model: Model) -> Recommender:
         """A search holds data out as the test did: by time, or at random."""
         if isinstance(model, Auto):
-            return fit(train, model if "next_item" in model.model_fields_set else model.but(next_item=later))
+            return fit(
+                train, model if "next_item" in model.model_fields_set else model.with_params(next_item=later)
+            )
         if tune and model.personal:
-            return fit_tuned(train, model, _search(tune).but(next_item=later))
+            return fit_tuned(train, model, _search(tune).with_params(next_item=later))
         return fit(train, model)
 
-    with spread_over(cluster) as spread:
+    with executor_for(cluster) as executor:
         trials = [Trial(*part, count_all) for part in parts]
-        return run_trials(trials, chosen, fit_for_protocol, protocol, n, variety, spread)
+        return run_trials(trials, chosen, fit_for_protocol, protocol, n, variety, executor)
 
 
 def evaluate(

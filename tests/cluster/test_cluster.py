@@ -20,7 +20,7 @@ from likemind.cli import main
 from likemind.cluster import batch, partitions
 from likemind.cluster.connection import connected
 from likemind.models import item_knn
-from likemind.server.preparing import prepare
+from likemind.server.registry.startup import prepare
 from tests import toy
 from tests.server.running import until
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import likemind as lm
-from likemind.data.holdout import rounds
+from likemind.data.splits import rounds
 from likemind.evaluation.splits import Split
 from tests import toy
 

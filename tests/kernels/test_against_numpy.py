@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from likemind.kernels import factors, lists, products
 from likemind.kernels.jit import sparse
 from likemind.kernels.select import workspace
-from likemind.models.algebra import leading_directions, regress
-from likemind.models.scores import Cells, DenseProduct, Factors, Shared, SparseProduct, Table, Top
+from likemind.models.core.linalg import randomized_svd, regress
+from likemind.models.core.scores import Cells, DenseProduct, Factors, Shared, SparseProduct, Table, Top
 
 seeds = st.integers(0, 2**32 - 1)
 widths = st.sampled_from([1, 2, 7, 41, 300, 3000])
@@ -159,7 +159,7 @@ def test_leading_directions_match_a_full_decomposition():
         random.standard_normal((60, 3)) * [9, 5, 3] @ random.standard_normal((3, 40))
         + random.random((60, 40)) / 9
     )
-    directions, strengths = leading_directions(csr_array(table), 2)
+    directions, strengths = randomized_svd(csr_array(table), 2)
     _, values, vectors = np.linalg.svd(table)
     assert strengths == pytest.approx(values[:2], rel=1e-2)
     np.testing.assert_allclose(np.abs(vectors[:2] @ directions), np.eye(2), atol=1e-2)

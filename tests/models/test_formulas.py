@@ -7,8 +7,9 @@ import pytest
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import likemind as lm
-from likemind.models import gram, neighbors, network
-from likemind.models.scores import Cells
+from likemind.models.blend import mlp
+from likemind.models.core import gram, neighbors
+from likemind.models.core.scores import Cells
 from tests import toy
 
 
@@ -18,7 +19,7 @@ def data():
 
 
 def scores_and_votes(model, data):
-    model = model.sized(data)
+    model = model.resolve_defaults(data)
     cells = Cells.each(np.arange(len(data.items)), len(data.users))
     scores = model.score(model.fit(data), data.histories).at(cells).reshape(len(data.users), -1)
     return scores, model.read(data.histories).toarray().astype(np.float64)
@@ -144,11 +145,11 @@ def test_bayes_mf_recovers_planted_factors():
 def test_the_network_learns_an_interaction_and_knows_its_slopes():
     features = np.random.default_rng(0).standard_normal((4000, 2), np.float32)
     targets = features[:, 0] * features[:, 1] > 0
-    learned = network.train(features, targets, np.ones(4000), 400, seed=0)
-    assert np.mean((network.chances(learned, features) > 0.5) == targets) > 0.93
+    learned = mlp.train(features, targets, np.ones(4000), 400, seed=0)
+    assert np.mean((mlp.chances(learned, features) > 0.5) == targets) > 0.93
     step = np.array([1e-3, 0], np.float32)
-    rise = network.chances(learned, features + step) - network.chances(learned, features - step)
-    np.testing.assert_allclose(network.slopes(learned, features)[:, 0], rise / 2e-3, atol=0.02)
+    rise = mlp.chances(learned, features + step) - mlp.chances(learned, features - step)
+    np.testing.assert_allclose(mlp.slopes(learned, features)[:, 0], rise / 2e-3, atol=0.02)
 
 
 def test_a_model_too_large_for_memory_says_so_and_names_another():

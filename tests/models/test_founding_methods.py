@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import Ridge
 
 import likemind as lm
-from likemind.models.algebra import tfidf
+from likemind.models.core.linalg import tfidf
 from tests import toy
 
 CLASSIC = {"k": 10, "min_neighbors": 5, "min_overlap": 5, "shrinkage": 0, "negatives": True}

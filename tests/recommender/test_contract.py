@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import likemind as lm
 from likemind.kernels import pool
-from likemind.models import MODELS, named
+from likemind.models import MODELS, get_model
 from tests import toy
 
 ROWS = toy.ratings()
@@ -99,7 +99,7 @@ def test_a_known_user_is_just_a_history(name):
 
 @every_model
 def test_results_do_not_depend_on_threads(name, monkeypatch):
-    monkeypatch.setattr(pool.blocks, "__defaults__", (16, 1500))
+    monkeypatch.setattr(pool.row_blocks, "__defaults__", (16, 1500))
     tables = []
     for threads in ("1", "3"):
         monkeypatch.setenv("LIKEMIND_THREADS", threads)
@@ -160,7 +160,7 @@ EXTREMES = {
 @pytest.mark.parametrize("case", EXTREMES)
 def test_scores_and_predictions_are_finite(name, case):
     data = toy.dataset(EXTREMES[case])
-    if named(name).lacks(data):
+    if get_model(name).missing_requirement(data):
         with pytest.raises(lm.InputError, match="needs"):
             fit(name, data)
         return

@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import save_file
 
 import likemind as lm
-from likemind.recommender import storage
+from likemind.recommender import model_file
 from tests import toy
 
 
@@ -47,7 +47,7 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
         path.write_bytes(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(storage, "save_file", fill_the_disk)
+    monkeypatch.setattr(model_file, "save_file", fill_the_disk)
     with pytest.raises(lm.InputError, match="No space left"):
         lm.load(saved).save(saved)
     assert saved.read_bytes() == before
@@ -56,5 +56,5 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
 
 def test_a_model_is_told_from_data_whatever_its_name(saved):
     toy.ratings().write_csv(saved.with_name("ratings"))
-    assert storage.is_model_file(saved)
-    assert not storage.is_model_file(saved.with_name("ratings"))
+    assert model_file.is_model_file(saved)
+    assert not model_file.is_model_file(saved.with_name("ratings"))

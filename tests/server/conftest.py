@@ -7,10 +7,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 import likemind as lm
-from likemind.models import named
+from likemind.models import get_model
 from likemind.server.app import create_app
-from likemind.server.merging import tidy
-from likemind.server.preparing import prepare
+from likemind.server.feedback.merge import tidy
+from likemind.server.registry.startup import prepare
 from likemind.server.settings import Settings
 from tests.server.running import Postgres, Server
 
@@ -78,7 +78,7 @@ def connect(games, tmp_path):
     with ExitStack() as stack:
 
         def start(model="user-knn", data=games, store=str(tmp_path / "feedback.db"), **settings):
-            folder = prepare(data, named(model), store, tmp_path / "models")
+            folder = prepare(data, get_model(model), store, tmp_path / "models")
             app = create_app(Settings(store, folder, **settings))
             return stack.enter_context(TestClient(app, "http://localhost"))
 

@@ -16,8 +16,8 @@ import pytest
 
 import likemind as lm
 from likemind.cli import main
-from likemind.server.merging import tidy
-from likemind.server.store import Event, Store, StoreError
+from likemind.server.feedback.merge import tidy
+from likemind.server.feedback.store import Event, Store, StoreError
 from tests.server.calls import history, listed, refitted, refused, tell
 from tests.server.running import free_port, until
 

@@ -10,8 +10,8 @@ import pytest
 
 import likemind as lm
 from likemind.models import MODELS
-from likemind.server.merging import tidy
-from likemind.server.store import Store
+from likemind.server.feedback.merge import tidy
+from likemind.server.feedback.store import Store
 from tests.server.calls import about, history, listed, refit_here, refused, tell
 
 
@@ -194,7 +194,7 @@ def test_items_can_be_added_changed_hidden_and_brought_back(connect, store):
 
 @pytest.mark.parametrize("model", sorted(MODELS.keys() - {"auto"}))
 def test_a_new_item_of_a_new_genre_changes_no_models_list_or_reasons(connect, games, films, model):
-    data = games if MODELS[model]().lacks(games) is None else films
+    data = games if MODELS[model]().missing_requirement(games) is None else films
     client, path = connect(model, data), about(data.users.text[0], "/recommendations?explain=true&n=3")
     before = client.get(path).json()["items"]
     client.post("/api/items", json=[{"item": "new", "genres": ["AAA"]}]).raise_for_status()

@@ -19,13 +19,13 @@ from platformdirs import user_cache_path
 
 import likemind as lm
 from likemind.files import replacing
-from likemind.server import generations
-from likemind.server.default_store import default_store
-from likemind.server.live import Follower
-from likemind.server.preparing import prepare
-from likemind.server.running import with_token
+from likemind.server.feedback.live import Follower
+from likemind.server.feedback.location import default_store
+from likemind.server.feedback.store import Event, Store
+from likemind.server.registry import versions
+from likemind.server.registry.startup import prepare
+from likemind.server.run import with_token
 from likemind.server.settings import Settings
-from likemind.server.store import Event, Store
 from tests.server.calls import about, history, listed, refit_here, refitted, tell
 from tests.server.running import until
 
@@ -114,7 +114,7 @@ def test_a_refit_runs_on_an_event_loop_that_cannot_start_processes(connect, monk
 
 def test_a_refit_ends_with_a_server_that_is_killed(launch, plays):
     server = launch(plays, "--model", "popular").ready()
-    pointer = next(server.home.rglob(generations.POINTER))
+    pointer = next(server.home.rglob(versions.POINTER))
     before = pointer.read_text()
     server.http.post("/api/refit").raise_for_status()
     (child,) = until(lambda: server.children)
@@ -125,7 +125,7 @@ def test_a_refit_ends_with_a_server_that_is_killed(launch, plays):
 
 
 def test_an_earlier_model_leaves_memory_and_disk(client, monkeypatch):
-    monkeypatch.setattr(generations, "sweep", lambda _: None)  # as on Windows, while its files are mapped
+    monkeypatch.setattr(versions, "sweep", lambda _: None)  # as on Windows, while its files are mapped
     gc.disable()  # in a server, full collections are very rare
     try:
         for _ in range(2):
@@ -142,10 +142,10 @@ def test_a_damaged_model_does_not_keep_later_ones_from_being_served(client, capl
     service = client.app.state.service
     folder, good = service.settings.folder, service.recommender.generation.path
     (shutil.copytree(good, folder / "1") / "facts.json").write_text("{")
-    with replacing(folder / generations.POINTER) as draft:
+    with replacing(folder / versions.POINTER) as draft:
         draft.write_text("1")
     until(lambda: "Cannot load the refitted model" in caplog.text, 10)
-    generations.activate(later := shutil.copytree(good, folder / "2"))
+    versions.activate(later := shutil.copytree(good, folder / "2"))
     until(lambda: service.recommender.generation.path == later, 10)
 
 
@@ -160,7 +160,7 @@ def test_health_tells_when_feedback_cannot_be_taken_in(client, monkeypatch):
 
 def test_a_model_is_fitted_again_only_for_other_data_or_settings_or_after_damage(plays, tmp_path):
     def model_for(model, **reading):
-        return generations.active(prepare(lm.read(copy, **reading), model, str(tmp_path / "feedback.db")))
+        return versions.active(prepare(lm.read(copy, **reading), model, str(tmp_path / "feedback.db")))
 
     (copy := tmp_path / "plays.csv").write_bytes(plays.read_bytes())
     first = model_for(lm.ItemKNN())

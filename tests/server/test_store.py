@@ -11,7 +11,7 @@ from threading import Barrier
 import psycopg
 import pytest
 
-from likemind.server.store import Event, Store
+from likemind.server.feedback.store import Event, Store
 
 LIKE = Event("use", "Żółć 日本", "Portal", 2.0)
 

@@ -12,9 +12,9 @@ import polars as pl
 from fastapi.testclient import TestClient
 
 import likemind as lm
-from likemind.models.fitted import Fitted
+from likemind.models.fitted import FittedModel
 from likemind.server.app import create_app
-from likemind.server.preparing import prepare
+from likemind.server.registry.startup import prepare
 from likemind.server.settings import Settings
 from tests import toy
 
@@ -26,7 +26,7 @@ def model_answers(file):
     blend = lm.load(file)
     answers = {"blend": blend.recommend(USERS, 5, explain=True)}
     for place, model in enumerate(blend.ranker.model.members):
-        member = Fitted(model, blend.ranker.arrays["members"][str(place)], blend.ranker.known)
+        member = FittedModel(model, blend.ranker.arrays["members"][str(place)], blend.ranker.known)
         answers[model.name] = replace(blend, model=model, ranker=member).recommend(USERS[:2], 3)
     return answers
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from likemind.cli import asking, learning, serving
+from likemind.cli import fit, recommend, serve
 from likemind.cli.interrupt import prompt_interrupts
 from likemind.cli.text import Notices, printable
 from likemind.errors import InputError
@@ -19,15 +19,15 @@ app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 for command in (
-    serving.demo,
-    learning.inspect,
-    learning.fit,
-    asking.recommend,
-    asking.predict,
-    asking.similar,
-    learning.evaluate,
-    serving.serve,
-    learning.models,
+    serve.demo,
+    fit.inspect,
+    fit.fit,
+    recommend.recommend,
+    recommend.predict,
+    recommend.similar,
+    fit.evaluate,
+    serve.serve,
+    fit.models,
 ):
     app.command()(command)
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from likemind.data.options import ReadOptions
 from likemind.errors import InputError
+from likemind.io.options import ReadOptions
 
 if TYPE_CHECKING:
     from likemind.models import Model
@@ -75,7 +75,7 @@ def source(data: list[str]) -> str | list[str]:
 
 def chosen_models(names: list[str], settings: list[str] | None, effort: str | None) -> list["Model"]:
     """Each setting goes to the models that have it, and one that none has is an error."""
-    from likemind.models import named
+    from likemind.models import get_model
 
     pairs = {}
     for setting in settings or []:
@@ -83,7 +83,7 @@ def chosen_models(names: list[str], settings: list[str] | None, effort: str | No
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {setting!r}.")
         pairs[key.strip().replace("-", "_")] = value.strip()
-    kinds = [type(named(name)) for name in names]
+    kinds = [type(get_model(name)) for name in names]
     orphans = {key for key in pairs if not any(key in kind.model_fields for kind in kinds)}
     return [
         kind(

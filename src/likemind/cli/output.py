@@ -10,9 +10,9 @@ import polars as pl
 from rich.cells import cell_len
 
 from likemind.cli.text import printable
-from likemind.data.guard import guard
 from likemind.errors import InputError
 from likemind.files import replacing, write_parquet
+from likemind.io.formats.formula_guard import guard
 
 FILE_FORMATS = ("csv", "json", "parquet")
 LONGEST_BAR = 40

@@ -14,8 +14,8 @@ from likemind.data.dataset import Dataset
 from likemind.errors import InputError
 from likemind.files import write_parquet
 from likemind.progress import log, progress
-from likemind.recommender import Audience, Recommender
-from likemind.recommender.controls import listed
+from likemind.recommender import Recommender, UserQueries
+from likemind.recommender.filters import listed
 
 PART_USERS = 20_000
 FILTERS = ("allow", "exclude", "genres", "exclude_genres")
@@ -49,7 +49,7 @@ def write_lists(
     if len(left) < len(parts):
         log.info("Resuming: %d of %d parts are done.", len(parts) - len(left), len(parts))
     with progress("Recommending", len(left)) as advance:
-        for _ in cluster.spread(_write_part, (recommender, options), left) if left else ():
+        for _ in cluster.map(_write_part, (recommender, options), left) if left else ():
             advance(1)
     for draft in target.glob(".*.part"):  # of workers that died
         draft.unlink(missing_ok=True)
@@ -83,5 +83,5 @@ def _write_part(shared: tuple[Recommender, dict[str, Any]], job: tuple[Path, sli
     elif users is None:
         audience = recommender.audience([])
     else:
-        audience = Audience(users.users, aligned(users, recommender.data).histories)
+        audience = UserQueries(users.users, aligned(users, recommender.data).histories)
     write_parquet(recommender.stream(audience, **options), part)

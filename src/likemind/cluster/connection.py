@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from likemind.errors import InputError
-from likemind.spread import Result, Spread, here
+from likemind.executor import Executor, Result, run_locally
 
 PATIENCE = 5  # seconds, for the scheduler and then for a first worker
 
@@ -28,9 +28,7 @@ class Cluster:
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
         return self.client.submit(work, *arguments, pure=False)
 
-    def spread(
-        self, work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]
-    ) -> Iterator[Result]:
+    def map(self, work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]) -> Iterator[Result]:
         common = self.share(shared)
         futures = [self.submit(work, common, job) for job in jobs]
         while futures:
@@ -89,10 +87,10 @@ def connected(cluster: Any) -> Iterator[Cluster]:
 
 
 @contextmanager
-def spread_over(cluster: Any) -> Iterator[Spread]:
+def executor_for(cluster: Any) -> Iterator[Executor]:
     """With no cluster, jobs run here."""
     if cluster is None:
-        yield here
+        yield run_locally
     else:
         with connected(cluster) as workers:
-            yield workers.spread
+            yield workers.map

@@ -17,7 +17,7 @@ from likemind.data.scale import Scale
 from likemind.errors import InputError
 from likemind.models import MODELS, Model, Popular
 from likemind.models.base import Arrays, Counting
-from likemind.models.fitted import Fitted, check_memory
+from likemind.models.fitted import FittedModel, check_memory
 from likemind.progress import progress
 from likemind.recommender import Recommender
 
@@ -37,23 +37,23 @@ def fit_partitions(cluster: Cluster, partitions: Partitions, model: Counting) ->
     items, values = cluster.total(_merge, [cluster.submit(_census, group) for group in groups]).result()
     users = sum(cluster.client.gather([cluster.submit(_users, group) for group in groups]))
     data = _outline(partitions.sample, items, values, users)
-    shared, model = cluster.share(data), model.sized(data)
+    shared, model = cluster.share(data), model.resolve_defaults(data)
 
-    def fit(one: Counting) -> Fitted:
+    def fit(one: Counting) -> FittedModel:
         parts, spans = [], one.spans(data)
         with progress(f"Fitting {one.name}", len(spans)) as advance:
             for span in spans:
                 tally = cluster.total(
                     _add, [cluster.submit(_tally, one, group, shared, span) for group in groups]
                 )
-                parts.append(cluster.submit(one.conclude, tally, span).result())
+                parts.append(cluster.submit(one.finalize, tally, span).result())
                 advance(1)
         arrays = (
             parts[0]
             if len(parts) == 1
             else {key: vstack([part[key] for part in parts], "csr") for key in parts[0]}
         )
-        return Fitted.from_arrays(one, arrays, data)
+        return FittedModel.from_arrays(one, arrays, data)
 
     ranker = fit(model)
     return Recommender(data, model, ranker, ranker if model.predicts else None, fit(Popular()))
@@ -109,7 +109,7 @@ def _outline(sample: Dataset, items: pl.DataFrame, values: pl.DataFrame, users: 
 
 def _tally(model: Counting, group: Dataset | None, outline: Dataset, span: slice) -> Arrays:
     check_memory(model, outline)
-    return {} if group is None else model.tally(aligned(group, outline).without_add_ons.histories, span)
+    return {} if group is None else model.accumulate(aligned(group, outline).without_add_ons.histories, span)
 
 
 def _add(one: Arrays, other: Arrays) -> Arrays:

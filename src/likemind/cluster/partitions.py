@@ -16,9 +16,9 @@ import polars as pl
 from likemind.cluster.connection import Cluster
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.data.reading import inspect, read, read_with_report
-from likemind.data.sources import partition_columns
 from likemind.errors import InputError
+from likemind.io.reading import inspect, read, read_with_report
+from likemind.io.sources import partition_columns
 from likemind.progress import log
 
 GROUP_ROWS = 5_000_000

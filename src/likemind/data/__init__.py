@@ -1,1 +1,1 @@
-"""Files and tables become a Dataset: reading, column roles, known layouts, ids and the catalog."""
+"""The in-memory model: events, histories, ids, the catalog and splits."""

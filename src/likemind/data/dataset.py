@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from likemind.data.catalog import Catalog
 from likemind.data.histories import Histories, Indices, Mask
 from likemind.data.ids import Ids
-from likemind.data.pairs import Column
 from likemind.data.scale import Scale
-from likemind.kernels.pool import each, runs
+from likemind.data.sorting import Column
+from likemind.kernels.pool import chunks, parallel_map
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class Dataset:
             return np.bincount(some[scale.used(np.asarray(values[start:stop]))], minlength=len(items))
 
         audience = np.sum(
-            each(count, runs(len(values), (1 << 18) + 8 * len(items)), "Counting", blas=False), axis=0
+            parallel_map(count, chunks(len(values), (1 << 18) + 8 * len(items)), "Counting", blas=False),
+            axis=0,
         )
         by_id = items.text.arg_sort().to_numpy()
         order = by_id[np.argsort(-audience[by_id], kind="stable")]
@@ -90,34 +91,34 @@ class Dataset:
         return replace(self, histories=replace(self.histories, scale=scale))
 
     @cached_property
-    def audience(self) -> Indices:
+    def popularity(self) -> Indices:
         """How many users have used each item."""
         if self.counts is not None:
             return np.asarray(self.counts[0])
         return self.histories.per_item(self.histories.used).astype(np.int32)
 
     @property
-    def usual_length(self) -> float:
+    def mean_history_length(self) -> float:
         """Of a history, on average."""
         users = len(self.users) if self.counts is None else self.about.users_elsewhere
-        return float(self.audience.sum() / max(users, 1))
+        return float(self.popularity.sum() / max(users, 1))
 
     @cached_property
-    def fans(self) -> Indices:
+    def like_counts(self) -> Indices:
         """How many users liked each item."""
         if self.counts is not None:
             return np.asarray(self.counts[1])
         if self.scale.feedback != "ratings":
-            return self.audience
+            return self.popularity
         return self.histories.per_item(self.histories.liked).astype(np.int32)
 
     @cached_property
     def add_ons(self) -> Mask:
         """Items that some own but nobody has used. They stay out of default lists."""
         if self.counts is not None:
-            return np.equal(self.audience, 0)
+            return np.equal(self.popularity, 0)
         owned_only = self.histories.items[~self.histories.used]
-        add_ons: Mask = (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.audience == 0)
+        add_ons: Mask = (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.popularity == 0)
         return add_ons
 
     @cached_property

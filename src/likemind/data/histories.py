@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from likemind.data.pairs import Column, Rows, arrange
 from likemind.data.scale import Floats, Scale
+from likemind.data.sorting import Column, Rows, arrange
 from likemind.lazy import cached_property
 
 Indices = NDArray[np.int32]

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from likemind.data.histories import Indices
-from likemind.kernels.pool import runs
+from likemind.kernels.pool import chunks
 
 
 def id_text(value: object) -> str:
@@ -82,7 +82,7 @@ def _number_small(column: pl.Series, top: int) -> tuple[pl.Series, pl.Series]:
     """Small whole numbers can index an array, which is several times faster than hashing."""
     known, numbers = np.full(top + 1, -1, np.int32), np.empty(len(column), np.int32)
     distinct, count = np.empty(top + 1, np.int64), 0
-    for start, stop in runs(len(column)):
+    for start, stop in chunks(len(column)):
         codes, found = column[start:stop].to_numpy(), numbers[start:stop]
         if len(new := codes[known.take(codes, out=found, mode="clip") < 0]):
             new = pl.Series(new[np.append(True, new[1:] != new[:-1])]).unique(maintain_order=True).to_numpy()

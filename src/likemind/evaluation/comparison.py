@@ -14,11 +14,11 @@ from scipy.special import stdtr, stdtrit
 from likemind.data.dataset import Dataset
 from likemind.errors import InputError
 from likemind.evaluation.trial import Trial
+from likemind.executor import Executor
 from likemind.kernels.jit import Array
 from likemind.models import Model
 from likemind.progress import log
-from likemind.recommender import Controls, Recommender
-from likemind.spread import Spread
+from likemind.recommender import Filters, Recommender
 
 LEVEL = 0.05
 MEANS = ("precision", "recall", "map", "mrr", "hit_rate", "novelty", "diversity", "genre_gap", "fallback")
@@ -103,7 +103,7 @@ def run_trials(
     protocol: str,
     n: int,
     variety: float,
-    spread: Spread,
+    executor: Executor,
 ) -> Comparison:
     """Fit and measure every model in every round. With `variety`, each is measured with and without it."""
     census = Counter[str]()
@@ -114,8 +114,8 @@ def run_trials(
             f"Holding out {protocol} leaves nothing to learn from or nothing to find. "
             "Try another --split, or --count-all where ratings are low."
         )
-    wishes = [Controls.of({"variety": amount}) for amount in dict.fromkeys((0.0, variety))]
-    results = spread(partial(_run, fit, n, wishes), trials, product(range(len(trials)), models))
+    wishes = [Filters.of({"variety": amount}) for amount in dict.fromkeys((0.0, variety))]
+    results = executor(partial(_run, fit, n, wishes), trials, product(range(len(trials)), models))
     users, runs = zip(*chain.from_iterable(results), strict=True)
     # A user who is in several folds is still one observation.
     sums = pl.selectors.by_name("rated", "squared", "absolute", require_all=False)
@@ -129,7 +129,7 @@ def run_trials(
 
 
 def _run(
-    fit: Fit, n: int, wishes: list[Controls], trials: Sequence[Trial], job: tuple[int, Model]
+    fit: Fit, n: int, wishes: list[Filters], trials: Sequence[Trial], job: tuple[int, Model]
 ) -> list[tuple[pl.DataFrame, dict[str, Any]]]:
     trial, model = trials[job[0]], job[1]
     log.info("Measuring %s", model)

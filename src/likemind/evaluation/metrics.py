@@ -5,9 +5,9 @@ from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.kernels.jit import Array, sparse
-from likemind.models.algebra import inverse, leading_directions, scaled, squares, times_dense
-from likemind.models.scores import Cells
-from likemind.recommender.variety import genre_mix
+from likemind.models.core.linalg import inverse_power, randomized_svd, scaled, squared_norms, times_dense
+from likemind.models.core.scores import Cells
+from likemind.recommender.diversity import genre_mix
 
 EMBEDDING = 16  # directions that stand in for genres where there are none
 
@@ -38,11 +38,13 @@ class Texture:
     def __init__(self, train: Dataset) -> None:
         self.train, genres = train, train.catalog.genres.matrix
         if genres.shape[1]:
-            self.vectors = scaled(genres, rows=inverse(squares(genres), 0.5)).toarray()
+            self.vectors = scaled(genres, rows=inverse_power(squared_norms(genres), 0.5)).toarray()
         else:
-            uses = scaled(train.histories.matrix(train.histories.used), columns=inverse(train.audience, 0.5))
-            directions, _ = leading_directions(uses, EMBEDDING, passes=2)
-            self.vectors = directions * inverse(np.square(directions).sum(axis=1), 0.5)[:, None]
+            uses = scaled(
+                train.histories.matrix(train.histories.used), columns=inverse_power(train.popularity, 0.5)
+            )
+            directions, _ = randomized_svd(uses, EMBEDDING, passes=2)
+            self.vectors = directions * inverse_power(np.square(directions).sum(axis=1), 0.5)[:, None]
 
     def spread(self, sets: csr_array) -> Array:
         """One less the mean cosine between a row's items; NaN for fewer than two."""
@@ -54,7 +56,7 @@ class Texture:
     def of_lists(self, numbers: Array, liked: csr_array) -> dict[str, Array]:
         indptr, items = Cells.of(numbers)
         lists = csr_array((np.ones(len(items), np.float32), items, indptr), shape=liked.shape)
-        surprise = -np.log2((self.train.audience + 1) / (len(self.train.users) + 1))
+        surprise = -np.log2((self.train.popularity + 1) / (len(self.train.users) + 1))
         lengths = np.where(np.diff(indptr) > 0, np.diff(indptr), np.nan)
         measures = {"novelty": lists @ surprise / lengths, "diversity": self.spread(lists)}
         if self.train.catalog.genres.names:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from likemind.data.histories import Histories, Mask
-from likemind.data.holdout import places
+from likemind.data.splits import places
 from likemind.errors import InputError
 
 Kind = Literal["per-user", "random", "last-n", "global-time", "k-fold"]

@@ -9,9 +9,9 @@ from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories, Mask
 from likemind.evaluation.metrics import Texture, accuracy, ndcg
 from likemind.kernels.jit import Array
-from likemind.models.scores import Cells
+from likemind.models.core.scores import Cells
 from likemind.progress import log
-from likemind.recommender import Audience, Controls, Recommender
+from likemind.recommender import Filters, Recommender, UserQueries
 
 
 class Trial:
@@ -23,7 +23,7 @@ class Trial:
         stored = train.histories.take(train.users.find(test.users.text))
         had, used = Cells.had(stored), stored.used
         # What is only owned stays out of the lists, unread: the rest of a bundle would give the answer away.
-        self.audience = Audience(test.users, stored.keep(used), None if used.all() else had.keep(~used))
+        self.audience = UserQueries(test.users, stored.keep(used), None if used.all() else had.keep(~used))
         self.asked = Cells(self.truth.indptr, train.items.find(test.items.text)[self.truth.items])
         self.wanted = self.asked if count_all else self.asked.keep(self.truth.liked)
         self.counts = np.diff(self.wanted.indptr)
@@ -34,7 +34,7 @@ class Trial:
 
     @cached_property
     def census(self) -> dict[str, int]:
-        unseen = np.append(self.train.audience == 0, True)[self.asked.columns]
+        unseen = np.append(self.train.popularity == 0, True)[self.asked.columns]
         return {
             "training pairs": len(self.train.histories.items),
             "test pairs": len(self.truth.items),
@@ -60,10 +60,10 @@ class Trial:
     @cached_property
     def head(self) -> Mask:
         """The most used items, up to half of all use. The last place stands for unknown items."""
-        before = np.cumsum(self.train.audience) - self.train.audience
-        return np.append(before < self.train.audience.sum() / 2, False)
+        before = np.cumsum(self.train.popularity) - self.train.popularity
+        return np.append(before < self.train.popularity.sum() / 2, False)
 
-    def measure(self, recommender: Recommender, n: int, wishes: Controls) -> tuple[pl.DataFrame, float]:
+    def measure(self, recommender: Recommender, n: int, wishes: Filters) -> tuple[pl.DataFrame, float]:
         """A row of measures for each test user, and the share of the catalog that the lists cover."""
         length = min(n, len(self.train.items))
         numbers, _, sources = recommender.lists(self.audience, recommender.sources(wishes), length, wishes)

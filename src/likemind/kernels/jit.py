@@ -47,7 +47,7 @@ def arithmetic(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
 
 
-def plain(array: Array, dtype: type = np.float32) -> Array:
+def contiguous(array: Array, dtype: type = np.float32) -> Array:
     """Contiguous, writable and of one type: any other kind of array would compile a second copy."""
     if array.dtype == dtype and array.flags.c_contiguous and array.flags.writeable:
         return array
@@ -56,13 +56,13 @@ def plain(array: Array, dtype: type = np.float32) -> Array:
 
 def unsigned(numbers: Array) -> Array:
     """Unsigned indices spare numba its test for negative ones in every loop."""
-    return plain(numbers, np.int32).view(np.uint32)
+    return contiguous(numbers, np.int32).view(np.uint32)
 
 
 def sparse(matrix: csr_array, dtype: type = np.float32) -> Sparse:
-    return unsigned(matrix.indptr), unsigned(matrix.indices), plain(matrix.data, dtype)
+    return unsigned(matrix.indptr), unsigned(matrix.indices), contiguous(matrix.data, dtype)
 
 
-def between(rows: Sparse, start: int, stop: int) -> Sparse:
+def row_range(rows: Sparse, start: int, stop: int) -> Sparse:
     """Consecutive rows, without copying."""
     return rows[0][start : stop + 1], rows[1], rows[2]

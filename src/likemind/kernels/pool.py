@@ -53,7 +53,7 @@ def serial_blas() -> Iterator[None]:
                 _limit.close()
 
 
-def blocks(indptr: NDArray[Any], row_cost: int = 16, size: int = 40_000) -> list[tuple[int, int]]:
+def row_blocks(indptr: NDArray[Any], row_cost: int = 16, size: int = 40_000) -> list[tuple[int, int]]:
     """Cut sparse rows into runs of about `size` entries. The cuts never depend on the thread count."""
     rows = len(indptr) - 1
     total = int(indptr[-1]) + row_cost * rows
@@ -64,12 +64,12 @@ def blocks(indptr: NDArray[Any], row_cost: int = 16, size: int = 40_000) -> list
     return list(pairwise(np.unique(cuts).tolist()))
 
 
-def runs(count: int, size: int = 1 << 18) -> list[tuple[int, int]]:
+def chunks(count: int, size: int = 1 << 18) -> list[tuple[int, int]]:
     """Cut a count into equal spans, of which there is always one."""
     return [(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
 
 
-def each(
+def parallel_map(
     work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str, *, blas: bool = True
 ) -> list[Result]:
     """Call `work(start, stop)` for every span, and return the results in order."""

@@ -50,7 +50,7 @@ def table_top(
 
 
 @arithmetic
-def mix(left: Sparse, right: Array, table: Array) -> None:
+def sparse_dense(left: Sparse, right: Array, table: Array) -> None:
     """table = left @ right, for a dense `right`. The last entries of a row may lie past it, and count as 0.
 
     Four rows a pass save loads and stores of the sum.
@@ -77,7 +77,7 @@ def mix(left: Sparse, right: Array, table: Array) -> None:
 
 
 @kernel
-def mix_at(left: Sparse, right: Array, wanted: Rows, out: Array) -> None:
+def sparse_dense_at(left: Sparse, right: Array, wanted: Rows, out: Array) -> None:
     """Add entries of left @ right to `out`. Rows and columns past the square `right` count as 0."""
     starts, columns = wanted
     for r in range(len(starts) - 1):

@@ -2,9 +2,9 @@
 
 from likemind.models.als import ALS
 from likemind.models.auto import Auto
-from likemind.models.base import MODELS, Model, named, setting
+from likemind.models.base import MODELS, Model, get_model, setting
 from likemind.models.bayes_mf import BayesMF
-from likemind.models.blend import Blend
+from likemind.models.blend.model import Blend
 from likemind.models.content import Content
 from likemind.models.content_ridge import ContentRidge
 from likemind.models.ease import EASE
@@ -33,6 +33,6 @@ __all__ = [
     "Spectral",
     "UserKNN",
     "UserPearson",
-    "named",
+    "get_model",
     "setting",
 ]

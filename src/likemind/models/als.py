@@ -7,11 +7,11 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.factors import descend
-from likemind.kernels.jit import Array, Sparse, between, plain, sparse
-from likemind.kernels.pool import blocks, each, serial_blas
+from likemind.kernels.jit import Array, Sparse, contiguous, row_range, sparse
+from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
 from likemind.models.base import Arrays, Evidence, setting
-from likemind.models.scores import Factors, Scores, weighted
-from likemind.models.votes import Votes, by_items
+from likemind.models.core.scores import Factors, Scores, weighted
+from likemind.models.core.weighting import Votes, item_evidence
 from likemind.progress import progress
 
 TRAINING_STEPS = 1  # a pass; the preconditioner is good enough that more passes beat more steps
@@ -37,7 +37,7 @@ class ALS(Votes):
     seed: int = setting(0, "Seed of the starting factors", ge=0)
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        entries, items = max(int(data.audience.sum()), 1), max(int(np.count_nonzero(data.audience)), 1)
+        entries, items = max(int(data.popularity.sum()), 1), max(int(np.count_nonzero(data.popularity)), 1)
         confidence = 0.5 * (len(data.users) * items / entries) ** 0.5
         # The penalty acts as a threshold on singular values, and must stay under those of small data.
         penalty = min(20 * (1 + confidence) ** 0.5, 0.05 * (1 + confidence) * entries**0.5)
@@ -57,7 +57,7 @@ class ALS(Votes):
     def _turn(self, gram: Array) -> tuple[Array, Array]:
         """The rotation that makes some factors' Gram matrix diagonal, and that diagonal with the penalty."""
         spectrum, turn = np.linalg.eigh(gram)
-        return plain(turn), plain(np.maximum(spectrum, 0) + self.regularization)
+        return contiguous(turn), contiguous(np.maximum(spectrum, 0) + self.regularization)
 
     def fit(self, data: Dataset) -> Arrays:
         by_user = data.histories.matrix(self._confidence(data.histories))
@@ -76,12 +76,12 @@ class ALS(Votes):
         return {"items": others @ turn, "diagonal": diagonal}
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
-        items = plain(arrays["items"])
+        items = contiguous(arrays["items"])
         users = np.zeros((len(histories), items.shape[1]), np.float32)
         descend(
             weighted(histories, self._confidence(histories)),
             items,
-            plain(arrays["diagonal"]),
+            contiguous(arrays["diagonal"]),
             SCORING_STEPS,
             users,
         )
@@ -90,7 +90,9 @@ class ALS(Votes):
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         had, confidence = arrays["items"][history.items], self._confidence(history)[:, None]
         system = np.diag(arrays["diagonal"]) + had.T @ (confidence * had)
-        return by_items(history, (1 + confidence) * (had @ np.linalg.solve(system, arrays["items"][items].T)))
+        return item_evidence(
+            history, (1 + confidence) * (had @ np.linalg.solve(system, arrays["items"][items].T))
+        )
 
 
 def _improve(confidence: Sparse, others: Array, diagonal: Array, turn: Array, factors: Array) -> Array:
@@ -98,10 +100,12 @@ def _improve(confidence: Sparse, others: Array, diagonal: Array, turn: Array, fa
 
     def block(start: int, stop: int) -> Array:
         part = factors[start:stop] @ turn
-        descend(between(confidence, start, stop), others, diagonal, TRAINING_STEPS, part)
+        descend(row_range(confidence, start, stop), others, diagonal, TRAINING_STEPS, part)
         factors[start:stop] = part
         gram: Array = part.T @ part
         return gram
 
-    total: Array = np.add.reduce(each(block, blocks(confidence[0], row_cost=8, size=80_000), "Factorizing"))
+    total: Array = np.add.reduce(
+        parallel_map(block, row_blocks(confidence[0], row_cost=8, size=80_000), "Factorizing")
+    )
     return total

@@ -10,7 +10,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.errors import InputError
 from likemind.kernels.jit import Array
-from likemind.models.scores import Cells, Scores
+from likemind.models.core.scores import Cells, Scores
 
 Arrays = dict[str, Any]  # NumPy arrays, SciPy CSR arrays, and further such dictionaries
 
@@ -85,10 +85,10 @@ class Model(BaseModel):
         scores = self.score(arrays, history).at(Cells.each(items, 1))
         return [Evidence("items", np.empty(0, np.int32), np.empty(0), float(score)) for score in scores]
 
-    def sized(self, data: Dataset) -> Self:
+    def resolve_defaults(self, data: Dataset) -> Self:
         """This model with each setting that is None chosen from the data."""
         unset = {key: value for key, value in self.defaults(data).items() if getattr(self, key) is None}
-        return self.but(**unset) if unset else self
+        return self.with_params(**unset) if unset else self
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """Values for the settings that follow the data."""
@@ -98,32 +98,32 @@ class Model(BaseModel):
         """Roughly how many bytes fitting needs, beyond a few copies of the data."""
         return 0
 
-    def lacks(self, data: Dataset) -> str | None:
+    def missing_requirement(self, data: Dataset) -> str | None:
         """What this model needs that the data does not have."""
         return None
 
     @classmethod
-    def grids(cls) -> dict[str, list[Any]]:
+    def search_space(cls) -> dict[str, list[Any]]:
         """The values to try for each setting that can be tuned."""
         extras: dict[str, Any] = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
         return {name: extra["search"] for name, extra in extras.items() if extra and extra["search"]}
 
     def spec(self) -> dict[str, Any]:
-        """Plain data from which `named` makes this model again."""
+        """Plain data from which `get_model` makes this model again."""
         return {"model": self.name, **self.model_dump(mode="json")}
 
-    def but(self, **changes: Any) -> Self:
+    def with_params(self, **changes: Any) -> Self:
         return type(self)(**dict(self) | changes)
 
 
 class Counting(Model):
     """A model that needs only sums over users, so that groups of users can be tallied apart."""
 
-    def tally(self, histories: Histories, span: slice) -> Arrays:
+    def accumulate(self, histories: Histories, span: slice) -> Arrays:
         """What these users add, for a span of the items."""
         raise NotImplementedError
 
-    def conclude(self, tally: Arrays, span: slice) -> Arrays:
+    def finalize(self, tally: Arrays, span: slice) -> Arrays:
         """The fitted arrays' rows for that span, from all users' tallies added up."""
         raise NotImplementedError
 
@@ -132,10 +132,10 @@ class Counting(Model):
 
     def fit(self, data: Dataset) -> Arrays:
         whole = slice(0, len(data.items))
-        return self.conclude(self.tally(data.histories, whole), whole)
+        return self.finalize(self.accumulate(data.histories, whole), whole)
 
 
-def named(model: Model | str, **settings: object) -> Model:
+def get_model(model: Model | str, **settings: object) -> Model:
     """The model of this name. One that is already a model passes through."""
     if isinstance(model, Model):
         return model

@@ -6,13 +6,13 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, plain, sparse
+from likemind.kernels.jit import Array, contiguous, sparse
 from likemind.kernels.pool import serial_blas
-from likemind.models.algebra import inverse, leading_directions, regress, times_dense
 from likemind.models.base import Arrays, Evidence, Model, setting
-from likemind.models.gibbs import Side, with_one
-from likemind.models.scores import Cells, Factors, Scores, weighted
-from likemind.models.votes import by_items
+from likemind.models.core.gibbs import Side, with_one
+from likemind.models.core.linalg import inverse_power, randomized_svd, regress, times_dense
+from likemind.models.core.scores import Cells, Factors, Scores, weighted
+from likemind.models.core.weighting import item_evidence
 from likemind.progress import progress
 
 NOISE_ROWS = 200_000  # ratings on which the noise is measured
@@ -37,7 +37,7 @@ class BayesMF(Model):
     seed: int = setting(0, "Seed of the sampler", ge=0)
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        return super().defaults(data) | {"factors": 24 if data.audience.sum() > 300_000 else 12}
+        return super().defaults(data) | {"factors": 24 if data.popularity.sum() > 300_000 else 12}
 
     def memory(self, data: Dataset) -> float:
         width = (self.factors or 0) + 2
@@ -89,13 +89,13 @@ class BayesMF(Model):
 
     def _who_rated_what(self, data: Dataset, rated: Histories) -> tuple[Array, Array]:
         """The directions along which to read a history, and the items' own hints."""
-        rarity = inverse(data.audience + 20.0, 0.25)[:, None]
-        pattern = rated.matrix(inverse(rated.lengths, 0.5)[rated.rows] * rarity[rated.items, 0])
-        directions, strengths = leading_directions(pattern, self.hints)
-        audiences = directions * strengths * inverse(data.audience + 1.0, 0.5)[:, None] / rarity
+        rarity = inverse_power(data.popularity + 20.0, 0.25)[:, None]
+        pattern = rated.matrix(inverse_power(rated.lengths, 0.5)[rated.rows] * rarity[rated.items, 0])
+        directions, strengths = randomized_svd(pattern, self.hints)
+        audiences = directions * strengths * inverse_power(data.popularity + 1.0, 0.5)[:, None] / rarity
         genres = data.catalog.genres.matrix[:, :MOST_GENRES].toarray()
-        return plain(3 * directions * rarity), np.column_stack(
-            [audiences, np.log1p(data.audience) / 8, genres / 4]
+        return contiguous(3 * directions * rarity), np.column_stack(
+            [audiences, np.log1p(data.popularity) / 8, genres / 4]
         )
 
     def _pulls(self, arrays: Arrays, rated: Histories) -> Array:
@@ -124,7 +124,7 @@ class BayesMF(Model):
             links = had[:, :-1] @ np.linalg.solve(penalty + had[:, :-1].T @ had[:, :-1], asked[:, :-1].T)
             parts += surprise[:, None] * links / draws
             bases += (mean + spread * (asked @ prior)) / draws
-        return by_items(rated, parts, bases)
+        return item_evidence(rated, parts, bases)
 
 
 def _hints(rated: Histories, directions: Array) -> Array:

@@ -5,10 +5,10 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.jit import Array, sparse
-from likemind.models.algebra import tfidf
 from likemind.models.base import Arrays, Evidence
-from likemind.models.scores import Scores, SparseProduct
-from likemind.models.votes import Votes, by_items
+from likemind.models.core.linalg import tfidf
+from likemind.models.core.scores import Scores, SparseProduct
+from likemind.models.core.weighting import Votes, item_evidence
 
 
 class Content(Votes):
@@ -17,7 +17,7 @@ class Content(Votes):
     name = "content"
     new_items = True
 
-    def lacks(self, data: Dataset) -> str | None:
+    def missing_requirement(self, data: Dataset) -> str | None:
         return None if data.texts.described else "genres, tags or text: give a table of items with --items"
 
     def fit(self, data: Dataset) -> Arrays:
@@ -33,4 +33,4 @@ class Content(Votes):
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         cosines = (arrays["vectors"][history.items] @ arrays["vectors"][items].T).toarray()
-        return by_items(history, self.votes(history)[:, None] * cosines)
+        return item_evidence(history, self.votes(history)[:, None] * cosines)

@@ -4,10 +4,10 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, plain, unsigned
-from likemind.models.algebra import regress, tfidf
+from likemind.kernels.jit import Array, contiguous, unsigned
 from likemind.models.base import Arrays, Evidence, Model, setting
-from likemind.models.scores import Scores, Table, weighted
+from likemind.models.core.linalg import regress, tfidf
+from likemind.models.core.scores import Scores, Table, weighted
 
 MOST_GENRES = 500
 
@@ -24,7 +24,7 @@ class ContentRidge(Model):
 
     alpha: float = setting(7, "Penalty on the genre weights", ge=1e-6, search=(1, 3, 7, 15, 30))
 
-    def lacks(self, data: Dataset) -> str | None:
+    def missing_requirement(self, data: Dataset) -> str | None:
         genres = len(data.catalog.genres.names)
         if genres > MOST_GENRES:
             return f"at most {MOST_GENRES} genres, not {genres:,}; the model content takes any number"
@@ -49,7 +49,7 @@ class ContentRidge(Model):
             (starts, unsigned(arrays["profile"][items]), ratings),
             np.zeros((len(rated), 1, len(penalty))),
         )
-        return regress(targets, plain(features[:, None], np.float64), penalty[None], pulls)[:, 0]
+        return regress(targets, contiguous(features[:, None], np.float64), penalty[None], pulls)[:, 0]
 
     def score(self, arrays: Arrays, histories: Histories) -> Scores:
         weights, silent = self.weights(arrays, histories), histories.per_row(histories.used) == 0

@@ -7,11 +7,11 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.errors import InputError
-from likemind.kernels.jit import plain
-from likemind.models import gram
-from likemind.models.algebra import inverse, scaled
+from likemind.kernels.jit import contiguous
 from likemind.models.base import Arrays, Counting, setting
-from likemind.models.votes import ItemWeights
+from likemind.models.core import gram
+from likemind.models.core.linalg import inverse_power, scaled
+from likemind.models.core.weighting import ItemWeights
 
 
 class EASE(ItemWeights, Counting):
@@ -35,7 +35,7 @@ class EASE(ItemWeights, Counting):
     items: int | None = setting(None, "Model only this many of the most used items; by default all", ge=1)
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        entries, items = int(data.audience.sum()), max(int(np.count_nonzero(data.audience)), 1)
+        entries, items = int(data.popularity.sum()), max(int(np.count_nonzero(data.popularity)), 1)
         return super().defaults(data) | {
             "regularization": max(1, round(25 * (entries / items) ** 0.5)),
             "items": items,
@@ -44,9 +44,9 @@ class EASE(ItemWeights, Counting):
     def memory(self, data: Dataset) -> float:
         return 4.2 * min(self.items or 0, len(data.items)) ** 2
 
-    def tally(self, histories: Histories, span: slice) -> Arrays:
+    def accumulate(self, histories: Histories, span: slice) -> Arrays:
         width, lengths = min(self.items or 0, histories.n_items), histories.lengths
-        votes = scaled(self.read(histories), rows=inverse(lengths, self.user_spread / 2))
+        votes = scaled(self.read(histories), rows=inverse_power(lengths, self.user_spread / 2))
         votes = votes[:, :width] if width < histories.n_items else votes
         pairs = np.zeros((width, width), np.float32)
         gram.add_products(pairs, votes, votes)
@@ -58,8 +58,8 @@ class EASE(ItemWeights, Counting):
             "log_lengths": (np.log(np.maximum(lengths, 1)) * lengths).sum(),
         }
 
-    def conclude(self, tally: Arrays, span: slice) -> Arrays:
-        weights, usual = plain(tally["pairs"]), np.exp(tally["log_lengths"] / max(tally["entries"], 1))
+    def finalize(self, tally: Arrays, span: slice) -> Arrays:
+        weights, usual = contiguous(tally["pairs"]), np.exp(tally["log_lengths"] / max(tally["entries"], 1))
         penalties = self.regularization / usual**self.user_spread + self.dropout * weights.diagonal()
         try:
             gram.invert(weights, penalties, tally["audience"])

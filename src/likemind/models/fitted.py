@@ -12,13 +12,13 @@ from likemind.errors import InputError
 from likemind.kernels.jit import Array
 from likemind.kernels.pool import serial_blas
 from likemind.models.base import Arrays, Evidence, Model
-from likemind.models.scores import EVERY, Cells, Top
+from likemind.models.core.scores import EVERY, Cells, Top
 
 SUSPECTS = 3  # items tried as the reason for one score
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FittedModel:
     """It shields the model from items that it knows nothing of, and from empty histories."""
 
     model: Model
@@ -26,16 +26,16 @@ class Fitted:
     known: Mask  # the items that the model can read and score
 
     @classmethod
-    def of(cls, model: Model, data: Dataset) -> "Fitted":
-        if missing := model.lacks(data):
+    def of(cls, model: Model, data: Dataset) -> "FittedModel":
+        if missing := model.missing_requirement(data):
             raise InputError(f"{model.name} needs {missing}.")
-        model = model.sized(data)
+        model = model.resolve_defaults(data)
         check_memory(model, data)
         return cls.from_arrays(model, model.fit(data.without_add_ons), data)
 
     @classmethod
-    def from_arrays(cls, model: Model, arrays: Arrays, data: Dataset) -> "Fitted":
-        return cls(model, arrays, ~data.add_ons if model.new_items else data.audience > 0)
+    def from_arrays(cls, model: Model, arrays: Arrays, data: Dataset) -> "FittedModel":
+        return cls(model, arrays, ~data.add_ons if model.new_items else data.popularity > 0)
 
     @cached_property
     def _knows_all(self) -> bool:

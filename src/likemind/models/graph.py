@@ -3,9 +3,9 @@
 from typing import Any
 
 from likemind.data.dataset import Dataset
-from likemind.models.algebra import inverse, scaled, strongest_products
 from likemind.models.base import Arrays, setting
-from likemind.models.votes import ItemWeights
+from likemind.models.core.linalg import inverse_power, scaled, strongest_products
+from likemind.models.core.weighting import ItemWeights
 
 
 class Graph(ItemWeights):
@@ -32,13 +32,15 @@ class Graph(ItemWeights):
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """The longer the histories, the more walks pile up on popular items."""
-        return super().defaults(data) | {"popularity_penalty": 0.3 if data.usual_length < 50 else 0.55}
+        return super().defaults(data) | {"popularity_penalty": 0.3 if data.mean_history_length < 50 else 0.55}
 
     def fit(self, data: Dataset) -> Arrays:
         votes = self.read(data.histories)
         users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
-        left = scaled(votes.T.tocsr(), rows=inverse(items, self.item_spread))
-        right = scaled(votes, inverse(users, self.user_spread), inverse(items, self.popularity_penalty or 0))
+        left = scaled(votes.T.tocsr(), rows=inverse_power(items, self.item_spread))
+        right = scaled(
+            votes, inverse_power(users, self.user_spread), inverse_power(items, self.popularity_penalty or 0)
+        )
         weights = strongest_products(left, right, self.k)
         if self.sharpness != 1 and weights.nnz:
             weights.data = (weights.data / weights.data.mean()) ** self.sharpness

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array, eye_array
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.jit import Array
-from likemind.models.algebra import inverse, scaled, squares, strongest_products
 from likemind.models.base import Arrays, Counting, setting
-from likemind.models.votes import ItemWeights
+from likemind.models.core.linalg import inverse_power, scaled, squared_norms, strongest_products
+from likemind.models.core.weighting import ItemWeights
 
 SPAN_CELLS = 50_000_000
 
@@ -32,32 +32,32 @@ class ItemKNN(ItemWeights, Counting):
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """A short history says little, and popular items are then the better guess."""
-        return super().defaults(data) | {"popularity_penalty": 0.5 if data.usual_length > 10 else 0.2}
+        return super().defaults(data) | {"popularity_penalty": 0.5 if data.mean_history_length > 10 else 0.2}
 
     def _link(self, left: csr_array, right: csr_array, sizes: Array, span: slice) -> Arrays:
         """`left @ right` holds the span's dot products with all items."""
         sizes, penalty = sizes + self.shrinkage, self.popularity_penalty or 0
-        left = scaled(left, rows=inverse(sizes[span], 1 - penalty))
-        right = scaled(right, columns=inverse(sizes, penalty))
+        left = scaled(left, rows=inverse_power(sizes[span], 1 - penalty))
+        right = scaled(right, columns=inverse_power(sizes, penalty))
         return {"weights": strongest_products(left, right, self.k, span.start)}
 
     def fit(self, data: Dataset) -> Arrays:
         """With all users at hand, no dot product has to be stored."""
         votes = self.read(data.histories)
         audiences = votes.T.tocsr()
-        return self._link(audiences, votes, squares(audiences), slice(0, None))
+        return self._link(audiences, votes, squared_norms(audiences), slice(0, None))
 
     def spans(self, data: Dataset) -> list[slice]:
         """A span's tally has at most items x span cells, and rarely more than 100 for each use."""
-        cells = np.cumsum(np.minimum(100.0 * data.audience, len(data.items)))
+        cells = np.cumsum(np.minimum(100.0 * data.popularity, len(data.items)))
         cuts = np.unique([0, *np.searchsorted(cells, np.arange(0, cells[-1], SPAN_CELLS)), len(cells)])
         return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
 
-    def tally(self, histories: Histories, span: slice) -> Arrays:
+    def accumulate(self, histories: Histories, span: slice) -> Arrays:
         votes = self.read(histories)
         return {"dots": votes[:, span].T.tocsr() @ votes, "sizes": histories.per_item(votes.data**2)}
 
-    def conclude(self, tally: Arrays, span: slice) -> Arrays:
+    def finalize(self, tally: Arrays, span: slice) -> Arrays:
         dots = tally["dots"]
         return self._link(
             eye_array(dots.shape[0], dtype=np.float32, format="csr"), dots, tally["sizes"], span

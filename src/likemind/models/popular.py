@@ -5,7 +5,7 @@ import numpy as np
 from likemind.data.histories import Histories
 from likemind.kernels.jit import Array
 from likemind.models.base import Arrays, Counting, setting
-from likemind.models.scores import Cells, Scores, Shared
+from likemind.models.core.scores import Cells, Scores, Shared
 
 
 class Popular(Counting):
@@ -21,7 +21,7 @@ class Popular(Counting):
 
     damping: float = setting(5, "Imaginary average ratings added to each mean", ge=0, search=(2, 5, 10, 25))
 
-    def tally(self, histories: Histories, span: slice) -> Arrays:
+    def accumulate(self, histories: Histories, span: slice) -> Arrays:
         rated = histories.keep(histories.used)
         fans = rated.per_item(rated.liked) if rated.scale.feedback == "ratings" else None
         counts = np.bincount(rated.items, minlength=rated.n_items)
@@ -31,7 +31,7 @@ class Popular(Counting):
             "fans": counts if fans is None else fans,
         }
 
-    def conclude(self, tally: Arrays, span: slice) -> Arrays:
+    def finalize(self, tally: Arrays, span: slice) -> Arrays:
         counts, sums, fans = tally["counts"], tally["sums"], tally["fans"].astype(np.float32)
         mean = sums.sum() / max(counts.sum(), 1)
         biases = (sums - mean * counts) / np.maximum(counts + self.damping, 1)

@@ -6,10 +6,10 @@ from scipy.sparse import csr_array
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.jit import Array, unsigned
-from likemind.models.algebra import inverse, strongest_links
 from likemind.models.base import Arrays, setting
-from likemind.models.scores import SparseProduct
-from likemind.models.votes import ItemWeights, Votes
+from likemind.models.core.linalg import inverse_power, strongest_links
+from likemind.models.core.scores import SparseProduct
+from likemind.models.core.weighting import ItemWeights, Votes
 
 
 class Sequence(ItemWeights):
@@ -31,7 +31,7 @@ class Sequence(ItemWeights):
     )
     k: int = setting(300, "How many links each item keeps", ge=1)
 
-    def lacks(self, data: Dataset) -> str | None:
+    def missing_requirement(self, data: Dataset) -> str | None:
         return "a column of times" if data.histories.times is None else None
 
     def votes(self, histories: Histories) -> Array:
@@ -45,8 +45,13 @@ class Sequence(ItemWeights):
         line = np.argsort(histories.indptr[histories.rows + 1] - histories.ages + 0.25 * jitter - 0.5)
         items, ages, rows = histories.items[line], histories.ages[line], histories.rows
         votes = Votes.votes(self, histories)[line]
-        arriving = votes * inverse(data.audience + 5.0, self.popularity_penalty).astype(np.float32)[items]
-        leaving = votes * inverse(data.audience + 5.0, 1 - self.popularity_penalty).astype(np.float32)[items]
+        arriving = (
+            votes * inverse_power(data.popularity + 5.0, self.popularity_penalty).astype(np.float32)[items]
+        )
+        leaving = (
+            votes
+            * inverse_power(data.popularity + 5.0, 1 - self.popularity_penalty).astype(np.float32)[items]
+        )
         visits = csr_array(
             (leaving, items, np.arange(len(items) + 1, dtype=np.int32)), shape=(len(items), len(data.items))
         )

@@ -6,11 +6,11 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, plain
-from likemind.models.algebra import inverse, leading_directions, scaled, times_dense
+from likemind.kernels.jit import Array, contiguous
 from likemind.models.base import Arrays, Evidence, setting
-from likemind.models.scores import Factors, Scores, weighted
-from likemind.models.votes import Votes, by_items
+from likemind.models.core.linalg import inverse_power, randomized_svd, scaled, times_dense
+from likemind.models.core.scores import Factors, Scores, weighted
+from likemind.models.core.weighting import Votes, item_evidence
 
 
 class Spectral(Votes):
@@ -27,7 +27,7 @@ class Spectral(Votes):
     )
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        size = min(len(data.users), int(np.count_nonzero(data.audience)))
+        size = min(len(data.users), int(np.count_nonzero(data.popularity)))
         return super().defaults(data) | {"factors": min(size // 64 + 4, 384)}
 
     def memory(self, data: Dataset) -> float:
@@ -36,9 +36,12 @@ class Spectral(Votes):
     def fit(self, data: Dataset) -> Arrays:
         votes = self.read(data.histories)
         users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
-        normalized = scaled(votes, inverse(users, 0.5), inverse(items, 0.5))
-        directions, _ = leading_directions(normalized, self.factors or 0, passes=6)
-        return {"items": plain(directions * np.sqrt(items)[:, None]), "thinning": plain(inverse(items))}
+        normalized = scaled(votes, inverse_power(users, 0.5), inverse_power(items, 0.5))
+        directions, _ = randomized_svd(normalized, self.factors or 0, passes=6)
+        return {
+            "items": contiguous(directions * np.sqrt(items)[:, None]),
+            "thinning": contiguous(inverse_power(items)),
+        }
 
     def _thinned(self, arrays: Arrays, histories: Histories) -> Array:
         thinned: Array = self.votes(histories) * arrays["thinning"][histories.items]
@@ -50,4 +53,4 @@ class Spectral(Votes):
 
     def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
         links = arrays["items"][history.items] @ arrays["items"][items].T
-        return by_items(history, self._thinned(arrays, history)[:, None] * links)
+        return item_evidence(history, self._thinned(arrays, history)[:, None] * links)

@@ -10,11 +10,11 @@ from likemind.kernels import products
 from likemind.kernels.jit import Array, Sparse, sparse
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
-from likemind.models.algebra import inverse, scaled, squares
 from likemind.models.base import Arrays, Evidence, setting
-from likemind.models.neighbors import Neighbors, nearest
-from likemind.models.scores import Cells, Scores, SparseProduct, Top, weighted
-from likemind.models.votes import Votes
+from likemind.models.core.linalg import inverse_power, scaled, squared_norms
+from likemind.models.core.neighbors import Neighbors, nearest
+from likemind.models.core.scores import Cells, Scores, SparseProduct, Top, weighted
+from likemind.models.core.weighting import Votes
 
 CANDIDATES = 1.4  # for each neighbor, in the approximate search
 IDENTICAL = 1 - 1e-5
@@ -36,11 +36,11 @@ class UserKNN(Neighbors, Votes):
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """Long histories all overlap somewhat, so they must be told apart more sharply."""
-        return super().defaults(data) | {"sharpness": 3 if data.usual_length > 50 else 2}
+        return super().defaults(data) | {"sharpness": 3 if data.mean_history_length > 50 else 2}
 
     def fit(self, data: Dataset) -> Arrays:
         votes = self.read(data.histories)
-        unit = inverse(squares(votes), 0.5) * (data.histories.lengths > 1)
+        unit = inverse_power(squared_norms(votes), 0.5) * (data.histories.lengths > 1)
         audiences = scaled(votes, rows=unit).T.tocsr()
         audiences.eliminate_zeros()
         return {"votes": votes, "unit": unit, "audiences": self.searched(audiences)}

@@ -8,13 +8,13 @@ from scipy.sparse import csr_array
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels import pearson
-from likemind.kernels.jit import Array, Sparse, between, plain, sparse
+from likemind.kernels.jit import Array, Sparse, contiguous, row_range, sparse
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
-from likemind.models.algebra import inverse, scaled
 from likemind.models.base import Arrays, Evidence, setting
-from likemind.models.neighbors import Neighbors, nearest
-from likemind.models.scores import EVERY, Cells, Scores, Top, weighted
+from likemind.models.core.linalg import inverse_power, scaled
+from likemind.models.core.neighbors import Neighbors, nearest
+from likemind.models.core.scores import EVERY, Cells, Scores, Top, weighted
 
 CANDIDATES_PER_ITEM = 15  # of a usual history, in the approximate search
 MOST_CANDIDATES = 2000
@@ -44,7 +44,7 @@ class UserPearson(Neighbors):
         ratings = rated.matrix(rated.ratings, _precision(rated))
         if self.exact:
             return {"ratings": ratings, "raters": ratings.T.tocsr(), "means": means}
-        ones = scaled(rated.matrix(np.ones(len(rated.items))), rows=inverse(rated.lengths, 0.25))
+        ones = scaled(rated.matrix(np.ones(len(rated.items))), rows=inverse_power(rated.lengths, 0.25))
         return {"ratings": ratings, "raters": self.searched(ones.T.tocsr()), "means": means}
 
     def compared(self, arrays: Arrays) -> int:
@@ -66,7 +66,7 @@ class UserPearson(Neighbors):
         precision = _precision(rated) if ratings[2].dtype == np.float32 else np.float64
         query = weighted(rated, rated.ratings, precision)
         out = np.empty(rows + 1, np.uint32), np.empty(rows * size, np.uint32), np.empty(rows * size)
-        barred = plain(rated.owners, np.int32), plain(rated.erased, np.int32)
+        barred = contiguous(rated.owners, np.int32), contiguous(rated.erased, np.int32)
         rules = self.min_overlap, float(self.shrinkage), self.negatives
         with (
             borrowed(rated.n_items, np.int32) as mine,
@@ -121,10 +121,13 @@ class _Predictions:
         ratings, own_means, width = _whole(arrays["ratings"]), _means(rated), rated.n_items + 1
         top, out = Top.blank(len(rated), n), np.empty(len(cells.columns), np.float32)
         compared, quorum = model.compared(arrays), (model.k, model.min_neighbors)
-        step, counts = max(1, LISTED_NEIGHBORS // compared), plain(np.arange(compared) < model.k, np.float64)
+        step, counts = (
+            max(1, LISTED_NEIGHBORS // compared),
+            contiguous(np.arange(compared) < model.k, np.float64),
+        )
         for a in range(0, len(rated), step):
             near, means = model.neighbors(arrays, rated.slice(a, a + step)), (arrays["means"], own_means[a:])
-            some, lists = between((*cells.whole, out), a, a + step), (top.numbers[a:], top.scores[a:])
+            some, lists = row_range((*cells.whole, out), a, a + step), (top.numbers[a:], top.scores[a:])
             with (
                 borrowed(width, np.uint32) as heard,
                 borrowed(2 * width, np.float64) as tally,

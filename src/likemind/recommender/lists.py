@@ -8,18 +8,18 @@ import numpy as np
 from likemind.data.histories import Histories, Mask
 from likemind.kernels.jit import Array
 from likemind.kernels.lists import fill
-from likemind.kernels.pool import blocks, each
+from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.kernels.scratch import borrowed
 from likemind.models.base import Evidence
-from likemind.models.fitted import Fitted
-from likemind.models.scores import Cells
+from likemind.models.core.scores import Cells
+from likemind.models.fitted import FittedModel
 
 
 class Source(NamedTuple):
     """A model to ask, under the name that its rows get, about some items (None: all)."""
 
     name: str
-    fitted: Callable[[], Fitted]  # most lists never reach the later sources, so those may be fitted late
+    fitted: Callable[[], FittedModel]  # most lists never reach the later sources, so those may be fitted late
     allowed: Mask | None
 
 
@@ -35,7 +35,7 @@ def make_lists(sources: Sequence[Source], histories: Histories, seen: Cells, n: 
     def block(start: int, stop: int) -> Lists:
         return _ask(sources, histories.slice(start, stop), seen.slice(start, stop), n)
 
-    parts = each(block, blocks(histories.indptr), "Recommending")
+    parts = parallel_map(block, row_blocks(histories.indptr), "Recommending")
     return Lists(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
 
 

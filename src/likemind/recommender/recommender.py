@@ -13,22 +13,22 @@ import polars as pl
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories, Mask
 from likemind.data.ids import Ids, number
-from likemind.data.library import find_item
-from likemind.data.reading import read_pairs
 from likemind.errors import InputError
+from likemind.io.library import find_item
+from likemind.io.reading import read_pairs
 from likemind.kernels.jit import Array
-from likemind.kernels.pool import blocks, each
-from likemind.models import Content, Model, Popular, named
-from likemind.models.fitted import Fitted
-from likemind.models.scores import Cells
+from likemind.kernels.pool import parallel_map, row_blocks
+from likemind.models import Content, Model, Popular, get_model
+from likemind.models.core.scores import Cells
+from likemind.models.fitted import FittedModel
 from likemind.progress import log, progress
-from likemind.recommender import storage
-from likemind.recommender.audience import Audience
-from likemind.recommender.controls import Controls, length
+from likemind.recommender import model_file
+from likemind.recommender.diversity import VARIETY_POOL, vary
+from likemind.recommender.explanations import Explanation, evidence_table, reason
+from likemind.recommender.filters import Filters, length
 from likemind.recommender.lists import Lists, Source, evidence_for, make_lists
-from likemind.recommender.reasons import Explanation, evidence_table, reason
+from likemind.recommender.queries import UserQueries
 from likemind.recommender.similar import Likeness
-from likemind.recommender.variety import VARIETY_POOL, vary
 from likemind.recommender.words import titles
 
 STREAMED_ROWS = 500_000  # in one piece of a stream
@@ -40,25 +40,25 @@ class Recommender:
 
     data: Dataset
     model: Model  # as it was asked for: under `auto`, the ranker and the rater are what that chose
-    ranker: Fitted
-    rater: Fitted | None
-    baseline: Fitted
+    ranker: FittedModel
+    rater: FittedModel | None
+    baseline: FittedModel
     quality: dict[str, Any] = field(default_factory=dict)  # what `auto` or tuning measured on held-out data
     hidden: Mask | None = None  # items withdrawn from every list
-    companions: dict[Model, Fitted] = field(default_factory=dict)  # other models, fitted on first use
+    companions: dict[Model, FittedModel] = field(default_factory=dict)  # other models, fitted on first use
 
     @classmethod
     def fit(cls, data: Dataset, model: Model) -> Self:
-        ranker = Fitted.of(model, data)
-        return cls(data, model, ranker, ranker if model.predicts else None, Fitted.of(Popular(), data))
+        ranker = FittedModel.of(model, data)
+        return cls(data, model, ranker, ranker if model.predicts else None, FittedModel.of(Popular(), data))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, mapped: bool = False) -> Self:
         """Open a model file. `mapped` shares its arrays among processes; the file must then not change."""
-        return cls(**storage.read(path, mapped))
+        return cls(**model_file.read(path, mapped))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        storage.write(path, self._stored)
+        model_file.write(path, self._stored)
 
     @property
     def _stored(self) -> dict[str, Any]:
@@ -69,51 +69,51 @@ class Recommender:
     @property
     def checksum(self) -> str:
         """That of its model file."""
-        return storage.pack(**self._stored)[1]["checksum"]
+        return model_file.pack(**self._stored)[1]["checksum"]
 
     def __repr__(self) -> str:
         return f"<Recommender {self.model} on {self.data!r}>"
 
     def using(self, model: Model | str) -> Self:
         """The same data under another model, which is fitted on first use."""
-        model = named(model)
+        model = get_model(model)
         fitted = self._companion(model)
         return replace(self, model=model, ranker=fitted, rater=fitted if model.predicts else None, quality={})
 
-    def _companion(self, model: Model) -> Fitted:
+    def _companion(self, model: Model) -> FittedModel:
         if model not in self.companions:
-            self.companions[model] = Fitted.of(model, self.data)
+            self.companions[model] = FittedModel.of(model, self.data)
         return self.companions[model]
 
-    def audience(self, users: Any = None, history: Any = None) -> Audience:
+    def audience(self, users: Any = None, history: Any = None) -> UserQueries:
         """The stored histories of some users, or of all, or else the one history given."""
-        if isinstance(users, Audience):
+        if isinstance(users, UserQueries):
             return users
         if history is not None:
             if users is not None:
                 raise InputError("Give users or a history, not both.")
-            return Audience.of_history(self.data, history)
+            return UserQueries.of_history(self.data, history)
         if users is None and not len(self.data.users):
             raise InputError(
                 "This model's users stay in their partitions: name them with --data and --cluster."
             )
         if users is None:
-            return Audience(self.data.users, self.data.histories)
-        audience = Audience.of_users(self.data, users)
+            return UserQueries(self.data.users, self.data.histories)
+        audience = UserQueries.of_users(self.data, users)
         _announce_unknown("user", audience.users.text, audience.histories.owners)
         return audience
 
     def recommend(
         self, users: Any = None, n: int = 10, *, history: Any = None, explain: bool = False, **controls: Any
     ) -> pl.DataFrame:
-        """Up to n items each for some users, for everyone, or for a history. See `Controls` for the rest."""
+        """Up to n items each for some users, for everyone, or for a history. See `Filters` for the rest."""
         return pl.concat(self.stream(users, n, history=history, explain=explain, **controls))
 
     def stream(
         self, users: Any = None, n: int = 10, *, history: Any = None, explain: bool = False, **controls: Any
     ) -> Iterator[pl.DataFrame]:
         """The table of `recommend` in pieces, so that it is never held whole."""
-        everyone, n, wishes = self.audience(users, history), self._length(n), Controls.of(controls)
+        everyone, n, wishes = self.audience(users, history), self._length(n), Filters.of(controls)
         sources, count = self.sources(wishes), len(everyone.users)
         if sources[0].allowed is not None and not sources[0].allowed.any():
             log.warning("No item passes these filters.")
@@ -127,14 +127,14 @@ class Recommender:
     def _length(self, n: int) -> int:
         return min(length(n), len(self.data.items))
 
-    def sources(self, wishes: Controls) -> list[Source]:
+    def sources(self, wishes: Filters) -> list[Source]:
         """The model, then popular items, then new items by their content, and then any item at all."""
         allowed = wishes.allowed(self.data)
         if self.hidden is not None:
             allowed = ~self.hidden if allowed is None else allowed & ~self.hidden
         sources = [Source(self.model.name, lambda: self.ranker, allowed)]
         if self._describes_new_items:
-            used = self.data.audience > 0
+            used = self.data.popularity > 0
             sources.append(
                 Source("popular", lambda: self.baseline, used if allowed is None else allowed & used)
             )
@@ -143,10 +143,10 @@ class Recommender:
 
     @cached_property
     def _describes_new_items(self) -> bool:
-        new = np.flatnonzero((self.data.audience == 0) & ~self.data.add_ons)
+        new = np.flatnonzero((self.data.popularity == 0) & ~self.data.add_ons)
         return bool(len(new)) and self.data.catalog.take(new).described
 
-    def lists(self, audience: Audience, sources: list[Source], n: int, wishes: Controls) -> Lists:
+    def lists(self, audience: UserQueries, sources: list[Source], n: int, wishes: Filters) -> Lists:
         """Lists as arrays of item numbers."""
         histories, seen = audience.histories, audience.barred(wishes.include_seen)
         if not wishes.variety:
@@ -154,7 +154,9 @@ class Recommender:
         lists = make_lists(sources, histories, seen, max(n, VARIETY_POOL))
         return vary(lists, histories, self.data, wishes.variety, n)
 
-    def _table(self, audience: Audience, sources: list[Source], lists: Lists, explain: bool) -> pl.DataFrame:
+    def _table(
+        self, audience: UserQueries, sources: list[Source], lists: Lists, explain: bool
+    ) -> pl.DataFrame:
         listed = lists.numbers >= 0
         (rows, places), items = np.nonzero(listed), lists.numbers[listed]
         remarks = self.remarks(audience.histories, sources, lists, explain)
@@ -208,7 +210,7 @@ class Recommender:
 
         if not len(wanted.columns):
             return np.empty(0), np.empty(0, np.bool_)
-        ratings, silent = zip(*each(block, blocks(histories.indptr), "Predicting"), strict=True)
+        ratings, silent = zip(*parallel_map(block, row_blocks(histories.indptr), "Predicting"), strict=True)
         return np.concatenate(ratings), np.concatenate(silent)
 
     def predict(self, pairs: Any, **reading: Any) -> pl.DataFrame:
@@ -240,7 +242,7 @@ class Recommender:
         audience, wanted = self.audience(user, history), find_item(self.data, item)
         if len(audience.users) != 1:
             raise InputError("explain takes one user, or a history.")
-        sources = self.sources(Controls(allow=[self.data.items.text[wanted]]))
+        sources = self.sources(Filters(allow=[self.data.items.text[wanted]]))
         numbers, scores, places = (
             table[0] for table in make_lists(sources, audience.histories, Cells.none(1), 1)
         )

@@ -8,11 +8,11 @@ from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, plain, sparse, unsigned
-from likemind.models.algebra import inverse, scaled, squares
-from likemind.models.neighbors import nearest
-from likemind.models.scores import Cells, SparseProduct, Top, weighted
-from likemind.models.votes import Votes
+from likemind.kernels.jit import Array, contiguous, sparse, unsigned
+from likemind.models.core.linalg import inverse_power, scaled, squared_norms
+from likemind.models.core.neighbors import nearest
+from likemind.models.core.scores import Cells, SparseProduct, Top, weighted
+from likemind.models.core.weighting import Votes
 from likemind.recommender.lists import Lists, Source, top_up
 from likemind.recommender.words import titles
 
@@ -36,17 +36,17 @@ class Likeness:
 
     @cached_property
     def _unit_items(self) -> tuple[Array, csr_array]:
-        unit = inverse(squares(self._audiences) + SHRINKAGE, 0.5)
+        unit = inverse_power(squared_norms(self._audiences) + SHRINKAGE, 0.5)
         return unit, scaled(self._votes, columns=unit)
 
     @cached_property
     def _unit_users(self) -> csr_array:
-        return scaled(self._audiences, columns=inverse(squares(self._votes), 0.5))
+        return scaled(self._audiences, columns=inverse_power(squared_norms(self._votes), 0.5))
 
     def _by_audience(self, item: int, n: int, allowed: Array) -> Top:
         unit, votes = self._unit_items
         _, users, theirs = sparse(self._audiences[[item]])
-        weights = plain(theirs * unit[item] * ~np.isin(users, self.data.histories.erased))
+        weights = contiguous(theirs * unit[item] * ~np.isin(users, self.data.histories.erased))
         audience = unsigned(np.array([0, len(users)])), users, weights
         return SparseProduct(audience, votes).top(n, Cells.of(np.array([[item]])), allowed)
 

@@ -14,11 +14,12 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from likemind.errors import InputError
-from likemind.server import asking, guard, metrics, pages, telling
-from likemind.server.schemas import Failure
+from likemind.server import metrics, pages, security
+from likemind.server.api import feedback, recommendations
+from likemind.server.api.schemas import Failure
+from likemind.server.feedback.store import KeyReusedError, StoreError
 from likemind.server.service import Service, log
 from likemind.server.settings import Settings
-from likemind.server.store import KeyReusedError, StoreError
 
 MAX_BODY = 10_000_000
 
@@ -49,7 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
         """Metrics in the Prometheus text format."""
         return Response(metrics.report(service), media_type=CONTENT_TYPE_LATEST)
 
-    for router in (asking.router, telling.router):
+    for router in (recommendations.router, feedback.router):
         app.include_router(router)
     pages.install(app)
     for kind in (HTTPException, RequestValidationError, InputError, StoreError, KeyReusedError):
@@ -80,13 +81,13 @@ class _Gate:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], *guard.security_headers(scope["path"])]
+                message["headers"] = [*message["headers"], *security.security_headers(scope["path"])]
             await send(message)
 
         try:
-            guard.check(request, self.service.settings.token)
+            security.check(request, self.service.settings.token)
             _check_size(int(request.headers.get("content-length", 0)))
-            if not guard.is_static(scope["path"]):
+            if not security.is_static(scope["path"]):
                 await self.service.catch_up()
             await self.app(scope, receive_limited, send_marked)
         except ClientDisconnect:

@@ -17,11 +17,11 @@ from fastapi import Request
 from filelock import FileLock, Timeout
 
 from likemind.kernels.pool import serial_blas
-from likemind.server import generations, refit
-from likemind.server.generations import Generation
-from likemind.server.live import Follower, Live
+from likemind.server.feedback.live import Follower, Live
+from likemind.server.feedback.store import Event, Store, StoreError
+from likemind.server.registry import refit, versions
+from likemind.server.registry.versions import Generation
 from likemind.server.settings import Settings
-from likemind.server.store import Event, Store, StoreError
 
 log = logging.getLogger("likemind.server")
 
@@ -40,7 +40,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.store = settings, Store(settings.store)
         self.store_fault: str | None = None  # why the latest read failed
-        self._follower = self._follow(generations.active(settings.folder))
+        self._follower = self._follow(versions.active(settings.folder))
         # Threads of their own, so that a store that hangs cannot take up those that make lists.
         self._reader, self._writer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._next_read: asyncio.Future[None] | None = None
@@ -121,7 +121,7 @@ class Service:
         return refit.running(self.settings.folder) or self._newer() is not None
 
     def _newer(self) -> Path | None:
-        path = generations.active(self.settings.folder)
+        path = versions.active(self.settings.folder)
         return None if path in (self.recommender.generation.path, self._unusable) else path
 
     def _follow(self, path: Path) -> Follower:
@@ -166,7 +166,7 @@ class Service:
                     await self._take_up(newer)
                 elif self._refit_is_due():
                     self.start_refit()
-                await asyncio.to_thread(generations.mark_in_use, self.settings.folder)
+                await asyncio.to_thread(versions.mark_in_use, self.settings.folder)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 import likemind as lm
 from likemind.server.app import create_app
 from likemind.server.pages import quality
-from likemind.server.preparing import prepare
+from likemind.server.registry.startup import prepare
 from likemind.server.settings import Settings
 from tests.server.running import until
 

@@ -10,7 +10,7 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.jit import Array
-from likemind.recommender.reasons import title_of
+from likemind.recommender.explanations import title_of
 from likemind.recommender.words import Words
 
 COLORS = 7  # that people with any color blindness can tell apart

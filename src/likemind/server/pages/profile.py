@@ -11,10 +11,10 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from likemind.data.histories import Histories
-from likemind.data.library import find_item
+from likemind.io.library import find_item
 from likemind.models import ContentRidge
-from likemind.models.scores import Cells
-from likemind.recommender import Audience, Recommender
+from likemind.models.core.scores import Cells
+from likemind.recommender import Recommender, UserQueries
 from likemind.server.pages import figures
 from likemind.server.pages.site import Item, Site, url
 
@@ -34,7 +34,7 @@ class Choices(BaseModel):
 @dataclass
 class Profile:
     site: Site
-    audience: Audience
+    audience: UserQueries
     choices: Choices
     user: str = ""  # empty for a visitor's own history
     picked: bool = False  # titles were chosen with no hours or ratings
@@ -73,7 +73,7 @@ class Profile:
 
     @property
     def no_genre_view(self) -> str | None:
-        return ContentRidge().lacks(self.site.data)
+        return ContentRidge().missing_requirement(self.site.data)
 
     @cached_property
     def pie(self) -> figures.Pie:

@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 
 from likemind.api import compare
 from likemind.errors import InputError
-from likemind.models.fitted import Fitted
+from likemind.models.fitted import FittedModel
 from likemind.recommender import Recommender
 
 PATIENCE = 2  # seconds that a visit waits before it is asked to come back
 
-_measured: WeakKeyDictionary[Fitted, Future[dict[str, Any]]] = WeakKeyDictionary()
+_measured: WeakKeyDictionary[FittedModel, Future[dict[str, Any]]] = WeakKeyDictionary()
 _starting = Lock()
 
 

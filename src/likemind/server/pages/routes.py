@@ -11,8 +11,8 @@ from fastapi.responses import RedirectResponse
 from pydantic import Field, TypeAdapter, ValidationError
 from starlette.datastructures import UploadFile
 
-from likemind.data.library import Library, read_history
 from likemind.errors import InputError
+from likemind.io.library import Library, read_history
 from likemind.server.pages.figures import histogram
 from likemind.server.pages.profile import LIST, SHELF, Choices, Profile
 from likemind.server.pages.quality import quality

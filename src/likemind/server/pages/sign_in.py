@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from likemind.server import guard
+from likemind.server import security
 from likemind.server.pages.site import render
 from likemind.server.service import service_of
 
@@ -22,19 +22,19 @@ def ask_for_token(request: Request) -> Response:
 
 
 def _form(target: str, *, wrong: bool) -> Response:
-    page = render("sign_in", 401, site=None, path=guard.SIGN_IN, target=target, wrong=wrong)
-    page.headers.update(guard.CHALLENGE)
+    page = render("sign_in", 401, site=None, path=security.SIGN_IN, target=target, wrong=wrong)
+    page.headers.update(security.CHALLENGE)
     return page
 
 
-@router.post(guard.SIGN_IN)
+@router.post(security.SIGN_IN)
 async def sign_in(
     request: Request, token: Annotated[str, Form()] = "", target: Annotated[str, Form()] = "/"
 ) -> Response:
     wanted = service_of(request).settings.token
-    if not wanted or not guard.same_secret(token, wanted):
+    if not wanted or not security.same_secret(token, wanted):
         return _form(target, wrong=True)
     response = RedirectResponse(target if re.match(r"/\w", target) else "/", 303)
     secure = request.scope["scheme"] == "https"
-    response.set_cookie(*guard.cookie(wanted), max_age=30 * 86_400, httponly=True, secure=secure)
+    response.set_cookie(*security.cookie(wanted), max_age=30 * 86_400, httponly=True, secure=secure)
     return response

@@ -72,7 +72,7 @@ class Site:
                 audience,
             )
             for id, row, audience in zip(
-                self.data.items.text[numbers], rows, self.data.audience[numbers].tolist(), strict=True
+                self.data.items.text[numbers], rows, self.data.popularity[numbers].tolist(), strict=True
             )
         ]
 
@@ -97,7 +97,7 @@ class Site:
         return self.recommender.audience(user).histories
 
     def popular(self, n: int, but: Iterable[int] = ()) -> list[Item]:
-        numbers = np.flatnonzero(self.data.audience)
+        numbers = np.flatnonzero(self.data.popularity)
         return self.items(numbers[self.visible(numbers) & ~np.isin(numbers, list(but))][:n])
 
     @property

@@ -1,0 +1,1 @@
+"""File formats and table layouts: bytes become a Table."""

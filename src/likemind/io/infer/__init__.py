@@ -1,0 +1,1 @@
+"""Inferring what a table's columns hold and mean."""

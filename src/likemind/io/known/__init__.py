@@ -1,0 +1,1 @@
+"""One small adapter for each particular source. Generic code names none of them."""

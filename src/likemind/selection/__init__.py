@@ -1,5 +1,0 @@
-"""The search behind `auto` and behind tuning one model. What it fits are ordinary models."""
-
-from likemind.selection.choice import fit_auto, fit_tuned
-
-__all__ = ["fit_auto", "fit_tuned"]

@@ -1,0 +1,1 @@
+"""The JSON API, with one file a resource."""

@@ -1,0 +1,131 @@
+"""The API's questions. Each is one call on the live recommender, as in Python and on the pages."""
+
+from typing import Annotated, Any
+
+import polars as pl
+from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic_core import to_json
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from likemind.errors import InputError
+from likemind.io.library import find_item, read_history
+from likemind.server import metrics
+from likemind.server.api import schemas as s
+from likemind.server.api.lists import list_rows, user_list, user_lists
+from likemind.server.feedback.live import Live
+from likemind.server.search import search
+from likemind.server.service import service_of
+
+
+class _AnyId(PathConvertor):
+    regex = "(?s:.*)"  # an id may hold slashes and line breaks
+
+
+register_url_convertor("id", _AnyId())
+router = APIRouter(prefix="/api", tags=["Ask"])
+Count = Annotated[int, Query(ge=1, le=s.MAX_N)]
+
+
+def _json(**answer: Any) -> Response:
+    """Sent as it is: checking each row against the schema would cost more than making it."""
+    return Response(to_json(answer), media_type="application/json")
+
+
+def _rows(table: pl.DataFrame) -> list[dict[str, Any]]:
+    """Ids are always strings, since JavaScript rounds long numbers."""
+    return table.cast({name: pl.String for name in ("user", "item") if name in table}).to_dicts()
+
+
+def _known_user(live: Live, user: str) -> str:
+    if not live.knows(user):
+        raise HTTPException(404, f"There is no user {user!r}.")
+    return user
+
+
+def _known_item(live: Live, item: str) -> str:
+    try:
+        return str(live.data.items.text[find_item(live.data, item)])
+    except InputError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+@router.get("/users/{user:id}/recommendations", response_model=s.UserList, openapi_extra=s.ForUser.as_query())
+async def recommend(request: Request) -> Response:
+    """A user's list, with all of their feedback so far. An unknown user gets the fall-back list."""
+    # The hot path: FastAPI's reading of ten parameters, or a turn in a thread, costs more than a list.
+    wishes = s.ForUser.of(request.path_params, request.query_params.multi_items())
+    live = service_of(request).recommender
+    if wishes.explain:
+        (answer,) = (await run_in_threadpool(user_lists, live, wishes, [wishes.user])).values()
+    else:
+        answer = await user_list(live, wishes, request.scope["query_string"])
+    metrics.count_lists([answer["items"]], live.model.name)
+    return _json(**answer)
+
+
+@router.post("/recommendations", response_model=s.HistoryList)
+def recommend_for_history(request: Request, wishes: s.ForHistory) -> Response:
+    """A list for a history that comes with the request. Nothing is stored."""
+    live = service_of(request).recommender
+    library = read_history(wishes.history, live.data)
+    (rows,) = list_rows(live, wishes, live.audience(history=library.histories))
+    metrics.count_lists([rows], live.model.name)
+    return _json(items=rows, unmatched=library.unmatched)
+
+
+@router.post("/recommendations/batch", response_model=s.UserLists)
+def recommend_for_many(request: Request, wishes: s.ForUsers) -> Response:
+    """One list for each user, in the order given."""
+    live = service_of(request).recommender
+    lists = list(user_lists(live, wishes, wishes.users).values())
+    metrics.count_lists([one["items"] for one in lists], live.model.name)
+    return _json(lists=lists)
+
+
+@router.post("/predictions", response_model=s.Predictions)
+def predict(
+    request: Request, pairs: Annotated[list[s.Pair], Body(min_length=1, max_length=s.MAX_BATCH)]
+) -> Response:
+    """The rating or amount expected for each pair, in the data's own unit."""
+    table = pl.DataFrame({"user": [pair.user for pair in pairs], "item": [pair.item for pair in pairs]})
+    return _json(predictions=_rows(service_of(request).recommender.predict(table)))
+
+
+@router.get("/users/{user:id}/explanation", response_model=s.Why)
+def explain(request: Request, user: s.Id, item: s.Id) -> Response:
+    """Why an item has its score for a user."""
+    live = service_of(request).recommender
+    why = live.explain(user, _known_item(live, item))
+    return _json(**vars(why) | {"evidence": _rows(why.evidence)})
+
+
+@router.get("/users/{user:id}/similar", response_model=s.Neighbors)
+def similar_users(request: Request, user: s.Id, n: Count = 10) -> Response:
+    """Users with much the same history."""
+    live = service_of(request).recommender
+    audience = live.audience(_known_user(live, user))
+    return _json(users=_rows(live.similar_users(audience, n)) if len(audience.histories.items) else [])
+
+
+@router.get("/users/{user:id}/history", response_model=s.History)
+def history(request: Request, user: s.Id) -> Response:
+    """All that is held about a user."""
+    service = service_of(request)
+    live = service.recommender
+    mine = live.audience(_known_user(live, user)).histories
+    values = dict(zip(live.data.items.text.gather(mine.items), mine.values.tolist(), strict=True))
+    return _json(history=values, feedback=[event._asdict() for event in service.feedback_of(user)])
+
+
+@router.get("/items/{item:id}/similar", response_model=s.Items)
+def similar_items(request: Request, item: s.Id, n: Count = 10) -> Response:
+    """Items with much the same audience, and then ones with like genres and text."""
+    live = service_of(request).recommender
+    return _json(items=_rows(live.similar_items(_known_item(live, item), n)))
+
+
+@router.get("/search", response_model=s.Matches)
+def find(request: Request, q: Annotated[str, Query(max_length=500)], n: Count = 10) -> Response:
+    """Users and items that match a few typed letters."""
+    return _json(**search(service_of(request).recommender, q, n))

@@ -1,0 +1,1 @@
+"""The feedback store, and the live state that follows it."""

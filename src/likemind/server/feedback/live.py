@@ -1,0 +1,164 @@
+"""A recommender that answers from its fit together with the feedback that has come since."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from likemind.data.histories import Histories, Mask
+from likemind.models import Popular
+from likemind.models.core.scores import Cells
+from likemind.models.fitted import FittedModel
+from likemind.recommender import Recommender, UserQueries
+from likemind.server.feedback.merge import hidden_after, with_items
+from likemind.server.feedback.store import Event, Store
+from likemind.server.registry.versions import Generation
+
+PAGE = 50_000  # events read at a time
+
+
+class Person(NamedTuple):
+    """A user who has been heard from since the fit."""
+
+    feedback: list[Event]  # all of it, absorbed or not
+    erased: bool  # their rows in the data no longer count
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Live(Recommender):
+    """Every call gets its histories from `audience`, so that is all there is to override."""
+
+    generation: Generation = field(kw_only=True)
+    people: dict[str, Person] = field(kw_only=True)  # the follower replaces entries, and never edits one
+
+    def knows(self, user: str) -> bool:
+        person = self.people.get(user)
+        if person and (person.feedback or person.erased):
+            return bool(person.feedback)
+        data = self.generation.original.data if person else self.data
+        return bool(data.users.find([user])[0] >= 0 or (not person and self._absorbed_dismissals(user)))
+
+    def audience(self, users: Any = None, history: Any = None) -> UserQueries:
+        if users is None and history is None:
+            users = filter(self.knows, [*self.data.users.text, *list(self.people)])
+        if isinstance(users, UserQueries) or history is not None:
+            given = super().audience(users, history)
+            return replace(given, histories=replace(given.histories, erased=self.data.histories.erased))
+        stored = UserQueries.of_users(self.data, users)
+        ids = stored.users.text.to_list()
+        people = {row: person for row, user in enumerate(ids) if (person := self.people.get(user))}
+        histories = self._merged(stored.histories, ids, people) if people else stored.histories
+        return UserQueries(stored.users, histories, self._dismissed(ids, people))
+
+    def _merged(self, stored: Histories, ids: list[str], people: dict[int, Person]) -> Histories:
+        """The stored histories, with those of `people` made afresh from the original data and feedback."""
+        original = self.generation.original
+        numbers, kept, owners = np.full(len(ids), -1), np.ones(len(ids), np.bool_), stored.owners.copy()
+        owners[np.isin(owners, stored.erased)] = -1
+        for row, person in people.items():
+            kept[row] = False
+            if not person.erased:
+                numbers[row] = original.data.users.find([ids[row]])[0]
+        others, theirs = stored.keep(kept[stored.rows]), original.data.histories.take(numbers)
+        uses = {row: [e for e in person.feedback if e.kind == "use"] for row, person in people.items()}
+        events = [event for some in uses.values() for event in some]
+        values, times = original.measures(events)
+        names = original.data.items.text.gather(theirs.items).to_list() + [event.item for event in events]
+        rows = np.concatenate(
+            (others.rows, theirs.rows, np.repeat(list(uses), list(map(len, uses.values()))))
+        )
+        items = np.append(others.items, self.data.items.find(names))
+        known = items >= 0  # feedback on an unknown item waits for the item to be added, or for a refit
+        values, shape = np.concatenate((others.values, theirs.values, values)), (len(ids), stored.n_items)
+        when = None
+        if others.times is not None and theirs.times is not None:
+            when = np.concatenate((others.times, theirs.times, times))[known]
+        merged = Histories.from_pairs(rows[known], items[known], values[known], when, shape, stored.scale)
+        return replace(merged, owners=owners, erased=stored.erased)
+
+    def _absorbed_dismissals(self, user: str) -> list[str]:
+        (number,) = self.generation.dismissers.find([user]).tolist()
+        return self.generation.dismissed[number].to_list() if number >= 0 else []
+
+    def _dismissed(self, ids: list[str], people: dict[int, Person]) -> Cells | None:
+        lists = [
+            [event.item for event in people[row].feedback if event.kind == "dismiss"]
+            if row in people
+            else self._absorbed_dismissals(user)
+            for row, user in enumerate(ids)
+        ]
+        if not any(lists):
+            return None
+        items = self.data.items.find(item for some in lists for item in some)
+        return Cells(np.cumsum([0, *map(len, lists)]), items).keep(items >= 0)
+
+    def warmed(self) -> Self:
+        """Ask one question of each kind, so that no request waits for a kernel to load."""
+        data = self.data
+        user, item = data.users.text[int(data.histories.lengths.argmax())], data.items.text[0]
+        audience = UserQueries.of_users(data, [user, ""])
+        self.recommend(audience, explain=True, variety=0.5 if data.texts.described else 0)
+        self.ratings(audience.histories, Cells.of(np.zeros((2, 1), np.int32)))
+        self.similar_users(audience.slice(0, 1))
+        self.similar_items(item)
+        return self
+
+
+class Follower:
+    """Keeps one generation up to date with the store. Only one thread at a time may advance it."""
+
+    def __init__(self, generation: Generation, store: Store) -> None:
+        self._store, self._hidden, self.seen = store, generation.hidden, generation.absorbed
+        fitted = {part.name: getattr(generation.recommender, part.name) for part in fields(Recommender)}
+        live = Live(**fitted, generation=generation, people={})
+        self.live = replace(live, hidden=_mask(live, self._hidden))
+
+    def advance(self) -> None:
+        while events := self._store.since(self.seen, PAGE):
+            self._apply(events)
+            if len(events) < PAGE:
+                break
+
+    def _apply(self, events: Sequence[Event]) -> None:
+        live, people = self.live, self._people_after(events)
+        data, hidden = with_items(live.data, events), hidden_after(self._hidden, events)
+        if data is not live.data:
+            # The last fall-back must know every item, or a new one unlike all others could never be listed.
+            live = replace(live, data=data, baseline=FittedModel.of(Popular(), data), companions={})
+        if live is not self.live or hidden != self._hidden:
+            live = replace(live, hidden=_mask(live, hidden))
+        gone = [event.user for event in events if event.kind == "erase"]
+        silent = [user for user, person in people.items() if not person.feedback]
+        originals = live.generation.original.data.users.find(silent)
+        gone += [user for user, number in zip(silent, originals, strict=True) if number < 0]
+        erased = data.users.find(gone)
+        if (erased >= 0).any():
+            histories = replace(data.histories, erased=np.union1d(data.histories.erased, erased[erased >= 0]))
+            live = replace(live, data=replace(data, histories=histories))
+        live.people.update(people)
+        self.live, self._hidden, self.seen = live, hidden, events[-1].time
+
+    def _people_after(self, events: Sequence[Event]) -> dict[str, Person]:
+        known, absorbed = self.live.people, self.live.generation.absorbed
+        users = {event.user for event in events if event.user}
+        people = {
+            user: Person(list(known[user].feedback), known[user].erased) for user in users & known.keys()
+        }
+        first_heard = [user for user in users if user not in known]
+        earlier = self._store.of_users(first_heard, absorbed) if absorbed and first_heard else []
+        people |= {user: Person([], False) for user in first_heard}
+        for event in (*earlier, *events):
+            if event.kind == "erase":
+                people[event.user] = Person([], True)
+            elif event.kind == "undo":
+                feedback = people[event.user].feedback
+                feedback[:] = [kept for kept in feedback if kept.item != event.item]
+            elif event.user:
+                people[event.user].feedback.append(event)
+        return people
+
+
+def _mask(live: Live, hidden: frozenset[str]) -> Mask | None:
+    return live.data.items.text.is_in(pl.Series(list(hidden)).implode()).to_numpy() if hidden else None

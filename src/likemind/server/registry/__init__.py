@@ -1,0 +1,1 @@
+"""Model versions on disk: start-up and refits."""

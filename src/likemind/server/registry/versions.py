@@ -1,0 +1,103 @@
+"""The active model, kept in a folder beside the store and replaced by one atomic rename."""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from likemind import api
+from likemind.data.ids import Ids
+from likemind.files import replacing
+from likemind.models import Model, Popular
+from likemind.recommender import Recommender
+from likemind.server.feedback.merge import Original, hidden_after
+from likemind.server.feedback.store import Event
+
+POINTER = "active"
+IDLE_SECONDS = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Generation:
+    """One fit, with what it must remember of the events that it absorbed: they are not read at start-up."""
+
+    path: Path
+    recommender: Recommender
+    original: Original
+    absorbed: int  # the time of the last event in it
+    hidden: frozenset[str]
+    dismissers: Ids
+    dismissed: pl.Series  # a list of items for each of the dismissers
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        facts = json.loads((path / "facts.json").read_bytes())
+        model = source = Recommender.load(path / "model.likemind", mapped=True)
+        if facts["merged"]:
+            source = Recommender.load(path / "original.likemind", mapped=True)
+        users, items = pl.read_ipc((path / "dismissed.arrow").read_bytes())
+        hidden = frozenset(facts["hidden"])
+        return cls(path, model, Original(source.data), facts["absorbed"], hidden, Ids(users), items)
+
+    @property
+    def fitted(self) -> float:
+        """When it was made, in seconds since 1970."""
+        return int(self.path.name) / 1e9
+
+
+def active(folder: Path) -> Path:
+    return folder / (folder / POINTER).read_text()
+
+
+def fit(folder: Path, original: Original, model: Model, events: Sequence[Event]) -> Path:
+    """Write a generation that has absorbed the events, which are all that the store holds."""
+    original = original.without(event.user for event in events if event.kind == "erase")
+    return write(folder, api.fit(original.plus(events), model), original, events)
+
+
+def write(folder: Path, recommender: Recommender, original: Original, events: Sequence[Event]) -> Path:
+    # Always a new name: the files of other generations may be memory-mapped.
+    path = folder / str(time.time_ns())
+    path.mkdir()
+    recommender.save(path / "model.likemind")
+    if merged := recommender.data is not original.data:
+        Recommender.fit(original.data, Popular()).save(path / "original.likemind")
+    pairs = [(event.user, event.item) for event in events if event.kind == "dismiss"]
+    dismissed = pl.DataFrame(pairs, {"user": pl.String, "item": pl.String}, orient="row")
+    with replacing(path / "dismissed.arrow") as draft:
+        dismissed.unique().group_by("user").agg("item").write_ipc(draft)
+    hidden, absorbed = sorted(hidden_after(frozenset(), events)), events[-1].time if events else 0
+    with replacing(path / "facts.json") as draft:
+        draft.write_text(json.dumps({"absorbed": absorbed, "merged": merged, "hidden": hidden}))
+    return path
+
+
+def activate(path: Path) -> None:
+    with replacing(path.parent / POINTER) as draft:
+        draft.write_text(path.name)
+    sweep(path.parent)
+    for folder, used in folders_by_use(path.parent.parent).items():
+        if used < time.time() - IDLE_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def sweep(folder: Path) -> None:
+    """Remove earlier generations and unfinished ones. A process that has one mapped can still read it."""
+    for path in set(folder.glob("[0-9]*")) - {active(folder)}:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def mark_in_use(folder: Path) -> None:
+    os.utime(folder / POINTER)
+
+
+def folders_by_use(parent: Path) -> dict[Path, float]:
+    """The model folders of one store, one for each file and settings, and when each was last served."""
+    pointers = parent.glob(f"{'[0-9a-f]' * 16}/{POINTER}")
+    return {pointer.parent: pointer.stat().st_mtime for pointer in pointers}
