@@ -12,6 +12,7 @@ from likemind.recommender import Filters
 def main():
     data = lm.read(DATA / "ml-100k")
     held = (data.items.text.cast(pl.Int64) % 5 == 0).to_numpy()[data.histories.items]
+    held = data.events.of_entries(held)
     trial = Trial(data.select(~held), data.select(held), count_all=False)
     heading("Model", "nDCG@10 among the new films", "Precision@10")
     for model in ("content", "content-ridge", "graph"):

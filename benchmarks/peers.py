@@ -34,9 +34,7 @@ def run_ours(folder, name, settings):
 
     def job():
         # Copies, so that nothing cached by an earlier run is reused.
-        recommender = lm.fit(
-            replace(data, histories=replace(data.histories), catalog=replace(data.catalog)), model
-        )
+        recommender = lm.fit(replace(data, events=replace(data.events), catalog=replace(data.catalog)), model)
         return recommender.predict(folder / "test.csv") if name == "bayes-mf" else recommender.recommend()
 
     lm.fit(lm.sample(), model).recommend()

@@ -105,7 +105,10 @@ def compare(
     n, whole = length(n), read(data)
     if test is None:
         plan = Split.of(split, whole.histories.times is not None, holding)
-        parts = [(whole.select(~held), whole.select(held)) for held in plan.held_out(whole.histories)]
+        parts = [
+            (whole.select(~held), whole.select(held))
+            for held in map(whole.events.of_entries, plan.held_out(whole.histories))
+        ]
         protocol, later = str(plan), plan.by_time
     elif split or holding:
         raise InputError("Give a test file or a split, not both.")

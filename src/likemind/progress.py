@@ -7,7 +7,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from likemind.errors import in_python, spell
+
+
+def _spell_options(record: logging.LogRecord) -> bool:
+    """Spell a notice's options for Python. `record.marked` keeps the marks for other interfaces."""
+    record.marked = marked = record.getMessage()
+    record.msg = spell(marked, in_python)
+    record.args = ()
+    return True
+
+
 log = logging.getLogger("likemind")
+log.addFilter(_spell_options)
 
 QUIET_SECONDS = 0.5
 LINE_SECONDS = 30

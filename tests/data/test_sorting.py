@@ -23,7 +23,11 @@ def test_rows_with_repeats(bits, feedback, grouped, monkeypatch):
     expected = (
         rows.sort("time", maintain_order=True)
         .group_by("user", "item")
-        .agg(value.last() if feedback == "ratings" else value.sum(), pl.max("time"), lowest=value.min())
+        .agg(
+            value.last() if feedback == "ratings" else value.sum(),
+            pl.col("time").filter((value >= 0) | (feedback == "ratings")).max(),
+            lowest=value.min(),
+        )
         .filter((value > 0) | (pl.col("lowest") >= 0) | (feedback == "ratings"))
         .drop("lowest")
     )

@@ -14,10 +14,10 @@ from tests import toy
 DATA = lm.read(toy.ratings().with_columns(hours=pl.col("rating") - 1).drop("rating"))
 
 
-def pairs(data, histories=None):
+def pairs(data, histories=None, users=None):
     histories = histories or data.histories
     users, items = (
-        data.users.text.gather(histories.owners[histories.rows]),
+        data.users.text.gather(histories.rows if users is None else users[histories.rows]),
         data.items.text.gather(histories.items),
     )
     return set(zip(users, items, histories.values, histories.times, strict=True))
@@ -57,12 +57,12 @@ def test_a_count_is_held_out_of_every_user_with_more():
 def test_the_rounds_of_auto_hide_their_answers_and_differ(by_time):
     answered = set()
     for held in rounds(DATA, 3, 50, seed=0, by_time=by_time):
-        answers = pairs(DATA, held.answers)
-        assert len(held.probes) == 50
-        assert held.probes.used.all()
+        answers = pairs(DATA, held.targets, held.queries.users)
+        assert len(held.queries.histories) == 50
+        assert held.queries.histories.used.all()
         assert not answers & (pairs(held.train) | answered)
         answered |= answers
         if by_time:
-            probes = held.probes.keep(held.probes.used)
-            assert (probes.times < held.answers.times[probes.rows]).all()
+            probes = held.queries.histories.keep(held.queries.histories.used)
+            assert (probes.times < held.targets.times[probes.rows]).all()
     assert len(answered) >= 150

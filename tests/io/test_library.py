@@ -37,7 +37,7 @@ def games():
 
 def held(source, data):
     library = read_history(source, data)
-    assert library.histories.owners.tolist() == [-1]
+    assert len(library.histories) == 1
     assert library.histories.items.tolist() == sorted(set(library.histories.items))
     return dict(zip(data.items.text.gather(library.histories.items), library.histories.values, strict=True))
 

@@ -204,7 +204,7 @@ def test_steam_purchases_are_owned_but_unused(header, entries):
     data = read((header + rows).encode())
     assert entries(data) == {("1", "Zork"): 3.5, ("1", "Zork Maps"): 0}
     assert (data.scale.feedback, data.scale.unit, data.about.domain) == ("amounts", "hours", "games")
-    assert data.add_ons.tolist() == [False, True]
+    assert data.unlisted.tolist() == [False, True]
 
 
 def test_rows_set_aside_are_reported_with_the_files_own_lines(write, entries, caplog):

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from likemind.data.cells import Cells
 from likemind.kernels import factors, lists, products
-from likemind.kernels.jit import sparse
+from likemind.kernels.arrays import sparse
 from likemind.kernels.select import workspace
 from likemind.models.core.linalg import randomized_svd, regress
-from likemind.models.core.scores import Cells, DenseProduct, Factors, Shared, SparseProduct, Table, Top
+from likemind.models.core.scores import DenseProduct, Factors, Shared, SparseProduct, Table, Top
 
 seeds = st.integers(0, 2**32 - 1)
 widths = st.sampled_from([1, 2, 7, 41, 300, 3000])
@@ -55,7 +56,7 @@ def test_unordered_candidates_are_the_best_and_nearly_as_many(seed, width, n):
     random = np.random.default_rng(seed)
     left, right = whole_numbers(random, (6, 30), 0.3), whole_numbers(random, (30, width), 0.05)
     product = SparseProduct(sparse(csr_array(left)), csr_array(right))
-    best, found = (product.top(n + 10, Cells.none(6), ordered=ordered).numbers for ordered in (True, False))
+    best, found = (product.top(n + 10, Cells.empty(6), ordered=ordered).numbers for ordered in (True, False))
     for ranked, some in zip(best, found, strict=True):
         assert sorted(some[some >= 0]) == sorted(ranked[: (some >= 0).sum()])
         assert (some >= 0).sum() >= 0.65 * (ranked >= 0).sum()

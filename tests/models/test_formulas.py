@@ -7,9 +7,10 @@ import pytest
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import likemind as lm
+from likemind.data.cells import Cells
+from likemind.data.queries import Queries
 from likemind.models.blend import mlp
 from likemind.models.core import gram, neighbors
-from likemind.models.core.scores import Cells
 from tests import toy
 
 
@@ -20,8 +21,10 @@ def data():
 
 def scores_and_votes(model, data):
     model = model.resolve_defaults(data)
-    cells = Cells.each(np.arange(len(data.items)), len(data.users))
-    scores = model.score(model.fit(data), data.histories).at(cells).reshape(len(data.users), -1)
+    cells = Cells.repeated(np.arange(len(data.items)), len(data.users))
+    scores = (
+        model.score(model.fit(data), Queries.of_users(data.events)).at(cells).reshape(len(data.users), -1)
+    )
     return scores, model.read(data.histories).toarray().astype(np.float64)
 
 
@@ -81,7 +84,9 @@ def test_approximate_pearson_is_exact_while_no_list_is_capped(data):
 
 def test_the_approximate_search_needs_no_room_for_more_neighbors_than_there_are_users(data):
     fitted = lm.fit(data, lm.UserKNN(k=200_000, exact=False)).ranker
-    assert fitted.model.neighbors(fitted.arrays, data.histories)[0].numbers.shape[1] <= len(data.users)
+    assert fitted.model.neighbors(fitted.arrays, Queries.of_users(data.events))[0].numbers.shape[1] <= len(
+        data.users
+    )
 
 
 def test_large_data_is_searched_approximately_and_says_so(data, monkeypatch, caplog):

@@ -231,8 +231,7 @@ def test_contributions_add_up_and_removing_the_cited_item_lowers_the_score(name)
 def test_erased_users_are_never_evidence(name):
     recommender = fitted(name)
     erased = np.arange(1, 100, dtype=np.int32)
-    data = replace(recommender.data, histories=replace(recommender.data.histories, erased=erased))
-    recommender = replace(recommender, data=data)
+    recommender = replace(recommender, erased_users=erased)
     shown = recommender.similar_users("u0", 200)["user"].to_list()
     for item in recommender.recommend("u0", 3)["item"]:
         shown.extend(recommender.explain("u0", item).evidence.get_column("user", default=[]))

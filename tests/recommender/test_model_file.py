@@ -25,7 +25,7 @@ def saved(tmp_path):
         (lambda content: b"", "not a likemind model"),
         (lambda content: pickle.dumps({"a": 1}), "not a likemind model"),
         (lambda content: content[:-900] + bytes([content[-900] ^ 1]) + content[-899:], "damaged"),
-        (lambda content: content.replace(b'"likemind":"1"', b'"likemind":"2"'), "newer likemind"),
+        (lambda content: content.replace(b'"likemind":"2"', b'"likemind":"9"'), "newer likemind"),
     ],
 )
 def test_a_spoiled_file_is_refused(saved, spoil, message, mapped):

@@ -80,9 +80,8 @@ def test_nothing_is_found_for_what_matches_nothing(recommender, query):
 
 def test_hidden_items_and_deleted_users_are_never_found(recommender):
     data = recommender.data
-    histories = replace(data.histories, erased=data.users.find(["1516", "Zoë"]))
     hidden = np.array([title in ("Portal", "Terraria") for title in data.items.text])
-    pruned = replace(recommender, data=replace(data, histories=histories), hidden=hidden)
+    pruned = replace(recommender, erased_users=data.users.find(["1516", "Zoë"]), hidden=hidden)
     assert titles(pruned, "Portal") == ["Portal 2"]
     assert titles(pruned, "teraria") == []
     assert search(pruned, "1516", 5)["users"] == ["151603712"]

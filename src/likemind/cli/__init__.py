@@ -11,8 +11,8 @@ import typer
 
 from likemind.cli import fit, recommend, serve
 from likemind.cli.interrupt import prompt_interrupts
-from likemind.cli.text import Notices, printable
-from likemind.errors import InputError
+from likemind.cli.text import Notices, as_flag, printable
+from likemind.errors import InputError, spell
 from likemind.progress import log
 
 app = typer.Typer(
@@ -62,7 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
         with nullcontext() if arguments[:1] in (["serve"], ["demo"]) else prompt_interrupts():
             app(_repeat_flags(arguments), prog_name="likemind")
     except InputError as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        print(f"Error: {printable(spell(error.message, as_flag))}", file=sys.stderr)
         sys.exit(2)
     finally:
         log.removeHandler(notices)

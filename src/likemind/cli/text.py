@@ -4,6 +4,8 @@ import logging
 import re
 import sys
 
+from likemind.errors import spell
+
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -12,7 +14,14 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def as_flag(name: str, value: str | None) -> str:
+    """Spell an option as the command line takes it."""
+    flag = "-n" if name == "n" else "--" + name.replace("_", "-")
+    return flag if value in (None, "True") else f"{flag} {value}"
+
+
 class Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + printable(self.format(record)), file=sys.stderr)
+        message = spell(getattr(record, "marked", None) or self.format(record), as_flag)
+        print(prefix + printable(message), file=sys.stderr)

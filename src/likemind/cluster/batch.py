@@ -11,6 +11,7 @@ import polars as pl
 from likemind.cluster.connection import Cluster
 from likemind.cluster.partitions import Partitions, aligned
 from likemind.data.dataset import Dataset
+from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.files import write_parquet
 from likemind.progress import log, progress
@@ -35,7 +36,7 @@ def write_lists(
     }
     recommender.recommend([], **options)  # bad options fail here, before any work
     if partitions is None:
-        everyone = recommender.audience()
+        everyone = recommender.queries_for()
         starts = range(0, len(everyone.users), PART_USERS)
         jobs: list[Any] = [slice(start, start + PART_USERS) for start in starts]
         origin: Any = PART_USERS
@@ -79,9 +80,11 @@ def _claim(folder: Path, job: Any) -> None:
 def _write_part(shared: tuple[Recommender, dict[str, Any]], job: tuple[Path, slice | Dataset | None]) -> None:
     (recommender, options), (part, users) = shared, job
     if isinstance(users, slice):
-        audience = recommender.audience().slice(users.start, users.stop)
+        audience = recommender.queries_for().slice(users.start, users.stop)
     elif users is None:
-        audience = recommender.audience([])
+        audience = recommender.queries_for([])
     else:
-        audience = UserQueries(users.users, aligned(users, recommender.data).histories)
+        data = recommender.data
+        queries = Queries(aligned(users, data).events, data.users.find(users.users.text))
+        audience = UserQueries(users.users, queries)
     write_parquet(recommender.stream(audience, **options), part)

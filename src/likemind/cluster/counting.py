@@ -11,9 +11,10 @@ from likemind.cluster.connection import Cluster
 from likemind.cluster.partitions import Partitions, aligned
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
+from likemind.data.events import Events
 from likemind.data.ids import Ids
 from likemind.data.scale import Scale
+from likemind.data.sorting import Rows
 from likemind.errors import InputError
 from likemind.models import MODELS, Model, Popular
 from likemind.models.base import Arrays, Counting
@@ -100,16 +101,16 @@ def _outline(sample: Dataset, items: pl.DataFrame, values: pl.DataFrame, users: 
     return Dataset(
         Ids(pl.Series(dtype=pl.String), sample.users.integers),
         Ids(counted["item"], sample.items.integers),
-        Histories.from_pairs(none, none, none, None, (0, counted.height), scale),
+        Events.from_rows(Rows(none, none, none), (0, counted.height), scale),
         Catalog.blank(counted.height),
         replace(sample.about, model_labelled=False, users_elsewhere=users),
-        counted.select("audience", "fans").to_numpy().T.astype(np.int32),
+        counts=counted.select("audience", "fans").to_numpy().T.astype(np.int32),
     )
 
 
 def _tally(model: Counting, group: Dataset | None, outline: Dataset, span: slice) -> Arrays:
     check_memory(model, outline)
-    return {} if group is None else model.accumulate(aligned(group, outline).without_add_ons.histories, span)
+    return {} if group is None else model.accumulate(aligned(group, outline).without_unlisted.histories, span)
 
 
 def _add(one: Arrays, other: Arrays) -> Arrays:

@@ -10,12 +10,11 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from likemind.cluster.connection import Cluster
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
+from likemind.data.events import Events
 from likemind.errors import InputError
 from likemind.io.reading import inspect, read, read_with_report
 from likemind.io.sources import partition_columns
@@ -145,8 +144,6 @@ def _gather(options: dict[str, Any], *hands: pl.DataFrame) -> tuple[Dataset | No
 def aligned(group: Dataset, like: Dataset) -> Dataset:
     """A group of users under another data set's item numbers and scale. Items that it lacks are dropped."""
     numbers = like.items.find(group.items.text)
-    own = group.histories.keep(numbers[group.histories.items] >= 0)
-    shape = len(own), len(like.items)
-    histories = Histories.from_pairs(own.rows, numbers[own.items], own.values, own.times, shape, like.scale)
-    owners: Any = like.users.find(group.users.text) if len(like.users) else np.full(len(own), -1, np.int32)
-    return replace(like, users=group.users, histories=replace(histories, owners=owners))
+    own = group.events.keep(numbers[group.events.items] >= 0)
+    events = Events.from_rows(own.to_rows(), (len(own), len(like.items)), like.scale, numbers)
+    return replace(like, users=group.users, events=events, anonymous=None)

@@ -1,4 +1,4 @@
-"""A data set: who used what, under the caller's ids, with a catalog."""
+"""A data set: an event log under the caller's ids, with a catalog."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,11 +9,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from likemind.data.catalog import Catalog
-from likemind.data.histories import Histories, Indices, Mask
+from likemind.data.entries import Indices, Mask
+from likemind.data.events import Events
+from likemind.data.histories import Histories
 from likemind.data.ids import Ids
 from likemind.data.scale import Scale
-from likemind.data.sorting import Column
+from likemind.data.sorting import Rows
 from likemind.kernels.pool import chunks, parallel_map
+
+COUNTED_ROWS = 1 << 18  # at a time, so that the work stays in the cache
 
 
 @dataclass(frozen=True)
@@ -26,55 +30,71 @@ class About:
     model_labelled: bool = False  # some genres come from the built-in catalog
     event_weights: dict[str, float] = field(default_factory=dict)
     users_elsewhere: int = 0  # in the partitions that a cluster fitted on
+    charges: list[str] = field(default_factory=list)  # the ids of postage, fees and discounts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Users are numbered as they first appear, items from the most used down and then by id.
+    """Interactions, ready to fit on. `likemind.read` makes one.
 
-    Ties everywhere go to the lower number. Items that only the catalog has come last, with no entries.
+    Users are numbered as they first appear, and items from the most used down and then by id. Ties
+    everywhere go to the lower number. Items that only the catalog has come last.
+
+    Attributes:
+        users: The users' ids, in the order of their numbers.
+        items: The items' ids, likewise.
+        events: The log, with one row a user.
+        catalog: The items' titles, genres and other properties.
+        about: What the data is.
+        anonymous: The events of no known user, with one row a basket, or None.
+        counts: The items' popularity and like counts, where the users are kept elsewhere.
     """
 
     users: Ids
     items: Ids
-    histories: Histories
+    events: Events
     catalog: Catalog
     about: About = field(default_factory=About)
-    counts: Indices | None = None  # the items' audience and fans, where the users are kept elsewhere
+    anonymous: Events | None = None
+    counts: Indices | None = None
 
     @classmethod
-    def from_pairs(
+    def from_rows(
         cls,
         users: Ids,
         items: Ids,
-        user_numbers: NDArray[np.integer],
-        item_numbers: NDArray[np.integer],
-        values: Column,
-        times: Column | None,
+        rows: Rows,
         scale: Scale,
         catalog: Catalog,
         about: About,
+        anonymous: Rows | None = None,
     ) -> "Dataset":
-        """Arrange pairs, given in any order, merge their repeats, and renumber the items by use."""
+        """Sort rows, given in any order, and renumber the items by use.
 
-        def count(start: int, stop: int) -> NDArray[np.intp]:
-            some = item_numbers[start:stop]
-            return np.bincount(some[scale.used(np.asarray(values[start:stop]))], minlength=len(items))
-
-        audience = np.sum(
-            parallel_map(count, chunks(len(values), (1 << 18) + 8 * len(items)), "Counting", blas=False),
-            axis=0,
-        )
+        In `anonymous`, the column of users numbers the baskets from 0.
+        """
         by_id = items.text.arg_sort().to_numpy()
-        order = by_id[np.argsort(-audience[by_id], kind="stable")]
-        renumbered = np.argsort(order).astype(np.int32)
-        items, catalog, shape = items.take(order), catalog.take(order), (len(users), len(items))
-        kept = Histories.from_pairs(user_numbers, item_numbers, values, times, shape, scale, renumbered)
-        if len(kept.items) < len(values):  # the repeats were counted as users
-            return cls.from_pairs(
-                users, items, kept.rows, kept.items, kept.values, kept.times, scale, catalog, about
+        shape = len(users), len(items)
+
+        def arrange(popularity: NDArray[np.integer]) -> tuple[NDArray[np.integer], Indices]:
+            """The items in their new order, and each one's new number."""
+            order = by_id[np.argsort(-popularity[by_id], kind="stable")]
+            return order, np.argsort(order).astype(np.int32)
+
+        order, renumbered = arrange(_count_uses(rows, scale, len(items)))
+        events = Events.from_rows(rows, shape, scale, renumbered)
+        if events.kinds is not None:
+            # Repeats were counted as users, so the order is known only now.
+            popularity = events.histories.per_item(events.histories.used)[renumbered]
+            first_order = order
+            order, renumbered = arrange(popularity.astype(np.int64))
+            events = Events.from_rows(events.to_rows(), shape, scale, renumbered[first_order])
+        baskets = None
+        if anonymous is not None and len(anonymous.users):
+            baskets = Events.from_rows(
+                anonymous, (int(anonymous.users.max()) + 1, len(items)), scale, renumbered
             )
-        return cls(users, items, replace(kept, owners=np.arange(len(users), dtype=np.int32)), catalog, about)
+        return cls(users, items.take(order), events, catalog.take(order), about, baskets)
 
     def __repr__(self) -> str:
         return (
@@ -83,12 +103,14 @@ class Dataset:
         )
 
     @property
-    def scale(self) -> Scale:
-        return self.histories.scale
+    def histories(self) -> Histories:
+        """The log with one entry a user and item."""
+        return self.events.histories
 
-    def on(self, scale: Scale) -> "Dataset":
-        """The same values on another scale of their kind."""
-        return replace(self, histories=replace(self.histories, scale=scale))
+    @property
+    def scale(self) -> Scale:
+        """What the values mean."""
+        return self.events.scale
 
     @cached_property
     def popularity(self) -> Indices:
@@ -96,12 +118,6 @@ class Dataset:
         if self.counts is not None:
             return np.asarray(self.counts[0])
         return self.histories.per_item(self.histories.used).astype(np.int32)
-
-    @property
-    def mean_history_length(self) -> float:
-        """Of a history, on average."""
-        users = len(self.users) if self.counts is None else self.about.users_elsewhere
-        return float(self.popularity.sum() / max(users, 1))
 
     @cached_property
     def like_counts(self) -> Indices:
@@ -112,14 +128,23 @@ class Dataset:
             return self.popularity
         return self.histories.per_item(self.histories.liked).astype(np.int32)
 
+    @property
+    def mean_history_length(self) -> float:
+        """How many items a user has used, on average."""
+        users = len(self.users) if self.counts is None else self.about.users_elsewhere
+        return float(self.popularity.sum() / max(users, 1))
+
     @cached_property
-    def add_ons(self) -> Mask:
-        """Items that some own but nobody has used. They stay out of default lists."""
+    def unlisted(self) -> Mask:
+        """The items that default lists leave out: charges, and add-ons, which some own but nobody uses."""
         if self.counts is not None:
-            return np.equal(self.popularity, 0)
-        owned_only = self.histories.items[~self.histories.used]
-        add_ons: Mask = (np.bincount(owned_only, minlength=len(self.items)) > 0) & (self.popularity == 0)
-        return add_ons
+            unlisted: Mask = np.equal(self.popularity, 0)
+        else:
+            owners = np.bincount(self.histories.items[self.histories.only_owned], minlength=len(self.items))
+            unlisted = (owners > 0) & (self.popularity == 0)
+        charges = self.items.find(self.about.charges)
+        unlisted[charges[charges >= 0]] = True
+        return unlisted
 
     @cached_property
     def texts(self) -> Catalog:
@@ -129,24 +154,59 @@ class Dataset:
         return Catalog(self.catalog.table.with_columns(title))
 
     @property
-    def without_add_ons(self) -> "Dataset":
-        """What models learn from: an add-on gives away the game that it belongs to, and says nothing more."""
-        if not self.add_ons.any():
+    def without_unlisted(self) -> "Dataset":
+        """What models learn from. An add-on only gives its game away, and postage goes with everything."""
+        if not self.unlisted.any():
             return self
-        return replace(self, histories=self.histories.keep(~self.add_ons[self.histories.items]))
+        events = self.events.keep(~self.unlisted[self.events.items])
+        anonymous = self.anonymous and self.anonymous.keep(~self.unlisted[self.anonymous.items])
+        return (
+            self
+            if events is self.events and anonymous is self.anonymous
+            else replace(self, events=events, anonymous=anonymous)
+        )
 
-    def select(self, entries: Mask) -> "Dataset":
-        """A data set of the marked entries, numbered afresh. It keeps every item, but no emptied user."""
-        kept = self.histories.keep(entries)
-        present = kept.lengths > 0
-        return Dataset.from_pairs(
-            self.users.take(np.flatnonzero(present)),
+    def rescaled(self, scale: Scale) -> "Dataset":
+        """The same values on another scale of their kind."""
+        anonymous = self.anonymous and self.anonymous.rescaled(scale)
+        return replace(self, events=self.events.rescaled(scale), anonymous=anonymous)
+
+    def with_items(self, items: Ids, catalog: Catalog) -> "Dataset":
+        """The same events under another catalog, which begins with the same items in the same order."""
+        anonymous = self.anonymous and self.anonymous.resized(len(items))
+        events = self.events.resized(len(items))
+        return replace(self, items=items, catalog=catalog, events=events, anonymous=anonymous)
+
+    def select(self, events: Mask, anonymous: Mask | None = None) -> "Dataset":
+        """A data set of the marked events, numbered afresh. It keeps every item, but no emptied user.
+
+        Args:
+            events: The users' events to keep.
+            anonymous: The anonymous events to keep. By default all stay.
+        """
+        kept = self.events.keep(events)
+        present = np.flatnonzero(kept.lengths)
+        baskets = self.anonymous
+        if baskets is not None and anonymous is not None:
+            baskets = baskets.keep(anonymous)
+        rows = kept.take(present).to_rows()
+        return Dataset.from_rows(
+            self.users.take(present),
             self.items,
-            (np.cumsum(present) - 1)[kept.rows],
-            kept.items,
-            kept.values,
-            kept.times,
+            rows,
             self.scale,
             self.catalog,
             self.about,
+            None if baskets is None else baskets.to_rows(),
         )
+
+
+def _count_uses(rows: Rows, scale: Scale, n_items: int) -> NDArray[np.intp]:
+    def count_chunk(start: int, stop: int) -> NDArray[np.intp]:
+        used = scale.used(np.asarray(rows.values[start:stop]))
+        return np.bincount(rows.items[start:stop][used], minlength=n_items)
+
+    # A chunk's counts are as long as the catalog, so chunks grow with it.
+    spans = chunks(len(rows.values), COUNTED_ROWS + 8 * n_items)
+    counts: NDArray[np.intp] = np.sum(parallel_map(count_chunk, spans, "Counting", blas=False), axis=0)
+    return counts

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from likemind.data.histories import Indices
+from likemind.data.entries import Indices
 from likemind.kernels.pool import chunks
 
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 Feedback = Literal["ratings", "amounts", "events"]
 Floats = NDArray[np.float64]
 
-LIKED_FROM = 0.7
+LIKED_FROM = 0.7  # of the way up the scale: 4 of 5 stars, or 3.5 where there are halves
+DISLIKED_UP_TO = 0.3  # 2 of 5 stars
 TYPICAL_FROM = 1_000_000  # values drawn from large data
 
 
@@ -57,6 +58,12 @@ class Scale:
             return values > 0
         # The margin makes 3.5 of 5 and 0.7 of 1 agree despite rounding.
         return values >= self.low + (LIKED_FROM - 1e-6) * (self.high - self.low)
+
+    def disliked(self, values: Floats) -> NDArray[np.bool_]:
+        """A rating in the bottom 30% of the scale, or the negative value that a dislike leaves."""
+        if self.feedback != "ratings":
+            return values < 0
+        return values < self.low + (DISLIKED_UP_TO - 1e-6) * (self.high - self.low)
 
     def to_rating(self, values: Floats) -> Floats:
         """Ratings as they are; for amounts the logarithm, shifted so that the smallest is 0."""

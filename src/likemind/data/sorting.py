@@ -1,4 +1,4 @@
-"""Rows in any order become each user's items in ascending order, with repeated pairs merged."""
+"""Rows in any order are sorted by user, item and time, on all cores."""
 
 from typing import Any, NamedTuple
 
@@ -6,91 +6,119 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from likemind.data.scale import Feedback, Floats
+from likemind.data.entries import Indices, Times
+from likemind.data.scale import Floats
 from likemind.kernels.pool import chunks, parallel_map, row_blocks, threads
 
-KEY_BITS = 63
-Column = NDArray[Any] | pl.Series  # a Series may be in pieces, which rows grouped by user spare from joining
+KEY_BITS = 63  # of a signed 64-bit integer
+BLOCK_ROWS = 1 << 17  # gathered at a time, so that the work stays in the cache
+SMALLEST_SHARE = 1 << 16  # of the keys that is worth a thread of its own
+
+# A Series may lie in several pieces, which rows that come grouped by user are spared from joining.
+Column = NDArray[Any] | pl.Series
 
 
 class Rows(NamedTuple):
-    """Interactions by user and item number."""
+    """Events by user and item number, in any order. See `Events` for the columns."""
 
     users: NDArray[np.integer]
     items: NDArray[np.integer]
     values: Column
-    times: Column | None
+    times: Column | None = None
+    kinds: Column | None = None
+    baskets: Column | None = None
 
 
-def arrange(
-    rows: Rows, shape: tuple[int, int], feedback: Feedback, renumbered: NDArray[np.int32] | None
-) -> tuple[NDArray[np.int32], NDArray[np.int32], Floats, NDArray[np.int64] | None, NDArray[np.bool_]]:
-    """The users' starts, the entries' items, values and times, and which entries count.
+class SortedRows(NamedTuple):
+    """The same columns in compressed sparse row form, and whether any user and item come twice."""
 
-    User, item and place are packed into one integer, because NumPy sorts those far faster than it
-    finds an order. Where the bits run short the item gives up some, and each block is sorted again.
+    indptr: Indices
+    items: Indices
+    values: Floats
+    times: Times | None
+    kinds: NDArray[np.int8] | None
+    baskets: Indices | None
+    has_repeats: bool
+
+
+def sort_rows(rows: Rows, shape: tuple[int, int], renumbered: Indices | None = None) -> SortedRows:
+    """Sort by user, item and time. Rows that agree in all three keep their order.
+
+    User, item and place are packed into one key, because NumPy sorts integers far faster than it finds an
+    order. Where the bits run short the item gives up some, and each block is sorted again.
     """
     count = len(rows.values)
     user_bits, item_bits, place_bits = (int(size).bit_length() for size in (*shape, count))
-    lost = max(0, user_bits + item_bits + place_bits - KEY_BITS)
-    keys, items, values = np.empty(count, np.int64), np.empty(count, np.int32), np.empty(count)
-    times, counting = None if rows.times is None else keys, np.empty(count, np.bool_)  # each key is read once
+    lost_bits = max(0, user_bits + item_bits + place_bits - KEY_BITS)
+    grouped = bool((rows.users[1:] >= rows.users[:-1]).all())
+
+    keys = np.empty(count, np.int64)
+    items = np.empty(count, np.int32)
+    values = np.empty(count)
+    times = None if rows.times is None else keys  # each key is read once, and its memory then takes a time
+    kinds = None if rows.kinds is None else np.empty(count, np.int8)
+    baskets = None if rows.baskets is None else np.empty(count, np.int32)
+    columns: Any = zip((values, times, kinds, baskets), rows[2:], strict=True)
+    copies = [
+        (target, source if grouped else np.asarray(source))
+        for target, source in columns
+        if target is not None
+    ]
 
     def pairs_at(places: Any) -> Any:
         numbers = rows.items[places] if renumbered is None else renumbered.take(rows.items[places])
         return np.left_shift(rows.users[places], item_bits, dtype=np.int64) | numbers
 
     def pack(start: int, stop: int) -> None:
-        keys[start:stop] = pairs_at(slice(start, stop)) >> lost << place_bits | np.arange(start, stop)
+        keys[start:stop] = pairs_at(slice(start, stop)) >> lost_bits << place_bits | np.arange(start, stop)
 
-    def unpack(start: int, stop: int) -> None:
-        span = slice(indptr[start], indptr[stop])
+    def unpack(first_user: int, stop_user: int) -> bool:
+        span = slice(indptr[first_user], indptr[stop_user])
         if grouped:
             pack(span.start, span.stop)
             keys[span].sort()
-        pairs, places = keys[span] >> place_bits, keys[span] & (1 << place_bits) - 1
-        if lost:
+        pairs = keys[span] >> place_bits
+        places = keys[span] & (1 << place_bits) - 1
+        if lost_bits:
             places = places[np.argsort(pairs_at(places), kind="stable")]
             pairs = pairs_at(places)
-        items[span], window = pairs & (1 << item_bits) - 1, span if grouped else slice(0, count)
+        items[span] = pairs & (1 << item_bits) - 1
+        window = span if grouped else slice(0, count)
         places -= window.start
         for target, source in copies:
             target[span] = np.asarray(source[window]).take(places)
-        if (pairs[1:] == pairs[:-1]).any() or (feedback != "ratings" and (values[span] < 0).any()):
-            counting[span] = _merge(pairs, values[span], None if times is None else times[span], feedback)
-        else:
-            counting[span] = True
+        repeats = np.flatnonzero(pairs[1:] == pairs[:-1])
+        if len(repeats) and times is not None:
+            _order_repeats(pairs, repeats, times[span], [target[span] for target, _ in copies])
+        return bool(len(repeats))
 
-    if grouped := (rows.users[1:] >= rows.users[:-1]).all():
+    if grouped:
         indptr = np.searchsorted(rows.users, np.arange(shape[0] + 1, dtype=np.int32))
     else:
-        parallel_map(pack, chunks(count), "Arranging", blas=False)
-        _sort(keys)
-        indptr = np.searchsorted(keys, np.arange(shape[0] + 1) << item_bits - lost + place_bits)
-    columns: list[tuple[Any, Any]] = [(values, rows.values), (times, rows.times)]
-    copies = [(to, source if grouped else np.asarray(source)) for to, source in columns if to is not None]
-    parallel_map(unpack, row_blocks(indptr, row_cost=1, size=1 << 17), "Arranging", blas=False)
-    return indptr.astype(np.int32), items, values, times, counting
+        parallel_map(pack, chunks(count), "Sorting", blas=False)
+        _sort_in_parallel(keys)
+        indptr = np.searchsorted(keys, np.arange(shape[0] + 1) << item_bits - lost_bits + place_bits)
+    repeated = parallel_map(unpack, row_blocks(indptr, row_cost=1, size=BLOCK_ROWS), "Sorting", blas=False)
+    return SortedRows(indptr.astype(np.int32), items, values, times, kinds, baskets, any(repeated))
 
 
-def _sort(keys: NDArray[np.int64]) -> None:
-    spans = chunks(len(keys), max(1 << 16, len(keys) // threads() + 1))
-    for start, stop in spans[:-1]:
+def _order_repeats(
+    pairs: NDArray[np.int64], repeats: NDArray[np.intp], times: Times, columns: list[NDArray[Any]]
+) -> None:
+    """Put each repeated pair's rows in order of time. `repeats` are the rows whose pair comes again next."""
+    if (times[repeats] <= times[repeats + 1]).all():
+        return
+    involved = np.zeros(len(pairs), np.bool_)
+    involved[repeats] = involved[repeats + 1] = True
+    places = np.flatnonzero(involved)
+    by_time = places[np.lexsort((times[places], pairs[places]))]
+    for column in columns:
+        column[places] = column[by_time]
+
+
+def _sort_in_parallel(keys: NDArray[np.int64]) -> None:
+    """Partition the keys into one share a thread, and sort the shares side by side."""
+    shares = chunks(len(keys), max(SMALLEST_SHARE, len(keys) // threads() + 1))
+    for start, stop in shares[:-1]:
         keys[start:].partition(stop - start)
-    parallel_map(lambda start, stop: keys[start:stop].sort(), spans, "Sorting", blas=False)
-
-
-def _merge(
-    pairs: NDArray[np.int64], values: Floats, times: NDArray[np.int64] | None, feedback: Feedback
-) -> NDArray[np.bool_]:
-    """Mark each pair's latest entry. All but ratings add up in it, and returns may cancel it."""
-    starts, places = np.flatnonzero(np.diff(pairs, prepend=-1)), np.arange(len(pairs))
-    if times is not None:
-        places *= times == np.repeat(np.maximum.reduceat(times, starts), np.diff(starts, append=len(pairs)))
-    latest, counting = np.maximum.reduceat(places, starts), np.zeros(len(pairs), np.bool_)
-    if feedback != "ratings":
-        sums, lowest = np.add.reduceat(values, starts), np.minimum.reduceat(values, starts)
-        values[latest] = sums
-        latest = latest[(lowest >= 0) | (sums > -1e-9 * lowest)]  # the margin: 0.1 + 0.2 - 0.3 is nothing
-    counting[latest] = True
-    return counting
+    parallel_map(lambda start, stop: keys[start:stop].sort(), shares, "Sorting", blas=False)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
+from likemind.data.queries import Queries
 
 PARTS = 5
 
@@ -21,8 +22,8 @@ class Round:
     """
 
     train: Dataset
-    probes: Histories
-    answers: Histories
+    queries: Queries
+    targets: Histories
 
 
 def places(histories: Histories, seed: int, *, latest_first: bool) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -56,6 +57,6 @@ def rounds(data: Dataset, count: int, users: int, seed: int, *, by_time: bool) -
             return
         asked.sort()
         chosen = np.isin(histories.rows, asked, kind="table")
-        train = replace(data, histories=histories.keep(~(gone & chosen)))
-        probes = train.histories.take(asked)
-        yield Round(train, probes.keep(probes.used), histories.keep(held & chosen).take(asked))
+        train = replace(data, events=data.events.keep(~data.events.of_entries(gone & chosen)))
+        queries = Queries.of_users(train.events, asked)
+        yield Round(train, queries.keep(queries.histories.used), histories.keep(held & chosen).take(asked))

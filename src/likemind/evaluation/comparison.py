@@ -15,7 +15,7 @@ from likemind.data.dataset import Dataset
 from likemind.errors import InputError
 from likemind.evaluation.trial import Trial
 from likemind.executor import Executor
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.models import Model
 from likemind.progress import log
 from likemind.recommender import Filters, Recommender

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.kernels.jit import Array, sparse
+from likemind.kernels.arrays import Array, sparse
 from likemind.models.core.linalg import inverse_power, randomized_svd, scaled, squared_norms, times_dense
-from likemind.models.core.scores import Cells
 from likemind.recommender.diversity import genre_mix
 
 EMBEDDING = 16  # directions that stand in for genres where there are none
@@ -54,7 +54,7 @@ class Texture:
         return spread.clip(0, 2)
 
     def of_lists(self, numbers: Array, liked: csr_array) -> dict[str, Array]:
-        indptr, items = Cells.of(numbers)
+        indptr, items = Cells.from_table(numbers)
         lists = csr_array((np.ones(len(items), np.float32), items, indptr), shape=liked.shape)
         surprise = -np.log2((self.train.popularity + 1) / (len(self.train.users) + 1))
         lengths = np.where(np.diff(indptr) > 0, np.diff(indptr), np.nan)

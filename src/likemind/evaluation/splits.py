@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from likemind.data.histories import Histories, Mask
+from likemind.data.entries import Mask
+from likemind.data.histories import Histories
 from likemind.data.splits import places
 from likemind.errors import InputError
 

@@ -1,15 +1,18 @@
 """One round of an evaluation: a training set, a test set, and each user's measures under a recommender."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories, Mask
+from likemind.data.entries import Mask
+from likemind.data.histories import Histories
+from likemind.data.queries import Queries
 from likemind.evaluation.metrics import Texture, accuracy, ndcg
-from likemind.kernels.jit import Array
-from likemind.models.core.scores import Cells
+from likemind.kernels.arrays import Array
 from likemind.progress import log
 from likemind.recommender import Filters, Recommender, UserQueries
 
@@ -20,10 +23,11 @@ class Trial:
     def __init__(self, train: Dataset, test: Dataset, count_all: bool) -> None:
         self.train, self.test = train, test
         self.truth = test.histories.keep(test.histories.used)
-        stored = train.histories.take(train.users.find(test.users.text))
-        had, used = Cells.had(stored), stored.used
+        stored = Queries.of_users(train.events, train.users.find(test.users.text))
         # What is only owned stays out of the lists, unread: the rest of a bundle would give the answer away.
-        self.audience = UserQueries(test.users, stored.keep(used), None if used.all() else had.keep(~used))
+        owned = stored.histories.only_owned
+        queries = replace(stored.keep(~owned), excluded=stored.histories.cells.keep(owned))
+        self.audience = UserQueries(test.users, queries)
         self.asked = Cells(self.truth.indptr, train.items.find(test.items.text)[self.truth.items])
         self.wanted = self.asked if count_all else self.asked.keep(self.truth.liked)
         self.counts = np.diff(self.wanted.indptr)
@@ -40,7 +44,7 @@ class Trial:
             "test pairs": len(self.truth.items),
             "users measured": int((self.counts > 0).sum()),
             "users with nothing to find": int((self.counts == 0).sum()),
-            "users only in the test set": int((self.histories.owners < 0).sum()),
+            "users only in the test set": int((self.audience.queries.users < 0).sum()),
             "items only in the test set": len(np.unique(self.truth.items[unseen])),
         }
 
@@ -82,12 +86,12 @@ class Trial:
             measures |= self._errors(recommender)
         table = pl.DataFrame({"user": self.test.users.text, **self.traits, **measures}).fill_nan(None)
         listed = np.unique(numbers[(numbers >= 0) & (self.counts > 0)[:, None]])
-        return table, len(listed) / max(1, int((~self.train.add_ons).sum()))
+        return table, len(listed) / max(1, int((~self.train.unlisted).sum()))
 
     def _errors(self, recommender: Recommender) -> dict[str, Array]:
         """Amounts are compared as logarithms, or a few huge ones would be all that counts."""
         scale = self.train.scale
-        ratings, _ = recommender.ratings(self.histories, self.asked)
+        ratings, _ = recommender.ratings(self.audience.queries, self.asked)
         errors = scale.to_rating(scale.from_rating(ratings)) - scale.to_rating(self.truth.values)
         per_row = self.truth.per_row
         return {
@@ -108,7 +112,7 @@ def without_test_pairs(data: Dataset, test: Dataset) -> Dataset:
     log.warning(
         "%s test pairs were also in the training data, and were taken out of it.", f"{shared.sum():,}"
     )
-    return data.select(~shared)
+    return data.select(~data.events.of_entries(shared))
 
 
 def comes_later(train: Dataset, test: Dataset) -> bool:

@@ -51,8 +51,7 @@ def describe_items(
         labelled = filled.table["genres"].count() > catalog.table["genres"].count()
         catalog, about = filled, replace(about, domain="games", model_labelled=labelled)
         matches.append(_report("the built-in Steam catalog (model-labelled)", "title", games[1], data))
-    histories = replace(data.histories, n_items=len(items))
-    return Dataset(data.users, items, histories, catalog, about), matches
+    return replace(data.with_items(items, catalog), about=about), matches
 
 
 def _steam_games(data: Dataset) -> tuple[pl.DataFrame, pl.Series] | None:

@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories, Indices
+from likemind.data.entries import Indices
+from likemind.data.events import Events
+from likemind.data.histories import Histories
 from likemind.data.ids import id_text
 from likemind.data.scale import Floats, Scale
+from likemind.data.sorting import Rows
 from likemind.data.titles import TitleIndex, alike
 from likemind.errors import InputError
 from likemind.io.formats.detect import reading
@@ -32,8 +35,12 @@ _indexes: WeakKeyDictionary[Dataset, TitleIndex] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Library:
-    histories: Histories  # one row
+    events: Events  # one row
     unmatched: dict[str, list[str]]  # each name that matched no item, with its near misses
+
+    @property
+    def histories(self) -> Histories:
+        return self.events.histories
 
 
 def read_history(source: Any, data: Dataset, **options: Any) -> Library:
@@ -220,9 +227,9 @@ def _library(
         raise InputError(f"The value for {names[at]!r} must be {wanted}{found}.")
     known = numbers >= 0
     row, times = np.zeros(known.sum(), np.int32), None if times is None else times.filter(known)
-    histories = Histories.from_pairs(row, numbers[known], values[known], times, (1, len(data.items)), scale)
+    events = Events.from_rows(Rows(row, numbers[known], values[known], times), (1, len(data.items)), scale)
     unmatched: dict[str, list[str]] = {names[at]: [] for at in np.flatnonzero(~known)}
     if unmatched:
         first = list(unmatched)[:MAX_SUGGESTED]
         unmatched.update(zip(first, _index(data).near(pl.Series(first)), strict=True))
-    return Library(histories, unmatched)
+    return Library(events, unmatched)

@@ -131,13 +131,13 @@ def read_with_report(
 
 def _without_returned_items(data: Dataset) -> Dataset:
     """An item that was only ever returned is no item."""
-    had = data.histories
-    left = np.bincount(had.items, minlength=had.n_items) > 0
+    left = np.bincount(data.histories.items, minlength=len(data.items)) > 0
     if left.all():
         return data
     kept, numbers = np.flatnonzero(left), np.cumsum(left, dtype=np.int32) - 1
-    histories = replace(had, items=numbers[had.items], n_items=len(kept))
-    return replace(data, items=data.items.take(kept), catalog=data.catalog.take(kept), histories=histories)
+    events = data.events.keep(left[data.events.items])
+    events = replace(events, items=numbers[events.items], n_items=len(kept))
+    return replace(data, items=data.items.take(kept), catalog=data.catalog.take(kept), events=events)
 
 
 def _on_scale(test: Dataset, scale: Scale) -> Dataset:
@@ -154,8 +154,10 @@ def _on_scale(test: Dataset, scale: Scale) -> Dataset:
                 f"run from {scale.low:g} to {scale.high:g}. Put both on one scale."
             )
     elif scale.unit in ("hours", "minutes"):
-        test = replace(test, histories=replace(test.histories, values=values * conversion(own.unit, scale)))
-    return test.on(scale)
+        test = replace(
+            test, events=replace(test.events, values=test.events.values * conversion(own.unit, scale))
+        )
+    return test.rescaled(scale)
 
 
 def _parse(

@@ -10,6 +10,7 @@ from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
 from likemind.data.ids import Ids
 from likemind.data.scale import Floats, Scale
+from likemind.data.sorting import Rows
 
 # A title up to its subtitle or number names its series, but Total War often puts its name last.
 SERIES = r"^(?:.*(Total War)|(.+?)(?::| - | \d| [IVX]+\b|$))"
@@ -19,7 +20,7 @@ MOST_FAVORITES = 3
 def sample(seed: int = 0, players: int = 1500) -> Dataset:
     """Simulate players who buy famous games, games of their favorite genres, and whole series."""
     rng = np.random.RandomState(seed % 2**32)  # unlike Generator, its draws never change with NumPy
-    games = pl.read_csv(files(__package__).joinpath("steam_games.csv").read_bytes())
+    games = pl.read_csv(files("likemind.io.known").joinpath("steam_games.csv").read_bytes())
     known = games.select("title", pl.col("genres").str.split("|"))
     catalog = Catalog(Catalog.blank(len(games)).table.with_columns(known))
     genres = catalog.genres.matrix.toarray().T.astype(np.float64)
@@ -54,7 +55,7 @@ def sample(seed: int = 0, players: int = 1500) -> Dataset:
     users, items = Ids(pl.int_range(1, players + 1, eager=True).cast(pl.String)), Ids(games["title"])
     about = About(name="Sample players", domain="games", simulated=True, model_labelled=True)
     scale = Scale.of("amounts", hours, "hours")
-    return Dataset.from_pairs(users, items, user, item, hours, None, scale, catalog, about)
+    return Dataset.from_rows(users, items, Rows(user, item, hours), scale, catalog, about)
 
 
 def _draw(rng: np.random.RandomState, weights: Floats, rows: NDArray[np.integer]) -> NDArray[np.intp]:

@@ -22,14 +22,14 @@ def assemble(
     users: Ids, items: Ids, rows: Rows, feedback: Feedback, unit: str, catalog: Catalog, about: About
 ) -> Dataset:
     """A data set on the scale that its own values show, once repeats are merged."""
-    data = Dataset.from_pairs(users, items, *rows, Scale(feedback, 1, 1, 1), catalog, about)
+    data = Dataset.from_rows(users, items, rows, Scale(feedback, 1, 1, 1), catalog, about)
     if not len(data.histories.items):
         cause = " left once returns have canceled purchases" if len(rows.values) else ""
         raise InputError(f"{about.name} has no interactions{cause}.")
     scale = Scale.of(feedback, data.histories.values, unit)
     if not np.isfinite(scale.high - scale.low):
         raise InputError(f"{about.name} has values too large to compute with.")
-    return data.on(scale)
+    return data.rescaled(scale)
 
 
 def read_tidy(rows: pl.DataFrame, like: Dataset) -> Dataset:
@@ -47,7 +47,8 @@ def read_tidy(rows: pl.DataFrame, like: Dataset) -> Dataset:
         item[len(like.items) :].to_numpy(),
         rows["value"].cast(pl.Float64).fill_null(like.scale.typical).to_numpy(),
         fill_times(time.dt.epoch("ns") if time.dtype.is_temporal() else time),
+        rows.get_column("kind", default=None),
     )
     catalog = Catalog(like.catalog.padded(len(items)))
     data = assemble(users, items, pairs, like.scale.feedback, like.scale.unit, catalog, like.about)
-    return data.on(like.scale) if like.scale.feedback == "ratings" else data
+    return data.rescaled(like.scale) if like.scale.feedback == "ratings" else data

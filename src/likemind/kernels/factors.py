@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Sparse, arithmetic, int64
+from likemind.kernels.arrays import Array, Sparse
+from likemind.kernels.jit import arithmetic, int64
 
 CHUNK = 256
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Sparse, kernel
+from likemind.kernels.arrays import Array, Sparse
+from likemind.kernels.jit import kernel
 
 SMOOTHING = 0.01
 REPETITION = 1.0  # at a variety of a half, the next of a series must rank e times as high

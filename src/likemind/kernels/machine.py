@@ -7,7 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from likemind.kernels.jit import Array, Sparse, int64, kernel, uint64
+from likemind.kernels.arrays import Array, Sparse
+from likemind.kernels.jit import int64, kernel, uint64
 
 AHEAD = 8  # rows
 _INT = ir.IntType(32)

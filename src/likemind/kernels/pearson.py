@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Sparse, int64, kernel, uint64
+from likemind.kernels.arrays import Array, Sparse
+from likemind.kernels.jit import int64, kernel, uint64
 from likemind.kernels.machine import add_row, never_inline, prefetch, read_ahead
 from likemind.kernels.select import LOW_BITS, NOTHING, choose, descending, pack, reaching, scan
 

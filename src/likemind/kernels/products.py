@@ -7,7 +7,8 @@ columns and `out` gets a score for each.
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Rows, Sparse, arithmetic, int64, kernel, uint64
+from likemind.kernels.arrays import Array, Rows, Sparse
+from likemind.kernels.jit import arithmetic, int64, kernel, uint64
 from likemind.kernels.machine import AHEAD, prefetch, read_ahead
 from likemind.kernels.select import choose, gather, pack, scan
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 
 LINE = 64  # bytes in a line of the cache; a short row that straddles two is slow
 

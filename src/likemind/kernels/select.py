@@ -9,7 +9,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from likemind.kernels.jit import Array, int64, kernel, uint64
+from likemind.kernels.arrays import Array
+from likemind.kernels.jit import int64, kernel, uint64
 from likemind.kernels.scratch import borrowed
 
 LOW_BITS = 0xFFFFFFFF

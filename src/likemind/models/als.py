@@ -6,8 +6,9 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array, Sparse, contiguous, row_range, sparse
 from likemind.kernels.factors import descend
-from likemind.kernels.jit import Array, Sparse, contiguous, row_range, sparse
 from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
 from likemind.models.base import Arrays, Evidence, setting
 from likemind.models.core.scores import Factors, Scores, weighted
@@ -75,7 +76,8 @@ class ALS(Votes):
                 advance(1)
         return {"items": others @ turn, "diagonal": diagonal}
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        histories = queries.histories
         items = contiguous(arrays["items"])
         users = np.zeros((len(histories), items.shape[1]), np.float32)
         descend(
@@ -87,7 +89,8 @@ class ALS(Votes):
         )
         return Factors(users, items, floor=0)
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        history = query.histories
         had, confidence = arrays["items"][history.items], self._confidence(history)[:, None]
         system = np.diag(arrays["diagonal"]) + had.T @ (confidence * had)
         return item_evidence(

@@ -6,11 +6,13 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
+from likemind.data.queries import Queries
 from likemind.errors import InputError
-from likemind.kernels.jit import Array
-from likemind.models.core.scores import Cells, Scores
+from likemind.kernels.arrays import Array
+from likemind.models.core.scores import Scores
 
 Arrays = dict[str, Any]  # NumPy arrays, SciPy CSR arrays, and further such dictionaries
 
@@ -71,18 +73,18 @@ class Model(BaseModel):
     def fit(self, data: Dataset) -> Arrays:
         raise NotImplementedError
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
         raise NotImplementedError
 
-    def predict(self, arrays: Arrays, histories: Histories, wanted: Cells) -> Array:
+    def predict(self, arrays: Arrays, queries: Queries, wanted: Cells) -> Array:
         """Ratings, or -inf where there is no opinion."""
         if self.predicts:
-            return self.score(arrays, histories).at(wanted)
+            return self.score(arrays, queries).at(wanted)
         return np.full(len(wanted.columns), -np.inf, np.float32)
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         """Take apart one history's score for each item. By default nothing in it is personal."""
-        scores = self.score(arrays, history).at(Cells.each(items, 1))
+        scores = self.score(arrays, query).at(Cells.repeated(items, 1))
         return [Evidence("items", np.empty(0, np.int32), np.empty(0), float(score)) for score in scores]
 
     def resolve_defaults(self, data: Dataset) -> Self:

@@ -6,12 +6,13 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, contiguous, sparse
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array, contiguous, sparse
 from likemind.kernels.pool import serial_blas
 from likemind.models.base import Arrays, Evidence, Model, setting
 from likemind.models.core.gibbs import Side, with_one
 from likemind.models.core.linalg import inverse_power, randomized_svd, regress, times_dense
-from likemind.models.core.scores import Cells, Factors, Scores, weighted
+from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import item_evidence
 from likemind.progress import progress
 
@@ -52,7 +53,7 @@ class BayesMF(Model):
         directions, item_hints = self._who_rated_what(data, rated)
         random, size = np.random.default_rng(self.seed), (self.factors or 0) + 1
         users, items = Side(_hints(rated, directions), size, random), Side(item_hints, size, random)
-        checked = Cells.had(rated).slice(0, int(np.searchsorted(rated.indptr, NOISE_ROWS)))
+        checked = rated.cells.slice(0, int(np.searchsorted(rated.indptr, NOISE_ROWS)))
         first = self.sweeps // 5
         draws = min(self.draws, self.sweeps - first)
         run_of = np.arange(self.sweeps - first) * draws // (self.sweeps - first)
@@ -103,7 +104,8 @@ class BayesMF(Model):
         pulls: Array = with_one(_hints(rated, arrays["directions"])) @ arrays["pulls"].reshape(width, -1)
         return pulls.reshape(len(rated), *shape)
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        histories = queries.histories
         rated, (mean, spread), features = histories.keep(histories.used), arrays["scale"], arrays["features"]
         targets = weighted(rated, (rated.ratings - mean) / spread)
         users = np.full((len(rated), *features.shape[1:]), spread, np.float32)
@@ -111,8 +113,9 @@ class BayesMF(Model):
         users[:, :, -2] += mean
         return Factors(users.reshape(len(rated), -1) / users.shape[1], features.reshape(len(features), -1))
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         """Each rating contributes by how far it lies from what was expected of it beforehand."""
+        history = query.histories
         rated, (mean, spread), draws = history.keep(history.used), arrays["scale"], len(arrays["penalties"])
         parts, bases = np.zeros((len(rated.items), len(items))), np.zeros(len(items))
         for draw, (penalty, pull) in enumerate(

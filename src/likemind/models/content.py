@@ -3,8 +3,8 @@
 import numpy as np
 
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, sparse
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array, sparse
 from likemind.models.base import Arrays, Evidence
 from likemind.models.core.linalg import tfidf
 from likemind.models.core.scores import Scores, SparseProduct
@@ -27,10 +27,12 @@ class Content(Votes):
         vectors = tfidf(terms[:, shared]).astype(np.float32)
         return {"vectors": vectors, "holders": vectors.T.tocsr()}
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        histories = queries.histories
         profiles = self.read(histories) @ arrays["vectors"]
         return SparseProduct(sparse(profiles), arrays["holders"])
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        history = query.histories
         cosines = (arrays["vectors"][history.items] @ arrays["vectors"][items].T).toarray()
         return item_evidence(history, self.votes(history)[:, None] * cosines)

@@ -4,7 +4,8 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, contiguous, unsigned
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array, contiguous, unsigned
 from likemind.models.base import Arrays, Evidence, Model, setting
 from likemind.models.core.linalg import regress, tfidf
 from likemind.models.core.scores import Scores, Table, weighted
@@ -51,7 +52,8 @@ class ContentRidge(Model):
         )
         return regress(targets, contiguous(features[:, None], np.float64), penalty[None], pulls)[:, 0]
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        histories = queries.histories
         weights, silent = self.weights(arrays, histories), histories.per_row(histories.used) == 0
 
         def write(start: int, table: Array) -> None:
@@ -62,7 +64,8 @@ class ContentRidge(Model):
 
         return Table((len(histories), len(arrays["profile"])), write)
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        history = query.histories
         row = self.weights(arrays, history)[0]
         evidence = []
         for features in arrays["features"][arrays["profile"][items], :-2]:

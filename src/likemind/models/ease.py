@@ -7,7 +7,7 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.errors import InputError
-from likemind.kernels.jit import contiguous
+from likemind.kernels.arrays import contiguous
 from likemind.models.base import Arrays, Counting, setting
 from likemind.models.core import gram
 from likemind.models.core.linalg import inverse_power, scaled

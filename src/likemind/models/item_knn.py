@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, eye_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.models.base import Arrays, Counting, setting
 from likemind.models.core.linalg import inverse_power, scaled, squared_norms, strongest_products
 from likemind.models.core.weighting import ItemWeights

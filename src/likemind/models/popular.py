@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from likemind.data.cells import Cells
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array
 from likemind.models.base import Arrays, Counting, setting
-from likemind.models.core.scores import Cells, Scores, Shared
+from likemind.models.core.scores import Scores, Shared
 
 
 class Popular(Counting):
@@ -38,11 +40,12 @@ class Popular(Counting):
         order = np.argsort(-fans, kind="stable").astype(np.int32)
         return {"fans": fans, "order": order, "means": np.append(biases, 0) + mean}
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
         return Shared(arrays["fans"], arrays["order"])
 
-    def predict(self, arrays: Arrays, histories: Histories, wanted: Cells) -> Array:
+    def predict(self, arrays: Arrays, queries: Queries, wanted: Cells) -> Array:
         """Column -1, an unknown item, gets the overall mean."""
+        histories = queries.histories
         rated, means = histories.keep(histories.used), arrays["means"]
         biases = rated.per_row(rated.ratings - means[rated.items]) / np.maximum(
             rated.lengths + self.damping, 1

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, unsigned
+from likemind.kernels.arrays import Array, unsigned
 from likemind.models.base import Arrays, setting
 from likemind.models.core.linalg import inverse_power, strongest_links
 from likemind.models.core.scores import SparseProduct

@@ -6,7 +6,8 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, contiguous
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array, contiguous
 from likemind.models.base import Arrays, Evidence, setting
 from likemind.models.core.linalg import inverse_power, randomized_svd, scaled, times_dense
 from likemind.models.core.scores import Factors, Scores, weighted
@@ -47,10 +48,12 @@ class Spectral(Votes):
         thinned: Array = self.votes(histories) * arrays["thinning"][histories.items]
         return thinned
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        histories = queries.histories
         users = times_dense(weighted(histories, self._thinned(arrays, histories)), arrays["items"])
         return Factors(users, arrays["items"], floor=0)
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        history = query.histories
         links = arrays["items"][history.items] @ arrays["items"][items].T
         return item_evidence(history, self._thinned(arrays, history)[:, None] * links)

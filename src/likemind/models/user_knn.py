@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
+from likemind.data.queries import Queries
 from likemind.kernels import products
-from likemind.kernels.jit import Array, Sparse, sparse
+from likemind.kernels.arrays import Array, Sparse, sparse
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 from likemind.models.base import Arrays, Evidence, setting
 from likemind.models.core.linalg import inverse_power, scaled, squared_norms
 from likemind.models.core.neighbors import Neighbors, nearest
-from likemind.models.core.scores import Cells, Scores, SparseProduct, Top, weighted
+from likemind.models.core.scores import Scores, SparseProduct, Top, weighted
 from likemind.models.core.weighting import Votes
 
 CANDIDATES = 1.4  # for each neighbor, in the approximate search
@@ -45,15 +46,16 @@ class UserKNN(Neighbors, Votes):
         audiences.eliminate_zeros()
         return {"votes": votes, "unit": unit, "audiences": self.searched(audiences)}
 
-    def neighbors(self, arrays: Arrays, histories: Histories) -> tuple[Top, Array]:
+    def neighbors(self, arrays: Arrays, queries: Queries) -> tuple[Top, Array]:
         """Each history's neighbors with their cosines, and the history's own length."""
-        votes, nobody = weighted(histories, self.votes(histories)), Cells.none(len(histories))
+        histories = queries.histories
+        votes, nobody = weighted(histories, self.votes(histories)), Cells.empty(len(histories))
         searched = self.k + 1 if self.exact else round(CANDIDATES * self.k) + 5
         users, overlaps = nearest(
-            votes, arrays["audiences"], histories, searched, nobody, ordered=bool(self.exact)
+            votes, arrays["audiences"], queries.erased_users, searched, nobody, ordered=bool(self.exact)
         )
         if not self.exact:
-            candidates, (rows, searched) = Cells.of(users).whole, users.shape
+            candidates, (rows, searched) = Cells.from_table(users).pattern, users.shape
             users, overlaps = Top.blank(rows, min(self.k + 1, searched))
             with borrowed(histories.n_items, np.float32) as row, workspace(searched, 0) as (keys, _):
                 products.chosen_top(
@@ -61,18 +63,18 @@ class UserKNN(Neighbors, Votes):
                 )
         length = np.sqrt(histories.per_row(votes[2] ** 2), dtype=np.float32)[:, None]
         cosines = overlaps / np.maximum(length, 1e-20)
-        users[(cosines > IDENTICAL) | (users == histories.owners[:, None])] = -1
+        users[(cosines > IDENTICAL) | (users == queries.users[:, None])] = -1
         users[(users >= 0).sum(axis=1) > self.k, -1] = -1
         return Top(users, cosines), length
 
     def _weights(self, neighbors: Top, length: Array) -> Sparse:
         return Top(neighbors.numbers, neighbors.scores**self.sharpness * length).sparse
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
-        return SparseProduct(self._weights(*self.neighbors(arrays, histories)), arrays["votes"])
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        return SparseProduct(self._weights(*self.neighbors(arrays, queries)), arrays["votes"])
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
-        neighbors, length = self.neighbors(arrays, history)
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        neighbors, length = self.neighbors(arrays, query)
         weights, (users, cosines) = (
             self._weights(neighbors, length)[2],
             (part[neighbors.numbers >= 0] for part in neighbors),

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
+from likemind.data.queries import Queries
 from likemind.kernels import pearson
-from likemind.kernels.jit import Array, Sparse, contiguous, row_range, sparse
+from likemind.kernels.arrays import Array, Sparse, contiguous, row_range, sparse
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 from likemind.models.base import Arrays, Evidence, setting
 from likemind.models.core.linalg import inverse_power, scaled
 from likemind.models.core.neighbors import Neighbors, nearest
-from likemind.models.core.scores import EVERY, Cells, Scores, Top, weighted
+from likemind.models.core.scores import EVERY, Scores, Top, weighted
 
 CANDIDATES_PER_ITEM = 15  # of a usual history, in the approximate search
 MOST_CANDIDATES = 2000
@@ -53,20 +55,23 @@ class UserPearson(Neighbors):
         wanted = min(CANDIDATES_PER_ITEM * arrays["ratings"].nnz // users, MOST_CANDIDATES)
         return users if self.exact else min(max(wanted, 10 * self.k), users)
 
-    def neighbors(self, arrays: Arrays, rated: Histories) -> Sparse:
+    def neighbors(self, arrays: Arrays, queries: Queries) -> Sparse:
+        rated = queries.histories
         ratings, rows, size = _whole(arrays["ratings"]), len(rated), self.compared(arrays)
         if self.exact:
             raters, candidates = _whole(arrays["raters"]), np.empty((rows, 0), np.int32)
         else:
-            ones, own = weighted(rated, np.ones(len(rated.items))), Cells.of(rated.owners[:, None])
+            ones, own = weighted(rated, np.ones(len(rated.items))), Cells.from_table(queries.users[:, None])
             raters, candidates = (
                 ratings,
-                np.sort(nearest(ones, arrays["raters"], rated, size, own, ordered=False).numbers),
+                np.sort(
+                    nearest(ones, arrays["raters"], queries.erased_users, size, own, ordered=False).numbers
+                ),
             )
         precision = _precision(rated) if ratings[2].dtype == np.float32 else np.float64
         query = weighted(rated, rated.ratings, precision)
         out = np.empty(rows + 1, np.uint32), np.empty(rows * size, np.uint32), np.empty(rows * size)
-        barred = contiguous(rated.owners, np.int32), contiguous(rated.erased, np.int32)
+        barred = contiguous(queries.users, np.int32), contiguous(queries.erased_users, np.int32)
         rules = self.min_overlap, float(self.shrinkage), self.negatives
         with (
             borrowed(rated.n_items, np.int32) as mine,
@@ -78,12 +83,13 @@ class UserPearson(Neighbors):
             pearson.neighbors(query, ratings, raters, candidates, barred, rules, space, out)
         return out
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
-        return _Predictions(self, arrays, histories.keep(histories.used))
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        return _Predictions(self, arrays, queries.keep(queries.histories.used))
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
-        rated = history.keep(history.used)
-        (_, count), users, similarities = self.neighbors(arrays, rated)
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        query = query.keep(query.histories.used)
+        rated = query.histories
+        (_, count), users, similarities = self.neighbors(arrays, query)
         users, similarities = users[:count].astype(np.int32), similarities[:count]
         by_item = arrays["ratings"][:, items][users].tocsc()
         evidence = []
@@ -114,10 +120,10 @@ class _Predictions:
 
     model: UserPearson
     arrays: Arrays
-    rated: Histories
+    queries: Queries
 
     def _walk(self, n: int, cells: Cells, allowed: Array) -> tuple[Top, Array]:
-        model, arrays, rated = self.model, self.arrays, self.rated
+        model, arrays, rated = self.model, self.arrays, self.queries.histories
         ratings, own_means, width = _whole(arrays["ratings"]), _means(rated), rated.n_items + 1
         top, out = Top.blank(len(rated), n), np.empty(len(cells.columns), np.float32)
         compared, quorum = model.compared(arrays), (model.k, model.min_neighbors)
@@ -126,8 +132,11 @@ class _Predictions:
             contiguous(np.arange(compared) < model.k, np.float64),
         )
         for a in range(0, len(rated), step):
-            near, means = model.neighbors(arrays, rated.slice(a, a + step)), (arrays["means"], own_means[a:])
-            some, lists = row_range((*cells.whole, out), a, a + step), (top.numbers[a:], top.scores[a:])
+            near, means = (
+                model.neighbors(arrays, self.queries.slice(a, a + step)),
+                (arrays["means"], own_means[a:]),
+            )
+            some, lists = row_range((*cells.pattern, out), a, a + step), (top.numbers[a:], top.scores[a:])
             with (
                 borrowed(width, np.uint32) as heard,
                 borrowed(2 * width, np.float64) as tally,

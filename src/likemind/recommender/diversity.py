@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.errors import InputError
-from likemind.kernels.jit import Array, contiguous, sparse
+from likemind.kernels.arrays import Array, contiguous, sparse
 from likemind.kernels.lists import calibrate
 from likemind.recommender.lists import Lists
 

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories, Mask
-from likemind.kernels.jit import Array
+from likemind.data.entries import Mask
+from likemind.data.histories import Histories
+from likemind.kernels.arrays import Array
 from likemind.models.base import Evidence
 from likemind.recommender.words import TIME_UNITS, Words
 

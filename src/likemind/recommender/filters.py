@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Mask
+from likemind.data.entries import Mask
 from likemind.data.ids import id_text
 from likemind.errors import InputError
 from likemind.progress import log
@@ -38,8 +38,8 @@ class Filters:
         masks = []
         if self.allow is not None:
             masks.append(_items(data, self.allow, "allowed"))
-        elif data.add_ons.any():
-            masks.append(~data.add_ons)
+        elif data.unlisted.any():
+            masks.append(~data.unlisted)
         if self.exclude is not None:
             masks.append(~_items(data, self.exclude, "excluded"))
         if genres := listed(self.genres):

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likemind.data.histories import Histories, Mask
-from likemind.kernels.jit import Array
+from likemind.data.cells import Cells
+from likemind.data.entries import Mask
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array
 from likemind.kernels.lists import fill
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.kernels.scratch import borrowed
 from likemind.models.base import Evidence
-from likemind.models.core.scores import Cells
 from likemind.models.fitted import FittedModel
 
 
@@ -31,37 +32,37 @@ class Lists(NamedTuple):
     sources: Array
 
 
-def make_lists(sources: Sequence[Source], histories: Histories, seen: Cells, n: int) -> Lists:
+def make_lists(sources: Sequence[Source], queries: Queries, seen: Cells, n: int) -> Lists:
     def block(start: int, stop: int) -> Lists:
-        return _ask(sources, histories.slice(start, stop), seen.slice(start, stop), n)
+        return _ask(sources, queries.slice(start, stop), seen.slice(start, stop), n)
 
-    parts = parallel_map(block, row_blocks(histories.indptr), "Recommending")
+    parts = parallel_map(block, row_blocks(queries.events.indptr), "Recommending")
     return Lists(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
 
 
-def _ask(sources: Sequence[Source], histories: Histories, seen: Cells, n: int) -> Lists:
+def _ask(sources: Sequence[Source], queries: Queries, seen: Cells, n: int) -> Lists:
     _, first, allowed = sources[0]
-    lists = Lists(*first().top(histories, n, seen, allowed), np.zeros((len(histories), n), np.int8))
+    lists = Lists(*first().top(queries, n, seen, allowed), np.zeros((len(queries), n), np.int8))
     for place, source in enumerate(sources[1:], 1):
-        top_up(lists, source, place, histories, seen)
+        top_up(lists, source, place, queries, seen)
     return lists
 
 
-def top_up(lists: Lists, source: Source, place: int, histories: Histories, seen: Cells) -> None:
+def top_up(lists: Lists, source: Source, place: int, queries: Queries, seen: Cells) -> None:
     """Fill the short lists from one more source."""
     short, n = np.flatnonzero(lists.numbers[:, -1] < 0), lists.numbers.shape[1]
     if len(short):
-        numbers, scores = source.fitted().top(histories.take(short), n, seen.take(short), source.allowed)
-        with borrowed(histories.n_items, np.bool_) as marks:
+        numbers, scores = source.fitted().top(queries.take(short), n, seen.take(short), source.allowed)
+        with borrowed(queries.events.n_items, np.bool_) as marks:
             fill(short, (numbers, scores), place, marks, (*lists,))
 
 
 def evidence_for(
-    sources: Sequence[Source], history: Histories, numbers: Array, places: Array
+    sources: Sequence[Source], query: Queries, numbers: Array, places: Array
 ) -> list[tuple[int, Evidence]]:
     """Each item of one list, with the evidence of the source that listed it."""
     found: dict[int, Evidence] = {}
     for place in np.unique(places[numbers >= 0]):
         items = numbers[(places == place) & (numbers >= 0)]
-        found.update(zip(items.tolist(), sources[place].fitted().explain(history, items), strict=True))
+        found.update(zip(items.tolist(), sources[place].fitted().explain(query, items), strict=True))
     return [(item, found[item]) for item in numbers[numbers >= 0].tolist()]

@@ -16,19 +16,19 @@ from scipy.sparse import csr_array, issparse
 
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
-from likemind.data.histories import Histories
+from likemind.data.events import Events
 from likemind.data.ids import Ids
 from likemind.data.scale import Scale
 from likemind.errors import InputError
 from likemind.files import replacing
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.models import Model, get_model
 from likemind.models.fitted import FittedModel
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".likemind"
 _MAKE_ONE = "Make one with: likemind fit DATA -o MODEL"
-_HISTORY_PARTS = ("indptr", "items", "values", "times")
+_EVENT_ARRAYS = ("indptr", *Events.PER_ENTRY)
 
 
 def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
@@ -66,7 +66,8 @@ def pack(
         "item_table": data.catalog.table.with_columns(id=data.items.text),
     }
     arrays: dict[str, Any] = {name: _table_bytes(table) for name, table in tables.items()}
-    arrays |= {name: getattr(data.histories, name) for name in _HISTORY_PARTS} | {"counts": data.counts}
+    arrays |= _event_arrays(data.events)
+    arrays |= {"anonymous": data.anonymous and _event_arrays(data.anonymous), "counts": data.counts}
     manifest = json.dumps(
         {
             "model": model.spec(),
@@ -131,15 +132,15 @@ def _restore(manifest: dict[str, Any], tensors: dict[str, Array]) -> dict[str, A
 
     arrays = get(manifest["data"])
     users, items = (pl.read_ipc(arrays[name].tobytes()) for name in ("user_table", "item_table"))
-    indptr, numbers, values, times = (arrays[name] for name in _HISTORY_PARTS)
-    _checked(csr_array((values, numbers, indptr), shape=(users.height, items.height)))
-    owners, scale = np.arange(users.height, dtype=np.int32), Scale(**manifest["scale"])
+    scale = Scale(**manifest["scale"])
+    anonymous = arrays.get("anonymous")
     data = Dataset(
         Ids(users["id"], manifest["integers"][0]),
         Ids(items["id"], manifest["integers"][1]),
-        Histories(indptr, numbers, values, times, items.height, scale, owners),
+        _restore_events(arrays, items.height, scale),
         Catalog(items.drop("id")),
         About(**manifest["about"]),
+        anonymous and _restore_events(anonymous, items.height, scale),
         arrays["counts"],
     )
     stored = manifest["parts"]
@@ -150,6 +151,17 @@ def _restore(manifest: dict[str, Any], tensors: dict[str, Array]) -> dict[str, A
     if stored["rater"] == stored["ranker"]:
         parts["rater"] = parts["ranker"]
     return {"data": data, "model": get_model(**manifest["model"]), "quality": manifest["quality"], **parts}
+
+
+def _event_arrays(events: Events) -> dict[str, Array | None]:
+    return {name: getattr(events, name) for name in _EVENT_ARRAYS}
+
+
+def _restore_events(arrays: dict[str, Any], n_items: int, scale: Scale) -> Events:
+    columns: dict[str, Any] = {name: arrays.get(name) for name in _EVENT_ARRAYS}
+    events = Events(**columns, n_items=n_items, scale=scale)
+    _checked(events.matrix(events.values, np.float64))
+    return events
 
 
 def _checked(matrix: csr_array) -> csr_array:

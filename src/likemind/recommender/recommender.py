@@ -10,16 +10,17 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories, Mask
+from likemind.data.entries import Indices, Mask
 from likemind.data.ids import Ids, number
+from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.io.library import find_item
 from likemind.io.reading import read_pairs
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models import Content, Model, Popular, get_model
-from likemind.models.core.scores import Cells
 from likemind.models.fitted import FittedModel
 from likemind.progress import log, progress
 from likemind.recommender import model_file
@@ -45,6 +46,7 @@ class Recommender:
     baseline: FittedModel
     quality: dict[str, Any] = field(default_factory=dict)  # what `auto` or tuning measured on held-out data
     hidden: Mask | None = None  # items withdrawn from every list
+    erased_users: Indices = field(default_factory=lambda: np.empty(0, np.int32))  # deleted since the fit
     companions: dict[Model, FittedModel] = field(default_factory=dict)  # other models, fitted on first use
 
     @classmethod
@@ -85,8 +87,14 @@ class Recommender:
             self.companions[model] = FittedModel.of(model, self.data)
         return self.companions[model]
 
-    def audience(self, users: Any = None, history: Any = None) -> UserQueries:
-        """The stored histories of some users, or of all, or else the one history given."""
+    def queries_for(self, users: Any = None, history: Any = None) -> UserQueries:
+        """The queries of some users, or of all, or else of the one history given."""
+        asked = self._look_up(users, history)
+        if not len(self.erased_users):
+            return asked
+        return replace(asked, queries=replace(asked.queries, erased_users=self.erased_users))
+
+    def _look_up(self, users: Any, history: Any) -> UserQueries:
         if isinstance(users, UserQueries):
             return users
         if history is not None:
@@ -98,9 +106,9 @@ class Recommender:
                 "This model's users stay in their partitions: name them with --data and --cluster."
             )
         if users is None:
-            return UserQueries(self.data.users, self.data.histories)
+            return UserQueries(self.data.users, Queries.of_users(self.data.events))
         audience = UserQueries.of_users(self.data, users)
-        _announce_unknown("user", audience.users.text, audience.histories.owners)
+        _announce_unknown("user", audience.users.text, audience.queries.users)
         return audience
 
     def recommend(
@@ -113,7 +121,7 @@ class Recommender:
         self, users: Any = None, n: int = 10, *, history: Any = None, explain: bool = False, **controls: Any
     ) -> Iterator[pl.DataFrame]:
         """The table of `recommend` in pieces, so that it is never held whole."""
-        everyone, n, wishes = self.audience(users, history), self._length(n), Filters.of(controls)
+        everyone, n, wishes = self.queries_for(users, history), self._length(n), Filters.of(controls)
         sources, count = self.sources(wishes), len(everyone.users)
         if sources[0].allowed is not None and not sources[0].allowed.any():
             log.warning("No item passes these filters.")
@@ -143,23 +151,24 @@ class Recommender:
 
     @cached_property
     def _describes_new_items(self) -> bool:
-        new = np.flatnonzero((self.data.popularity == 0) & ~self.data.add_ons)
+        new = np.flatnonzero((self.data.popularity == 0) & ~self.data.unlisted)
         return bool(len(new)) and self.data.catalog.take(new).described
 
     def lists(self, audience: UserQueries, sources: list[Source], n: int, wishes: Filters) -> Lists:
         """Lists as arrays of item numbers."""
-        histories, seen = audience.histories, audience.barred(wishes.include_seen)
+        queries = audience.queries
+        seen = queries.barred(include_seen=wishes.include_seen)
         if not wishes.variety:
-            return make_lists(sources, histories, seen, n)
-        lists = make_lists(sources, histories, seen, max(n, VARIETY_POOL))
-        return vary(lists, histories, self.data, wishes.variety, n)
+            return make_lists(sources, queries, seen, n)
+        lists = make_lists(sources, queries, seen, max(n, VARIETY_POOL))
+        return vary(lists, queries.histories, self.data, wishes.variety, n)
 
     def _table(
         self, audience: UserQueries, sources: list[Source], lists: Lists, explain: bool
     ) -> pl.DataFrame:
         listed = lists.numbers >= 0
         (rows, places), items = np.nonzero(listed), lists.numbers[listed]
-        remarks = self.remarks(audience.histories, sources, lists, explain)
+        remarks = self.remarks(audience.queries, sources, lists, explain)
         columns = [
             audience.users.as_given[rows].alias("user"),
             pl.Series("rank", places + 1),
@@ -171,32 +180,30 @@ class Recommender:
         ]
         return pl.DataFrame(columns)
 
-    def remarks(
-        self, histories: Histories, sources: list[Source], lists: Lists, explain: bool
-    ) -> dict[str, Any]:
+    def remarks(self, queries: Queries, sources: list[Source], lists: Lists, explain: bool) -> dict[str, Any]:
         """The `prediction` and the `reason` of each listed item, where there are any."""
         remarks: dict[str, Any] = {}
         if self.rater and self.data.scale.feedback != "events":
-            listed, cells = lists.numbers >= 0, Cells.of(lists.numbers)
+            listed, cells = lists.numbers >= 0, Cells.from_table(lists.numbers)
             scored = self.rater is self.ranker and self.rater.model.personal
             own = (lists.sources[listed] == 0) & scored
             ratings = lists.scores[listed].astype(np.float64)
-            ratings[~own] = self.ratings(histories, cells.keep(~own), ask_rater=not scored)[0]
+            ratings[~own] = self.ratings(queries, cells.keep(~own), ask_rater=not scored)[0]
             remarks["prediction"] = self.data.scale.from_rating(ratings)
         if explain:
             remarks["reason"] = [
-                reason(self.data, history, item, evidence)
-                for row in range(len(histories))
-                for history in [histories.slice(row, row + 1)]
-                for item, evidence in evidence_for(sources, history, lists.numbers[row], lists.sources[row])
+                reason(self.data, query.histories, item, evidence)
+                for row in range(len(queries))
+                for query in [queries.slice(row, row + 1)]
+                for item, evidence in evidence_for(sources, query, lists.numbers[row], lists.sources[row])
             ]
         return remarks
 
-    def ratings(self, histories: Histories, wanted: Cells, *, ask_rater: bool = True) -> tuple[Array, Mask]:
+    def ratings(self, queries: Queries, wanted: Cells, *, ask_rater: bool = True) -> tuple[Array, Mask]:
         """A rating for each cell, unclipped, and which of them fell back to the baseline."""
 
         def block(start: int, stop: int) -> tuple[Array, Mask]:
-            some, cells = histories.slice(start, stop), wanted.slice(start, stop)
+            some, cells = queries.slice(start, stop), wanted.slice(start, stop)
             ratings = np.full(len(cells.columns), -np.inf)
             if self.rater and ask_rater:
                 ratings = self.rater.predict(some, cells)
@@ -210,7 +217,9 @@ class Recommender:
 
         if not len(wanted.columns):
             return np.empty(0), np.empty(0, np.bool_)
-        ratings, silent = zip(*parallel_map(block, row_blocks(histories.indptr), "Predicting"), strict=True)
+        ratings, silent = zip(
+            *parallel_map(block, row_blocks(queries.events.indptr), "Predicting"), strict=True
+        )
         return np.concatenate(ratings), np.concatenate(silent)
 
     def predict(self, pairs: Any, **reading: Any) -> pl.DataFrame:
@@ -218,11 +227,11 @@ class Recommender:
         table = read_pairs(pairs, **reading)
         (users, user), (items, item) = number(table["user"]), number(table["item"])
         rows, asked = user.to_numpy(), item.to_numpy()
-        audience = self.audience(users)
+        audience = self.queries_for(users)
         numbers = self.data.items.find(items)
         _announce_unknown("item", items, numbers)
-        wanted, order = Cells.at(rows, numbers[asked], len(users))
-        ratings, fell_back = self.ratings(audience.histories, wanted)
+        wanted, order = Cells.from_pairs(rows, numbers[asked], len(users))
+        ratings, fell_back = self.ratings(audience.queries, wanted)
         ratings[order], fell_back[order] = ratings.copy(), fell_back.copy()
         return pl.DataFrame(
             {
@@ -239,16 +248,16 @@ class Recommender:
         """Why an item has its score for a user, or for a history."""
         if item is None:
             raise InputError("explain needs the item to explain.")
-        audience, wanted = self.audience(user, history), find_item(self.data, item)
+        audience, wanted = self.queries_for(user, history), find_item(self.data, item)
         if len(audience.users) != 1:
             raise InputError("explain takes one user, or a history.")
         sources = self.sources(Filters(allow=[self.data.items.text[wanted]]))
         numbers, scores, places = (
-            table[0] for table in make_lists(sources, audience.histories, Cells.none(1), 1)
+            table[0] for table in make_lists(sources, audience.queries, Cells.empty(1), 1)
         )
         if numbers[0] < 0:
             raise InputError(f"{item!r} is hidden.")
-        ((_, evidence),) = evidence_for(sources, audience.histories, numbers, places)
+        ((_, evidence),) = evidence_for(sources, audience.queries, numbers, places)
         return Explanation(
             reason(self.data, audience.histories, wanted, evidence),
             sources[places[0]].name,
@@ -259,18 +268,18 @@ class Recommender:
 
     @cached_property
     def _likeness(self) -> Likeness:
-        return Likeness(self.data)
+        return Likeness(self.data, self.erased_users)
 
     def similar_items(self, item: Any, n: int = 10) -> pl.DataFrame:
         """Items with much the same audience, and then ones with like genres and text."""
-        allowed = ~self.data.add_ons if self.hidden is None else ~(self.data.add_ons | self.hidden)
+        allowed = ~self.data.unlisted if self.hidden is None else ~(self.data.unlisted | self.hidden)
         content = Source("content", lambda: self._companion(Content()), allowed)
         return self._likeness.items(find_item(self.data, item), self._length(n), allowed, content)
 
     def similar_users(self, user: Any = None, n: int = 10, *, history: Any = None) -> pl.DataFrame:
         """Users with much the same history, and how many items they share."""
-        mine = self.audience(user, history).histories
-        if len(mine) != 1 or not len(mine.items):
+        mine = self.queries_for(user, history).queries
+        if len(mine) != 1 or not len(mine.histories.items):
             raise InputError(f"similar needs one user with a history, and {user!r} is not one.")
         return self._likeness.users(mine, length(n))
 

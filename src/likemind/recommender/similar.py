@@ -6,12 +6,15 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, contiguous, sparse, unsigned
+from likemind.data.events import Events
+from likemind.data.queries import Queries
+from likemind.data.sorting import Rows
+from likemind.kernels.arrays import Array, contiguous, sparse, unsigned
 from likemind.models.core.linalg import inverse_power, scaled, squared_norms
 from likemind.models.core.neighbors import nearest
-from likemind.models.core.scores import Cells, SparseProduct, Top, weighted
+from likemind.models.core.scores import SparseProduct, Top, weighted
 from likemind.models.core.weighting import Votes
 from likemind.recommender.lists import Lists, Source, top_up
 from likemind.recommender.words import titles
@@ -23,8 +26,9 @@ SHRINKAGE = 5  # keeps two items with one user between them from being a perfect
 class Likeness:
     """It reads the data alone, so its answers are the same whatever model was fitted."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, erased_users: Array) -> None:
         self.data = data
+        self.erased_users = erased_users
 
     @cached_property
     def _votes(self) -> csr_array:
@@ -46,26 +50,27 @@ class Likeness:
     def _by_audience(self, item: int, n: int, allowed: Array) -> Top:
         unit, votes = self._unit_items
         _, users, theirs = sparse(self._audiences[[item]])
-        weights = contiguous(theirs * unit[item] * ~np.isin(users, self.data.histories.erased))
+        weights = contiguous(theirs * unit[item] * ~np.isin(users, self.erased_users))
         audience = unsigned(np.array([0, len(users)])), users, weights
-        return SparseProduct(audience, votes).top(n, Cells.of(np.array([[item]])), allowed)
+        return SparseProduct(audience, votes).top(n, Cells.from_table(np.array([[item]])), allowed)
 
     def items(self, item: int, n: int, allowed: Array, content: Source) -> pl.DataFrame:
         data, lists = self.data, Lists(*self._by_audience(item, n, allowed), np.zeros((1, n), np.int8))
         if lists.numbers[0, -1] < 0 and data.catalog.described:
             one, value = np.array([item]), np.array([data.scale.typical])
-            alone = Histories.from_pairs(0 * one, one, value, None, (1, len(data.items)), data.scale)
-            top_up(lists, content, 1, alone, Cells.had(alone))
+            alone = Events.from_rows(Rows(0 * one, one, value), (1, len(data.items)), data.scale)
+            top_up(lists, content, 1, Queries.of_strangers(alone), alone.cells)
         numbers, scores, sources = (table[lists.numbers >= 0] for table in lists)
         names = pl.Series(["item-knn", content.name])[sources]
         return _ranked(data.items.as_given[numbers].alias("item"), scores, names).hstack(
             titles(data, numbers)
         )
 
-    def users(self, history: Histories, n: int) -> pl.DataFrame:
+    def users(self, query: Queries, n: int) -> pl.DataFrame:
+        history = query.histories
         votes = READING.votes(history)
         unit = weighted(history, votes / max(float(np.linalg.norm(votes)), 1e-20))
-        top = nearest(unit, self._unit_users, history, n, Cells.of(history.owners[:, None]))
+        top = nearest(unit, self._unit_users, query.erased_users, n, Cells.from_table(query.users[:, None]))
         numbers, scores = (table[top.numbers >= 0] for table in top)
         theirs, names = (
             self.data.histories.take(numbers),

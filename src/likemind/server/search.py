@@ -12,10 +12,10 @@ from rapidfuzz.process import cdist
 from scipy.sparse import csr_array
 
 from likemind.data.catalog import Catalog
-from likemind.data.histories import Mask
+from likemind.data.entries import Mask
 from likemind.data.ids import Ids
 from likemind.data.titles import normalize, year
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.recommender import Recommender
 
 MOST_LETTERS, MOST_WORDS = 200, 8  # of a query; the rest adds cost and tells nothing more
@@ -89,7 +89,7 @@ def search(recommender: Recommender, query: str, n: int) -> dict[str, list[Any]]
             if key not in _indexes:
                 _indexes[key] = Index(names)
     words = pl.select(normalize(typed)).item().split()
-    users = _indexes[data.users].find(words, data.users.find([query])[0], data.histories.erased, n)
+    users = _indexes[data.users].find(words, data.users.find([query])[0], recommender.erased_users, n)
     items = _indexes[data.catalog].find(words, data.items.find([query])[0], recommender.hidden, n)
     return {
         "users": data.users.text.gather(users).to_list(),

@@ -10,7 +10,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.splits import rounds
 from likemind.evaluation.metrics import ndcg
 from likemind.executor import Executor, run_locally
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.models import Auto, Blend, Graph, Model, Popular
 from likemind.models.blend import mlp
 from likemind.models.blend.model import Examples
@@ -26,10 +26,10 @@ FEWEST_TO_BLEND = 100
 
 def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Recommender:
     budget, by_time = BUDGETS[auto.effort], auto.next_item and data.histories.times is not None
-    learned = data.without_add_ons
+    learned = data.without_unlisted
     held = rounds(learned, budget.rounds, budget.users, auto.seed, by_time=by_time)
     first = next(held, None)
-    if first is None or len(first.probes) < FEWEST_USERS:
+    if first is None or len(first.queries) < FEWEST_USERS:
         log.info("auto chose graph at its defaults: there is too little data to hold any out.")
         plain = Recommender.fit(data, Graph())
         return replace(plain, model=auto, rater=plain.baseline)
@@ -41,10 +41,10 @@ def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Rec
             advance(1)
         tuned.sort(key=lambda one: -one.merits.mean())
         best, examples = tuned[0], []
-        if len(first.probes) >= FEWEST_TO_BLEND:
+        if len(first.queries) >= FEWEST_TO_BLEND:
             blend = _blend_of([one.model for one in tuned], learned, budget, auto.seed)
             heaviest = max(work(member, learned, budget.users) for member in blend.members)
-            wanted = -(-budget.finds // int(first.answers.liked.sum()))
+            wanted = -(-budget.finds // int(first.targets.liked.sum()))
             count = min(wanted, max(1, int(budget.work / heaviest)))
             examples = list(executor(Blend.examples, blend, chain([first], islice(held, count - 1))))
             merits, gain = _cross_validated(blend, examples)
@@ -70,8 +70,8 @@ def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Rec
 def fit_tuned(data: Dataset, model: Model, search: Auto, executor: Executor = run_locally) -> Recommender:
     """A model that predicts ratings is tuned for its errors, and any other for its lists."""
     budget, by_time = BUDGETS[search.effort], search.next_item and data.histories.times is not None
-    held = next(rounds(data.without_add_ons, 1, budget.users, search.seed, by_time=by_time), None)
-    if held is None or len(held.probes) < FEWEST_USERS:
+    held = next(rounds(data.without_unlisted, 1, budget.users, search.seed, by_time=by_time), None)
+    if held is None or len(held.queries) < FEWEST_USERS:
         log.info("%s keeps its defaults: there is too little data to hold any out.", model.name)
         return Recommender.fit(data, model)
     judge = Validator(held, replace(budget, trials=2 * budget.trials + 4))

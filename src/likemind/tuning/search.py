@@ -7,9 +7,8 @@ import numpy as np
 
 from likemind.data.splits import Round
 from likemind.evaluation.metrics import ndcg
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.models import Model, Popular
-from likemind.models.core.scores import Cells
 from likemind.models.fitted import FittedModel
 from likemind.recommender import Filters, Recommender, UserQueries
 from likemind.tuning.budget import Budget, fixed_settings, work
@@ -40,16 +39,16 @@ class Validator:
         return Recommender(self.held.train, model, fitted, fitted, self.baseline)
 
     def ndcg(self, model: Model) -> Array:
-        recommender, probes = self._recommender(model), self.held.probes
-        audience = UserQueries(self.held.train.users.take(probes.owners), probes)
+        recommender, queries = self._recommender(model), self.held.queries
+        audience = UserQueries(self.held.train.users.take(queries.users), queries)
         numbers = recommender.lists(audience, recommender.sources(Filters()), N, Filters()).numbers
-        liked = self.held.answers.keep(self.held.answers.liked)
-        return ndcg(Cells.had(liked).hits(numbers), liked.lengths)
+        liked = self.held.targets.keep(self.held.targets.liked)
+        return ndcg(liked.cells.hits(numbers), liked.lengths)
 
     def closeness(self, model: Model) -> Array:
         """Squared errors, negated."""
-        answers = self.held.answers
-        ratings, _ = self._recommender(model).ratings(self.held.probes, Cells.had(answers))
+        answers = self.held.targets
+        ratings, _ = self._recommender(model).ratings(self.held.queries, answers.cells)
         return -np.square(answers.scale.to_rating(answers.scale.from_rating(ratings)) - answers.ratings)
 
 

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array
 from likemind.lazy import cached_property
 from likemind.models.base import Arrays, Model
 from likemind.models.blend import mlp
-from likemind.models.core.scores import EVERY, Cells, Scores, Top
+from likemind.models.core.scores import EVERY, Scores, Top
 from likemind.models.core.weighting import ItemWeights, product
 
 CANDIDATES = 100
@@ -30,7 +32,7 @@ def item_traits(data: Dataset) -> Array:
         np.log1p(audience),
         (used.per_item(used.positions) + 5 * typical) / (audience + 5),
         (used.per_item(np.log1p(used.lengths)[used.rows]) + 1) / (audience + 1),
-        np.log1p(histories.per_item(~histories.used)),
+        np.log1p(histories.per_item(histories.only_owned)),
         np.log((used.per_item(late) + 1) / (audience + 10)),
     ]
     return np.column_stack(traits).astype(np.float32)
@@ -44,12 +46,16 @@ class Reranked:
 
     models: tuple[Model, ...]
     arrays: Arrays
-    histories: Histories
+    queries: Queries
+
+    @property
+    def histories(self) -> Histories:
+        return self.queries.histories
 
     @cached_property
     def members(self) -> list[Scores]:
         fitted = self.arrays["members"]
-        return [member.score(fitted[str(place)], self.histories) for place, member in enumerate(self.models)]
+        return [member.score(fitted[str(place)], self.queries) for place, member in enumerate(self.models)]
 
     def _draw(self, seen: Cells, allowed: Array) -> Top:
         first = self.members[0].top(FROM_FIRST, seen, allowed)
@@ -73,11 +79,11 @@ class Reranked:
 
     @cached_property
     def usual(self) -> Top:
-        return self._draw(Cells.had(self.histories), self._known)
+        return self._draw(self.histories.cells, self._known)
 
     def _raw(self, numbers: Array) -> Array:
         """Rows by places by members, and then by echoes."""
-        voices, wanted = [*self.members, *self._echoes], Cells.of(numbers)
+        voices, wanted = [*self.members, *self._echoes], Cells.from_table(numbers)
         raw = np.zeros((len(voices), *numbers.shape), np.float32)
         raw[:, numbers >= 0] = [voice.at(wanted) for voice in voices]
         raw[raw == -np.inf] = 0
@@ -126,7 +132,7 @@ class Reranked:
         return mlp.chances(self.arrays["network"], self.features(numbers, raw))
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
-        unfiltered = all(map(np.array_equal, (*seen, allowed), (*Cells.had(self.histories), self._known)))
+        unfiltered = all(map(np.array_equal, (*seen, allowed), (*self.histories.cells, self._known)))
         numbers = self.usual.numbers if unfiltered else self._draw(seen, allowed).numbers
         raw = self.usual_raw if unfiltered else self._raw(numbers)
         scores = np.where(numbers >= 0, self._scores(numbers, raw), 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.kernels.pool import chunks, parallel_map
 from likemind.models.base import Arrays
 

@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import field_serializer, field_validator
 
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
+from likemind.data.queries import Queries
 from likemind.data.splits import Round, rounds
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.base import Arrays, Evidence, Model, get_model, setting
 from likemind.models.blend import mlp
 from likemind.models.blend.features import Reranked, item_traits
-from likemind.models.core.scores import Cells, Scores
+from likemind.models.core.scores import Scores
 from likemind.models.fitted import FittedModel
 from likemind.models.user_knn import UserKNN
 
@@ -87,17 +87,20 @@ class Blend(Model):
         return {"members": members, "traits": item_traits(data)}
 
     def examples(self, held: Round) -> Examples:
-        arrays, liked = self._fit_members(held.train), held.answers.keep(held.answers.liked)
+        arrays, liked = self._fit_members(held.train), held.targets.keep(held.targets.liked)
 
         def block(start: int, stop: int) -> tuple[Array, Array]:
-            probes = held.probes.slice(start, stop)
-            scores = Reranked(self.members, arrays, probes.keep(held.train.popularity[probes.items] > 0))
+            queries = held.queries.slice(start, stop)
+            scores = Reranked(
+                self.members, arrays, queries.keep(held.train.popularity[queries.histories.items] > 0)
+            )
             return scores.usual.numbers, scores.features(scores.usual.numbers, scores.usual_raw)
 
         numbers, features = map(
-            np.concatenate, zip(*parallel_map(block, row_blocks(held.probes.indptr), "Scoring"), strict=True)
+            np.concatenate,
+            zip(*parallel_map(block, row_blocks(held.queries.events.indptr), "Scoring"), strict=True),
         )
-        return Examples(features, numbers >= 0, Cells.had(liked).hits(numbers), liked.lengths, liked.owners)
+        return Examples(features, numbers >= 0, liked.cells.hits(numbers), liked.lengths, held.queries.users)
 
     def learn(self, examples: Iterable[Examples]) -> Arrays:
         """A user with much to find weighs less for each find, as in nDCG. With no hit, nothing is learned."""
@@ -112,25 +115,25 @@ class Blend(Model):
         steps = min(self.steps, 50 + int(hits.sum()) // 3)
         return mlp.train(features, hits, weights, steps, self.seed)
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
         if not arrays["network"]:
-            return self.members[0].score(arrays["members"]["0"], histories)
-        return Reranked(self.members, arrays, histories)
+            return self.members[0].score(arrays["members"]["0"], queries)
+        return Reranked(self.members, arrays, queries)
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         """The members' contributions, each times the network's slope for that member."""
         if not arrays["network"]:
-            return self.members[0].explain(arrays["members"]["0"], history, items)
-        scores, slopes = Reranked(self.members, arrays, history).slopes(items)
+            return self.members[0].explain(arrays["members"]["0"], query, items)
+        scores, slopes = Reranked(self.members, arrays, query).slopes(items)
         explainers = [place for place, member in enumerate(self.members) if member.by_items]
         neighbors = [place for place, member in enumerate(self.members) if isinstance(member, UserKNN)]
-        if neighbors and (len(history.items) > LONG_HISTORY or not explainers):
+        if neighbors and (len(query.histories.items) > LONG_HISTORY or not explainers):
             explainers = neighbors[:1]
         told = [
-            self.members[place].explain(arrays["members"][str(place)], history, items) for place in explainers
+            self.members[place].explain(arrays["members"][str(place)], query, items) for place in explainers
         ]
         if not told:
-            return super().explain(arrays, history, items)
+            return super().explain(arrays, query, items)
         evidence = []
         for score, slope, parts in zip(scores, slopes[:, explainers], zip(*told, strict=True), strict=True):
             contributions = slope @ np.array([part.contributions for part in parts])

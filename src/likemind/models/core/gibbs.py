@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from likemind.kernels.jit import Array, Sparse, contiguous
+from likemind.kernels.arrays import Array, Sparse, contiguous
 from likemind.models.core.linalg import regress
 
 

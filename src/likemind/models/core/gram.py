@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 from scipy.sparse import csr_array, vstack
 
 from likemind.kernels import products
-from likemind.kernels.jit import Array, row_range, sparse
+from likemind.kernels.arrays import Array, row_range, sparse
 from likemind.kernels.pool import chunks, parallel_map, row_blocks
 from likemind.models.core.linalg import inverse_power, scaled
 

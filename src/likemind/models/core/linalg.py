@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
+from likemind.data.cells import Cells
 from likemind.kernels import factors, products
-from likemind.kernels.jit import Array, Sparse, contiguous, row_range, sparse
+from likemind.kernels.arrays import Array, Sparse, contiguous, row_range, sparse
 from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
-from likemind.models.core.scores import Cells, SparseProduct
+from likemind.models.core.scores import SparseProduct
 
 
 def scaled(matrix: csr_array, rows: Array | None = None, columns: Array | None = None) -> csr_array:

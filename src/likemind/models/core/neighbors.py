@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
-from likemind.kernels.jit import Sparse
+from likemind.data.entries import Indices
+from likemind.kernels.arrays import Sparse
 from likemind.models.base import Model, setting
 from likemind.models.core.linalg import scaled
-from likemind.models.core.scores import EVERY, Cells, SparseProduct, Top
+from likemind.models.core.scores import EVERY, SparseProduct, Top
 from likemind.progress import log
 
 EXACT_USERS = 10_000
@@ -57,11 +58,11 @@ def capped(audiences: csr_array) -> csr_array:
 
 
 def nearest(
-    votes: Sparse, audiences: csr_array, histories: Histories, k: int, barred: Cells, *, ordered: bool = True
+    votes: Sparse, audiences: csr_array, erased_users: Indices, k: int, barred: Cells, *, ordered: bool = True
 ) -> Top:
     """The k users with the largest `votes @ audiences`, apart from barred and erased ones."""
     usable = EVERY
-    if len(histories.erased):
+    if len(erased_users):
         usable = np.ones(audiences.shape[1], np.bool_)
-        usable[histories.erased] = False
+        usable[erased_users] = False
     return SparseProduct(votes, audiences).top(min(k, audiences.shape[1]), barred, usable, ordered=ordered)

@@ -7,9 +7,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from likemind.data.histories import Histories, gather
+from likemind.data.cells import Cells
+from likemind.data.histories import Histories
 from likemind.kernels import products
-from likemind.kernels.jit import Array, Rows, Sparse, contiguous, row_range, sparse, unsigned
+from likemind.kernels.arrays import Array, Sparse, contiguous, row_range, sparse, unsigned
 from likemind.kernels.lists import fill
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
@@ -17,68 +18,6 @@ from likemind.kernels.select import workspace
 EVERY = np.empty(0, np.bool_)
 TABLE_CELLS = 1 << 18  # a megabyte, which stays in the cache
 TILE = 256  # items; with fewer, BLAS does not repay its packing
-
-
-class Cells(NamedTuple):
-    """Some columns for each row, in compressed sparse row form."""
-
-    indptr: Array
-    columns: Array
-
-    @property
-    def whole(self) -> Rows:
-        """As the kernels take it."""
-        return unsigned(self.indptr), unsigned(self.columns)
-
-    @property
-    def rows(self) -> Array:
-        return np.repeat(np.arange(len(self.indptr) - 1), self.indptr[1:] - self.indptr[:-1])
-
-    def keep(self, cells: Array) -> "Cells":
-        kept = np.flatnonzero(cells)
-        return Cells(np.searchsorted(kept, self.indptr), self.columns[kept])
-
-    def slice(self, start: int, stop: int) -> "Cells":
-        indptr = self.indptr[start : stop + 1]
-        return Cells(indptr - indptr[0], self.columns[indptr[0] : indptr[-1]])
-
-    def take(self, rows: Array) -> "Cells":
-        indptr, entries = gather(self.indptr, rows)
-        return Cells(indptr, self.columns[entries])
-
-    def hits(self, numbers: Array) -> Array:
-        """Which places of a table of column numbers are among these cells."""
-        listed = np.arange(len(numbers))[:, None] << 32 | numbers.astype(np.int64) & 0xFFFFFFFF
-        keys = np.sort(np.append((self.rows << 32 | self.columns)[self.columns >= 0], -1))
-        hits: Array = keys.take(np.searchsorted(keys, listed), mode="clip") == listed
-        return hits
-
-    @classmethod
-    def had(cls, histories: Histories) -> "Cells":
-        return cls(histories.indptr, histories.items)
-
-    @classmethod
-    def at(cls, rows: Array, columns: Array, height: int) -> tuple["Cells", Array]:
-        """Cells given in any order, and for each cell of the result its place in that order."""
-        order = np.argsort(rows, kind="stable")
-        return cls(np.searchsorted(rows[order], np.arange(height + 1)), columns[order]), order
-
-    @classmethod
-    def each(cls, columns: Array, rows: int) -> "Cells":
-        """The same columns for every row."""
-        return cls(np.arange(rows + 1) * len(columns), np.tile(columns, rows))
-
-    @classmethod
-    def none(cls, rows: int) -> "Cells":
-        return cls(np.zeros(rows + 1, np.int32), np.empty(0, np.int32))
-
-    @classmethod
-    def of(cls, numbers: Array) -> "Cells":
-        """The cells of a table of column numbers, in which -1 is a gap."""
-        present = numbers >= 0
-        indptr = np.zeros(len(numbers) + 1, np.int32)
-        np.cumsum(present.sum(axis=1), out=indptr[1:])
-        return cls(indptr, numbers[present])
 
 
 class Top(NamedTuple):
@@ -93,7 +32,7 @@ class Top(NamedTuple):
 
     @property
     def sparse(self) -> Sparse:
-        return *Cells.of(self.numbers).whole, contiguous(self.scores[self.numbers >= 0])
+        return *Cells.from_table(self.numbers).pattern, contiguous(self.scores[self.numbers >= 0])
 
     def extended(self, other: "Top", n: int) -> "Top":
         """Each row, and after it those of the other's row that it lacks, up to n."""
@@ -137,7 +76,7 @@ class Table:
         with workspace(self.shape[1], n) as space:
             for start, stop, piece in self._pieces():
                 products.table_top(
-                    piece, np.arange(start, stop), 0, seen.whole, allowed, floor, space, (*top,)
+                    piece, np.arange(start, stop), 0, seen.pattern, allowed, floor, space, (*top,)
                 )
         return top
 
@@ -164,7 +103,7 @@ class DenseProduct:
 
     def at(self, wanted: Cells) -> Array:
         out = np.zeros(len(wanted.columns), np.float32)
-        products.sparse_dense_at(self.left, self.right, wanted.whole, out)
+        products.sparse_dense_at(self.left, self.right, wanted.pattern, out)
         return out
 
 
@@ -191,12 +130,12 @@ class Factors:
                 rows = np.flatnonzero((top.numbers[:, -1] < 0) | (lengths * reach[tile] > top.scores[:, -1]))
             table = users[rows] @ self.items[first : first + step].T
             with workspace(step, n) as space:
-                products.table_top(table, rows, first, seen.whole, allowed, floor, space, (*top,))
+                products.table_top(table, rows, first, seen.pattern, allowed, floor, space, (*top,))
         return top
 
     def at(self, wanted: Cells) -> Array:
         out = np.empty(len(wanted.columns), np.float32)
-        products.dots_at(contiguous(self.users), contiguous(self.items), wanted.whole, out)
+        products.dots_at(contiguous(self.users), contiguous(self.items), wanted.pattern, out)
         return out
 
 
@@ -212,13 +151,15 @@ class SparseProduct:
         rows, width = len(self.left[0]) - 1, self.right.shape[1]
         top = Top.blank(rows, n)
         with borrowed(width, np.float32) as row, workspace(width, n) as space:
-            products.sparse_top(self.left, sparse(self.right), seen.whole, allowed, row, space, ordered, *top)
+            products.sparse_top(
+                self.left, sparse(self.right), seen.pattern, allowed, row, space, ordered, *top
+            )
         return top
 
     def at(self, wanted: Cells) -> Array:
         out = np.empty(len(wanted.columns), np.float32)
         with borrowed(self.right.shape[1], np.float32, zeros=False) as row:
-            products.sparse_at(self.left, sparse(self.right), wanted.whole, row, out)
+            products.sparse_at(self.left, sparse(self.right), wanted.pattern, row, out)
         return out
 
 
@@ -233,7 +174,7 @@ class Shared:
         rows = len(seen.indptr) - 1
         numbers = Top.blank(rows, n).numbers
         with borrowed(len(self.scores), np.bool_) as marks:
-            products.order_top(unsigned(self.order), seen.whole, allowed, marks, numbers)
+            products.order_top(unsigned(self.order), seen.pattern, allowed, marks, numbers)
         return Top(numbers, self.scores[numbers])
 
     def at(self, wanted: Cells) -> Array:

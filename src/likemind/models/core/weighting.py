@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array, Sparse, contiguous, unsigned
+from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array, Sparse, contiguous, unsigned
 from likemind.models.base import Arrays, Evidence, Model, setting
-from likemind.models.core.scores import Cells, DenseProduct, Scores, SparseProduct, weighted
+from likemind.models.core.scores import DenseProduct, Scores, SparseProduct, weighted
 
 LOWEST = 0.25  # the lowest rating or amount still shows interest
 RELATIVE = 0.75  # at 1, a lone disliked item would count as much as a lone liked one
@@ -38,7 +40,7 @@ class Votes(Model):
         """One weight an entry, of about 1. A value counts mostly by how it compares with the user's own."""
         scale, used = histories.scale, histories.used
         if scale.low == scale.high or not self.emphasis:
-            return np.where(used, np.float32(1), np.float32(self.owned))
+            return np.where(used, np.float32(1), np.float32(self.owned) * histories.only_owned)
         votes = ((LOWEST + histories.positions) / np.float32(LOWEST + scale.typical_position)) ** np.float32(
             self.emphasis
         )
@@ -47,7 +49,9 @@ class Votes(Model):
             votes, counts = votes * used, histories.per_row(used)
         usual = np.maximum(histories.per_row(votes) / np.maximum(counts, 1), 1e-9)
         votes *= np.repeat((usual**-RELATIVE).astype(np.float32), histories.lengths)
-        return votes if everything_used else np.where(used, votes, np.float32(self.owned))
+        return (
+            votes if everything_used else np.where(used, votes, np.float32(self.owned) * histories.only_owned)
+        )
 
     def read(self, histories: Histories) -> csr_array:
         return histories.matrix(self.votes(histories))
@@ -56,15 +60,17 @@ class Votes(Model):
 class ItemWeights(Votes):
     """Scores are `votes @ arrays["weights"]`. Dense weights may cover only the first, most used items."""
 
-    def score(self, arrays: Arrays, histories: Histories) -> Scores:
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        histories = queries.histories
         return product(weighted(histories, self.votes(histories)), arrays["weights"])
 
-    def explain(self, arrays: Arrays, history: Histories, items: Array) -> list[Evidence]:
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         """Each entry is scored as a history of its own."""
+        history = query.histories
         count = len(history.items)
         _, columns, votes = weighted(history, self.votes(history))
         apart = product((unsigned(np.arange(count + 1)), columns, votes), arrays["weights"])
-        return item_evidence(history, apart.at(Cells.each(items, count)).reshape(count, len(items)))
+        return item_evidence(history, apart.at(Cells.repeated(items, count)).reshape(count, len(items)))
 
 
 def product(votes: Sparse, weights: Array | csr_array) -> Scores:

@@ -19,7 +19,7 @@ def list_rows(live: Live, wishes: Wishes, audience: UserQueries) -> list[list[di
     sources = live.sources(controls)
     whole = live.lists(audience, sources, min(offset + wishes.n, len(data.items)), controls)
     page = Lists(*(table[:, offset:] for table in whole))
-    remarks = live.remarks(audience.histories, sources, page, wishes.explain)
+    remarks = live.remarks(audience.queries, sources, page, wishes.explain)
     titles = data.catalog.table["title"] if data.catalog.has("title") else None
     columns = {name: iter(column) for name, column in remarks.items()}
 
@@ -39,7 +39,7 @@ def list_rows(live: Live, wishes: Wishes, audience: UserQueries) -> list[list[di
 
 def user_lists(live: Live, wishes: Wishes, users: list[str]) -> dict[str, dict[str, Any]]:
     notice = {"notice": "This user is unknown, so this is the fall-back list."}
-    lists = zip(dict.fromkeys(users), list_rows(live, wishes, live.audience(users)), strict=True)
+    lists = zip(dict.fromkeys(users), list_rows(live, wishes, live.queries_for(users)), strict=True)
     return {
         user: {"user": user, "items": rows} | ({} if live.knows(user) else notice) for user, rows in lists
     }

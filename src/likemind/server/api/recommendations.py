@@ -6,7 +6,6 @@ import polars as pl
 from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
-from starlette.convertors import PathConvertor, register_url_convertor
 
 from likemind.errors import InputError
 from likemind.io.library import find_item, read_history
@@ -17,12 +16,6 @@ from likemind.server.feedback.live import Live
 from likemind.server.search import search
 from likemind.server.service import service_of
 
-
-class _AnyId(PathConvertor):
-    regex = "(?s:.*)"  # an id may hold slashes and line breaks
-
-
-register_url_convertor("id", _AnyId())
 router = APIRouter(prefix="/api", tags=["Ask"])
 Count = Annotated[int, Query(ge=1, le=s.MAX_N)]
 
@@ -69,7 +62,7 @@ def recommend_for_history(request: Request, wishes: s.ForHistory) -> Response:
     """A list for a history that comes with the request. Nothing is stored."""
     live = service_of(request).recommender
     library = read_history(wishes.history, live.data)
-    (rows,) = list_rows(live, wishes, live.audience(history=library.histories))
+    (rows,) = list_rows(live, wishes, live.queries_for(history=library.events))
     metrics.count_lists([rows], live.model.name)
     return _json(items=rows, unmatched=library.unmatched)
 
@@ -104,7 +97,7 @@ def explain(request: Request, user: s.Id, item: s.Id) -> Response:
 def similar_users(request: Request, user: s.Id, n: Count = 10) -> Response:
     """Users with much the same history."""
     live = service_of(request).recommender
-    audience = live.audience(_known_user(live, user))
+    audience = live.queries_for(_known_user(live, user))
     return _json(users=_rows(live.similar_users(audience, n)) if len(audience.histories.items) else [])
 
 
@@ -113,7 +106,7 @@ def history(request: Request, user: s.Id) -> Response:
     """All that is held about a user."""
     service = service_of(request)
     live = service.recommender
-    mine = live.audience(_known_user(live, user)).histories
+    mine = live.queries_for(_known_user(live, user)).histories
     values = dict(zip(live.data.items.text.gather(mine.items), mine.values.tolist(), strict=True))
     return _json(history=values, feedback=[event._asdict() for event in service.feedback_of(user)])
 

@@ -7,9 +7,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from likemind.data.histories import Histories, Mask
+from likemind.data.cells import Cells
+from likemind.data.entries import Mask
+from likemind.data.events import Events, implied_kinds
+from likemind.data.queries import Queries
+from likemind.data.sorting import Rows
 from likemind.models import Popular
-from likemind.models.core.scores import Cells
 from likemind.models.fitted import FittedModel
 from likemind.recommender import Recommender, UserQueries
 from likemind.server.feedback.merge import hidden_after, with_items
@@ -40,43 +43,43 @@ class Live(Recommender):
         data = self.generation.original.data if person else self.data
         return bool(data.users.find([user])[0] >= 0 or (not person and self._absorbed_dismissals(user)))
 
-    def audience(self, users: Any = None, history: Any = None) -> UserQueries:
+    def _look_up(self, users: Any, history: Any) -> UserQueries:
         if users is None and history is None:
             users = filter(self.knows, [*self.data.users.text, *list(self.people)])
         if isinstance(users, UserQueries) or history is not None:
-            given = super().audience(users, history)
-            return replace(given, histories=replace(given.histories, erased=self.data.histories.erased))
+            return super()._look_up(users, history)
         stored = UserQueries.of_users(self.data, users)
         ids = stored.users.text.to_list()
         people = {row: person for row, user in enumerate(ids) if (person := self.people.get(user))}
-        histories = self._merged(stored.histories, ids, people) if people else stored.histories
-        return UserQueries(stored.users, histories, self._dismissed(ids, people))
+        queries = self._merged(stored.queries, ids, people) if people else stored.queries
+        return UserQueries(stored.users, replace(queries, excluded=self._dismissed(ids, people)))
 
-    def _merged(self, stored: Histories, ids: list[str], people: dict[int, Person]) -> Histories:
-        """The stored histories, with those of `people` made afresh from the original data and feedback."""
+    def _merged(self, stored: Queries, ids: list[str], people: dict[int, Person]) -> Queries:
+        """The stored queries, with those of `people` made afresh from the original data and feedback."""
         original = self.generation.original
-        numbers, kept, owners = np.full(len(ids), -1), np.ones(len(ids), np.bool_), stored.owners.copy()
-        owners[np.isin(owners, stored.erased)] = -1
+        numbers, kept, owners = np.full(len(ids), -1), np.ones(len(ids), np.bool_), stored.users.copy()
+        owners[np.isin(owners, self.erased_users)] = -1
         for row, person in people.items():
             kept[row] = False
             if not person.erased:
                 numbers[row] = original.data.users.find([ids[row]])[0]
-        others, theirs = stored.keep(kept[stored.rows]), original.data.histories.take(numbers)
+        others, theirs = stored.events.keep(kept[stored.events.rows]), original.data.events.take(numbers)
         uses = {row: [e for e in person.feedback if e.kind == "use"] for row, person in people.items()}
         events = [event for some in uses.values() for event in some]
         values, times = original.measures(events)
+        kinds = np.concatenate((others.all_kinds, theirs.all_kinds, implied_kinds(values, others.scale)))
         names = original.data.items.text.gather(theirs.items).to_list() + [event.item for event in events]
         rows = np.concatenate(
             (others.rows, theirs.rows, np.repeat(list(uses), list(map(len, uses.values()))))
         )
         items = np.append(others.items, self.data.items.find(names))
         known = items >= 0  # feedback on an unknown item waits for the item to be added, or for a refit
-        values, shape = np.concatenate((others.values, theirs.values, values)), (len(ids), stored.n_items)
+        values, shape = np.concatenate((others.values, theirs.values, values)), (len(ids), others.n_items)
         when = None
         if others.times is not None and theirs.times is not None:
             when = np.concatenate((others.times, theirs.times, times))[known]
-        merged = Histories.from_pairs(rows[known], items[known], values[known], when, shape, stored.scale)
-        return replace(merged, owners=owners, erased=stored.erased)
+        merged = Rows(rows[known], items[known], values[known], when, kinds[known])
+        return Queries(Events.from_rows(merged, shape, others.scale), owners)
 
     def _absorbed_dismissals(self, user: str) -> list[str]:
         (number,) = self.generation.dismissers.find([user]).tolist()
@@ -100,7 +103,7 @@ class Live(Recommender):
         user, item = data.users.text[int(data.histories.lengths.argmax())], data.items.text[0]
         audience = UserQueries.of_users(data, [user, ""])
         self.recommend(audience, explain=True, variety=0.5 if data.texts.described else 0)
-        self.ratings(audience.histories, Cells.of(np.zeros((2, 1), np.int32)))
+        self.ratings(audience.queries, Cells.from_table(np.zeros((2, 1), np.int32)))
         self.similar_users(audience.slice(0, 1))
         self.similar_items(item)
         return self
@@ -135,8 +138,7 @@ class Follower:
         gone += [user for user, number in zip(silent, originals, strict=True) if number < 0]
         erased = data.users.find(gone)
         if (erased >= 0).any():
-            histories = replace(data.histories, erased=np.union1d(data.histories.erased, erased[erased >= 0]))
-            live = replace(live, data=replace(data, histories=histories))
+            live = replace(live, erased_users=np.union1d(live.erased_users, erased[erased >= 0]))
         live.people.update(people)
         self.live, self._hidden, self.seen = live, hidden, events[-1].time
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,8 @@ from scipy.sparse import csr_array
 
 from likemind.data.catalog import SCHEMA, Catalog, Labels
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Times
+from likemind.data.entries import Times
+from likemind.data.events import Events, implied_kinds
 from likemind.data.ids import Ids
 from likemind.data.scale import Floats
 from likemind.io.tidy import read_tidy
@@ -41,7 +42,7 @@ class Original:
         return values, np.maximum(1000 * np.array([use.time for use in uses], np.int64), self._earliest)
 
     def without(self, users: Iterable[str]) -> "Original":
-        erased = np.isin(self.data.histories.rows, self.data.users.find(users))
+        erased = np.isin(self.data.events.rows, self.data.users.find(users))
         return Original(self.data.select(~erased)) if erased.any() else self
 
     def plus(self, events: Sequence[Event]) -> Dataset:
@@ -52,17 +53,30 @@ class Original:
         values, times = self.measures(uses)
         users, items = [use.user for use in uses], [use.item for use in uses]
         rows, more = (
-            tidy(self.data),
-            pl.DataFrame({"user": users, "item": items, "value": values, "time": times}),
+            _event_rows(self.data),
+            pl.DataFrame(
+                {
+                    "user": users,
+                    "item": items,
+                    "value": values,
+                    "time": times,
+                    "kind": implied_kinds(values, data.scale),
+                }
+            ),
         )
         return read_tidy(pl.concat([rows, more.select(rows.columns)]), data)
 
 
 def tidy(data: Dataset) -> pl.DataFrame:
-    histories = data.histories
-    users, items = data.users.text.gather(histories.rows), data.items.text.gather(histories.items)
-    rows = pl.DataFrame({"user": users, "item": items, "value": histories.values})
-    return rows if histories.times is None else rows.with_columns(time=histories.times)
+    """One row a user and item."""
+    return _event_rows(replace(data, events=Events.from_histories(data.histories))).drop("kind")
+
+
+def _event_rows(data: Dataset) -> pl.DataFrame:
+    events = data.events
+    users, items = data.users.text.gather(events.rows), data.items.text.gather(events.items)
+    rows = pl.DataFrame({"user": users, "item": items, "value": events.values, "kind": events.all_kinds})
+    return rows if events.times is None else rows.with_columns(time=events.times)
 
 
 def hidden_after(hidden: frozenset[str], events: Iterable[Event]) -> frozenset[str]:
@@ -87,7 +101,7 @@ def with_items(data: Dataset, events: Iterable[Event]) -> Dataset:
         data.catalog.padded(len(items)).with_row_index().update(given, on="index").sort("index").drop("index")
     )
     catalog = _GrownCatalog(table, data.catalog.genres.names)
-    return replace(data, items=items, catalog=catalog, histories=replace(data.histories, n_items=len(items)))
+    return data.with_items(items, catalog)
 
 
 @dataclass(frozen=True, eq=False)

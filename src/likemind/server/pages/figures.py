@@ -9,7 +9,7 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.kernels.jit import Array
+from likemind.kernels.arrays import Array
 from likemind.recommender.explanations import title_of
 from likemind.recommender.words import Words
 

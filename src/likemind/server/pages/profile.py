@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from likemind.data.cells import Cells
 from likemind.data.histories import Histories
 from likemind.io.library import find_item
 from likemind.models import ContentRidge
-from likemind.models.core.scores import Cells
 from likemind.recommender import Recommender, UserQueries
 from likemind.server.pages import figures
 from likemind.server.pages.site import Item, Site, url
@@ -99,7 +99,7 @@ class Profile:
     def unused(self) -> list[str]:
         """What is owned but was never used, add-ons aside."""
         owned = self.history.items[~self.history.used]
-        return list(self.site.data.items.text.gather(owned[~self.site.data.add_ons[owned]]))
+        return list(self.site.data.items.text.gather(owned[~self.site.data.unlisted[owned]]))
 
     @property
     def backlog(self) -> list[tuple[Item, dict[str, Any]]]:
@@ -110,7 +110,7 @@ class Profile:
         table = self.recommender.recommend(self.audience, n, explain=True, genres=genres, **controls)
         numbers = data.items.find(table["item"])
         if "prediction" not in table and data.scale.feedback != "events":
-            ratings, _ = self.recommender.ratings(self.history, Cells.of(numbers[None]))
+            ratings, _ = self.recommender.ratings(self.audience.queries, Cells.from_table(numbers[None]))
             table = table.with_columns(prediction=pl.Series(data.scale.from_rating(ratings)))
         return list(zip(self.site.items(numbers), table.to_dicts(), strict=True))
 
@@ -119,7 +119,7 @@ class Profile:
         """The regression's weight for each genre that the history has, highest first."""
         fitted, (matrix, names) = self.recommender.ranker, self.site.data.catalog.genres
         assert isinstance(fitted.model, ContentRidge)
-        weights = fitted.model.weights(fitted.arrays, fitted.readable(self.history))[0]
+        weights = fitted.model.weights(fitted.arrays, fitted.readable(self.audience.queries).histories)[0]
         tried = np.unique(matrix[self.history.items[self.history.used]].indices).tolist()
         return sorted(((names[at], float(weights[at])) for at in tried), key=lambda row: -row[1])
 

@@ -58,7 +58,7 @@ def user_page(site: Here, fields: Fields, path: str, id: str = "") -> Response:
     user = (path or id).strip()
     if not site.recommender.knows(user):
         return site.render("stranger", 404, user=user, near=site.search(user, SHELF)[0])
-    return _show(Profile(site, site.recommender.audience(user), _choices(fields), user))
+    return _show(Profile(site, site.recommender.queries_for(user), _choices(fields), user))
 
 
 @router.get("/items/{path:path}")
@@ -71,7 +71,7 @@ def item_page(site: Here, path: str, id: str = "") -> Response:
     everyone = data.histories
     entries = np.flatnonzero(everyone.items == numbers[0])
     users = np.searchsorted(everyone.indptr, entries, "right") - 1
-    present = ~np.isin(users, everyone.erased)
+    present = ~np.isin(users, site.recommender.erased_users)
     users, values = users[present], everyone.values[entries[present]]
     used = values[data.scale.used(values)]
     fans = np.lexsort((-everyone.lengths[users], -values))[: min(SHELF, data.scale.liked(values).sum())]
@@ -91,7 +91,7 @@ def item_page(site: Here, path: str, id: str = "") -> Response:
 def picked(site: Here, fields: Fields, item: Annotated[list[str] | None, Query()] = None) -> Response:
     library = read_history([name for name in dict.fromkeys(item or []) if name.strip()], site.data)
     profile = Profile(
-        site, site.recommender.audience(history=library.histories), _choices(fields), picked=True
+        site, site.recommender.queries_for(history=library.events), _choices(fields), picked=True
     )
     return _show(profile, unmatched=library.unmatched)
 
@@ -101,13 +101,15 @@ def uploaded(site: Here, fields: Fields) -> Response:
     try:
         library = _library(site, fields)
     except InputError as error:
-        nobody = Profile(site, site.recommender.audience(history=[]), Choices(), picked=True)
+        nobody = Profile(site, site.recommender.queries_for(history=[]), Choices(), picked=True)
         return site.render("me", 422, profile=nobody, unmatched={}, problem=str(error))
     history = library.histories
     times = [None] * len(history.items) if history.times is None else history.times.tolist()
     entries = zip(site.data.items.text[history.items], history.values.tolist(), times, strict=True)
     carried = json.dumps({id: rest for id, *rest in entries})
-    profile = Profile(site, site.recommender.audience(history=history), _choices(fields), library=carried)
+    profile = Profile(
+        site, site.recommender.queries_for(history=library.events), _choices(fields), library=carried
+    )
     return _show(profile, unmatched=library.unmatched)
 
 
@@ -128,7 +130,7 @@ def _library(site: Site, fields: dict[str, Any]) -> Library:
     library = read_history({id: value for id, (value, _) in entries.items()}, site.data)
     times = [entries.get(id, (0, None))[1] for id in site.data.items.text[library.histories.items]]
     if times and None not in times:
-        return replace(library, histories=replace(library.histories, times=np.array(times, np.int64)))
+        return replace(library, events=replace(library.events, times=np.array(times, np.int64)))
     return library
 
 

@@ -10,8 +10,9 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from likemind import charts
-from likemind.data.histories import Histories, Mask
-from likemind.kernels.jit import Array
+from likemind.data.entries import Mask
+from likemind.data.histories import Histories
+from likemind.kernels.arrays import Array
 from likemind.recommender.words import Words
 from likemind.server.pages import covers
 from likemind.server.search import search
@@ -94,7 +95,7 @@ class Site:
         return list(zip(self.items(kept.items[best]), kept.values[best].tolist(), strict=True))
 
     def history(self, user: object) -> Histories:
-        return self.recommender.audience(user).histories
+        return self.recommender.queries_for(user).histories
 
     def popular(self, n: int, but: Iterable[int] = ()) -> list[Item]:
         numbers = np.flatnonzero(self.data.popularity)
@@ -104,7 +105,7 @@ class Site:
     def lengths(self) -> Array:
         """How many items each user has. A deleted one has none."""
         lengths: Array = self.data.histories.lengths.copy()
-        lengths[self.data.histories.erased] = 0
+        lengths[self.recommender.erased_users] = 0
         return lengths
 
     def some_users(self, n: int, seed: int | None = None) -> list[str]:

@@ -80,7 +80,7 @@ def _check_same_data(data: Dataset, folder: Path, store: Store) -> None:
     except _DAMAGED:
         return
     shared = tidy(earlier).join(tidy(data), on=["user", "item"], how="semi").height
-    if 2 * shared < min(len(earlier.histories.items), len(data.histories.items)):
+    if 2 * shared < min(len(earlier.events.items), len(data.events.items)):
         raise InputError(
             f"{data.about.name} has little in common with the data that was last served from there, and the "
             f"store holds feedback on that. To keep the feedback, give --store {store.place}. "
@@ -97,9 +97,9 @@ def _fingerprint(data: Dataset, model: Model | Path, store: str) -> str:
 
 def _digest(data: Dataset) -> str:
     """Of the data as it was read, so that folders, item tables and databases need no rules of their own."""
-    histories = data.histories
+    events = data.events
     tables = data.users.text.to_frame("id"), data.catalog.table.with_columns(id=data.items.text)
-    arrays = histories.indptr, histories.items, histories.values, histories.times
+    arrays = events.indptr, *(getattr(events, name) for name in events.PER_ENTRY)
     return _hash(
         json.dumps([asdict(data.scale), asdict(data.about)], sort_keys=True).encode(),
         *(table.write_ndjson().encode() for table in tables),

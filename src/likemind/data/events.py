@@ -1,0 +1,265 @@
+"""The event log: who did what with which item, when, and in which basket."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from likemind.data.cells import Cells
+from likemind.data.entries import Entries, Indices, Mask, Times
+from likemind.data.histories import Histories
+from likemind.data.scale import Floats, Scale
+from likemind.data.sorting import Rows, sort_rows
+from likemind.kernels.pool import parallel_map, row_blocks
+from likemind.lazy import cached_property
+
+DISLIKED = -1.0  # a history's value for a disliked item, where values are not ratings
+ROUNDING = 1e-9  # of what was taken back: 0.1 + 0.2 - 0.3 leaves nothing
+BLOCK_EVENTS = 1 << 17  # merged at a time, so that the work stays in the cache
+
+
+class Kind(IntEnum):
+    """What an event means. Model files hold these numbers."""
+
+    USE = 0  # rated, played or bought: the item is now the user's own
+    OWN = 1  # got, but not used, as a game that was never played
+    VIEW = 2  # interest short of having it: a view, a click or a cart, where the data also has purchases
+    IMPRESSION = 3  # it was shown, which says nothing of the user
+    DISLIKE = 4  # it is never listed again, and counts against items like it
+    DISMISS = 5  # it is never listed again, and says nothing more
+    RETURN = 6  # its negative value cancels purchases; with none left, the item is never listed again
+    RETRACT = 7  # its negative value cancels interest, as taking an item out of the cart does
+
+
+class _Pairs(NamedTuple):
+    """What the events of each user and item come to. Each array has one element a pair."""
+
+    first_events: NDArray[np.intp]
+    values: Floats
+    times: Times | None
+    in_history: Mask
+    had: Mask
+    rejected: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Events(Entries):
+    """Each user's events, by item and then by time.
+
+    Attributes:
+        kinds: Each event's `Kind`. None means one plain event a pair, so that `histories` shares these
+            very arrays, and such data pays nothing for having a log.
+        baskets: Each event's order or invoice, as a number. With None, a user's equal times are a basket.
+    """
+
+    kinds: NDArray[np.int8] | None = None
+    baskets: Indices | None = None
+
+    PER_ENTRY: ClassVar[tuple[str, ...]] = (*Entries.PER_ENTRY, "kinds", "baskets")
+
+    @classmethod
+    def from_rows(
+        cls, rows: Rows, shape: tuple[int, int], scale: Scale, renumbered: Indices | None = None
+    ) -> Self:
+        """Make a log from rows in any order.
+
+        Args:
+            rows: The events. Without kinds, a negative amount is a return and 0 is owning.
+            shape: The numbers of users and of items.
+            scale: What the values mean.
+            renumbered: Another number for each item.
+        """
+        ordered = sort_rows(rows, shape, renumbered)
+        kinds = ordered.kinds
+        has_returns = scale.feedback != "ratings" and ordered.values.min(initial=0) < 0
+        if kinds is None and (ordered.has_repeats or has_returns):
+            kinds = implied_kinds(ordered.values, scale)
+        return cls(
+            ordered.indptr,
+            ordered.items,
+            ordered.values,
+            ordered.times,
+            shape[1],
+            scale,
+            kinds,
+            ordered.baskets,
+        )
+
+    @classmethod
+    def from_histories(cls, histories: Histories) -> Self:
+        """The shortest log that gives these histories."""
+        scale = histories.scale
+        kinds = None
+        if scale.feedback != "ratings" and histories.disliked.any():
+            kinds = implied_kinds(histories.values, scale)
+            kinds[histories.disliked] = Kind.DISLIKE
+        return cls(
+            histories.indptr,
+            histories.items,
+            histories.values,
+            histories.times,
+            histories.n_items,
+            scale,
+            kinds,
+        )
+
+    def to_rows(self) -> Rows:
+        """The events as `from_rows` takes them."""
+        return Rows(self.rows, self.items, self.values, self.times, self.kinds, self.baskets)
+
+    def resized(self, n_items: int) -> Self:
+        """The same events in a catalog of another size."""
+        return self._with_same_pairs(n_items=n_items)
+
+    def rescaled(self, scale: Scale) -> Self:
+        """The same events on another scale of their kind."""
+        return self._with_same_pairs(scale=scale)
+
+    def _with_same_pairs(self, **changes: Any) -> Self:
+        changed = replace(self, **changes)
+        if "_pairs" in vars(self):
+            vars(changed)["_pairs"] = self._pairs
+        return changed
+
+    @property
+    def all_kinds(self) -> NDArray[np.int8]:
+        """Each event's kind, also where the log is plain."""
+        return implied_kinds(self.values, self.scale) if self.kinds is None else self.kinds
+
+    def of_kind(self, *kinds: Kind) -> Mask:
+        """Mark the events of these kinds."""
+        wanted = np.zeros(len(Kind), np.bool_)
+        wanted[list(kinds)] = True
+        return wanted.take(self.all_kinds)
+
+    @cached_property
+    def histories(self) -> Histories:
+        """One entry a pair: the latest rating counts, amounts add up, and returns cancel purchases."""
+        if self.kinds is None:
+            return Histories(self.indptr, self.items, self.values, self.times, self.n_items, self.scale)
+        pairs = self._pairs
+        indptr, items = self._cells_of(pairs.in_history)
+        kept = np.s_[:] if pairs.in_history.all() else pairs.in_history
+        times = None if pairs.times is None else pairs.times[kept]
+        return Histories(indptr, items, pairs.values[kept], times, self.n_items, self.scale)
+
+    @cached_property
+    def had(self) -> Cells:
+        """Each user's own items: not those that were only viewed or shown, nor those sent back."""
+        return self.cells if self.kinds is None else self._cells_of(self._pairs.had)
+
+    @cached_property
+    def rejected(self) -> Cells:
+        """The items that each user returned, dismissed or said they dislike. No list offers them."""
+        return Cells.empty(len(self)) if self.kinds is None else self._cells_of(self._pairs.rejected)
+
+    @cached_property
+    def history_entries(self) -> NDArray[np.intp]:
+        """For each event, the place of its pair in `histories`, or -1 where the pair has no entry."""
+        if self.kinds is None:
+            return np.arange(len(self.items))
+        pairs = self._pairs
+        places = np.where(pairs.in_history, np.cumsum(pairs.in_history) - 1, -1)
+        return np.repeat(places, np.diff(pairs.first_events, append=len(self.items)))
+
+    def of_entries(self, marked: Mask) -> Mask:
+        """Mark all events of the marked entries of `histories`."""
+        return marked if self.kinds is None else np.append(marked, False)[self.history_entries]
+
+    @cached_property
+    def basket_numbers(self) -> Indices:
+        """Each event's basket. The numbers run through all users, and through each user's baskets in time.
+
+        With neither baskets nor times, all of a user's events are one basket.
+        """
+        keys = [key for key in (self.baskets, self.basket_times) if key is not None]
+        order = np.lexsort([*keys, self.rows])
+        begins_basket = np.zeros(len(order), np.bool_)
+        for key in (self.rows, *keys):
+            begins_basket[1:] |= np.diff(key[order]) != 0
+        numbers = np.empty(len(order), np.int32)
+        numbers[order] = np.cumsum(begins_basket)
+        return numbers
+
+    @cached_property
+    def basket_times(self) -> Times | None:
+        """When each event's basket began. A cut by these times never divides a basket."""
+        if self.times is None or self.baskets is None:
+            return self.times
+        keys = self.rows.astype(np.int64) << 32 | self.baskets.astype(np.uint32)
+        distinct, basket = np.unique(keys, return_inverse=True)
+        began = np.full(len(distinct), np.iinfo(np.int64).max)
+        np.minimum.at(began, basket, self.times)
+        return began[basket]
+
+    def _cells_of(self, marked_pairs: Mask) -> Cells:
+        firsts = self._pairs.first_events[marked_pairs]
+        return Cells(np.searchsorted(firsts, self.indptr).astype(np.int32), self.items[firsts])
+
+    @cached_property
+    def _pairs(self) -> _Pairs:
+        def merge_block(start: int, stop: int) -> _Pairs:
+            pairs = _merge_pairs(self.slice(start, stop))
+            return pairs._replace(first_events=pairs.first_events + self.indptr[start])
+
+        blocks = row_blocks(self.indptr, row_cost=1, size=BLOCK_EVENTS)
+        parts = parallel_map(merge_block, blocks, "Merging", blas=False)
+        if len(parts) == 1:
+            return parts[0]
+        columns: Any = (
+            None if column[0] is None else np.concatenate(column) for column in zip(*parts, strict=True)
+        )
+        return _Pairs(*columns)
+
+
+def implied_kinds(values: Floats, scale: Scale) -> NDArray[np.int8]:
+    """The kinds of events that have only a value: a negative amount is a return, and 0 is owning."""
+    kinds = np.full(len(values), Kind.USE, np.int8)
+    if scale.feedback != "ratings":
+        kinds[values == 0] = Kind.OWN
+        kinds[values < 0] = Kind.RETURN
+    return kinds
+
+
+def _merge_pairs(events: Events) -> _Pairs:
+    begins_pair = np.diff(events.items, prepend=-1) != 0
+    begins_pair[events.indptr[:-1][events.lengths > 0]] = True
+    firsts = np.flatnonzero(begins_pair)
+    places = np.arange(1, len(events.items) + 1, dtype=np.int32)
+
+    def latest(*kinds: Kind) -> Indices:
+        """Each pair's last event of these kinds, or -1."""
+        marked = events.of_kind(*kinds)
+        if not marked.any():
+            return np.full(len(firsts), -1, np.int32)
+        return np.maximum.reduceat(places * marked, firsts) - np.int32(1)
+
+    def total(*kinds: Kind) -> Floats:
+        marked = events.of_kind(*kinds)
+        return np.add.reduceat(events.values * marked, firsts) if marked.any() else np.zeros(len(firsts))
+
+    last_use = latest(Kind.USE)
+    last_dislike = latest(Kind.DISLIKE)
+    disliked = last_dislike > last_use
+    rejected = disliked | (latest(Kind.DISMISS) >= 0)
+    last_signal = np.maximum(last_use, last_dislike)
+    if events.scale.feedback == "ratings":
+        values = events.values[last_signal]
+        in_history = had = last_signal >= 0
+    else:
+        sent_back = total(Kind.RETURN)
+        still_used = total(Kind.USE) + sent_back
+        returned = (sent_back < 0) & (still_used <= -ROUNDING * sent_back)
+        retracted = total(Kind.RETRACT)
+        values = still_used + total(Kind.VIEW) + retracted
+        interested = values > -ROUNDING * retracted
+        owned = latest(Kind.OWN) >= 0
+        had = ~returned & (owned | (interested & (last_use >= 0)))
+        in_history = disliked | (~returned & (owned | interested))
+        values = np.where(disliked, DISLIKED, np.maximum(values, 0))
+        rejected |= returned
+        last_signal = np.maximum(last_signal, latest(Kind.OWN, Kind.VIEW))
+    times = None if events.times is None else events.times[last_signal]
+    return _Pairs(firsts, values, times, in_history, had, rejected)
