@@ -69,5 +69,5 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(name, refusals):
 
 def test_importing_the_reader_stays_light():
     heavy = {"numba", "pooch", "sqlalchemy", "rapidfuzz", "pandas", "fastexcel"}
-    code = f"import sys, likemind.io.reading, likemind.data.library; print({heavy} & set(sys.modules))"
+    code = f"import sys, likemind.io.reading, likemind.io.library; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
