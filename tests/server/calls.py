@@ -33,7 +33,7 @@ def refit_here(client):
     """What the fitting process does, without the wait for a process to start."""
     service = client.app.state.service
     refit.fit_and_activate(service.settings.folder, service.store)
-    until(lambda: service.recommender.generation.path == versions.active(service.settings.folder))
+    until(lambda: service.recommender.version.path == versions.active(service.settings.folder))
 
 
 def refused(answer, status):

@@ -231,9 +231,9 @@ def test_a_deleted_user_stays_out_of_every_later_fit(connect):
     assert [event.kind for event in client.app.state.service.store.since(0)] == ["erase"]
     refit_here(client)
     for one in (client, connect("popular")):
-        generation = one.app.state.service.recommender.generation
-        assert "2" not in generation.recommender.data.users.text
-        assert "2" not in generation.original.data.users.text
+        version = one.app.state.service.recommender.version
+        assert "2" not in version.recommender.data.users.text
+        assert "2" not in version.base.data.users.text
     tell(client, 2, "Terraria", value=1)
     assert history(client, 2) == {"Terraria": 1}
 

@@ -129,7 +129,7 @@ def test_an_earlier_model_leaves_memory_and_disk(client, monkeypatch):
     gc.disable()  # in a server, full collections are very rare
     try:
         for _ in range(2):
-            earlier = client.app.state.service.recommender.generation.path
+            earlier = client.app.state.service.recommender.version.path
             client.get("/users/1?genre=Polka")
             refit_here(client)
         until(lambda: str(earlier / "model.likemind") not in mapped_models(psutil.Process()), 10)
@@ -140,13 +140,13 @@ def test_an_earlier_model_leaves_memory_and_disk(client, monkeypatch):
 
 def test_a_damaged_model_does_not_keep_later_ones_from_being_served(client, caplog):
     service = client.app.state.service
-    folder, good = service.settings.folder, service.recommender.generation.path
+    folder, good = service.settings.folder, service.recommender.version.path
     (shutil.copytree(good, folder / "1") / "facts.json").write_text("{")
     with replacing(folder / versions.POINTER) as draft:
         draft.write_text("1")
     until(lambda: "Cannot load the refitted model" in caplog.text, 10)
     versions.activate(later := shutil.copytree(good, folder / "2"))
-    until(lambda: service.recommender.generation.path == later, 10)
+    until(lambda: service.recommender.version.path == later, 10)
 
 
 def test_health_tells_when_feedback_cannot_be_taken_in(client, monkeypatch):

@@ -39,7 +39,7 @@ def report(service: Service) -> bytes:
     metrics += [
         Gauge("likemind_fallback_share", "The share of lists with a row from a fall-back.", share),
         Gauge("likemind_store_up", "Whether the store can be read.", not service.store_fault),
-        Gauge("likemind_model_fitted_seconds", "When the model was made.", live.generation.fitted),
+        Gauge("likemind_model_fitted_seconds", "When the model was made.", live.version.fitted),
         Gauge("likemind_live_users", "Users heard from since the last fit.", len(live.people)),
     ]
     everything: Any = SimpleNamespace(collect=lambda: metrics)

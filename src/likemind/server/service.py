@@ -20,7 +20,7 @@ from likemind.kernels.pool import serial_blas
 from likemind.server.feedback.live import Follower, Live
 from likemind.server.feedback.store import Event, Store, StoreError
 from likemind.server.registry import refit, versions
-from likemind.server.registry.versions import Generation
+from likemind.server.registry.versions import ModelVersion
 from likemind.server.settings import Settings
 
 log = logging.getLogger("likemind.server")
@@ -57,7 +57,7 @@ class Service:
         live, events = self.recommender, []
         if person := live.people.get(user):
             events = person.feedback
-        elif live.generation.absorbed and not self.store_fault and live.knows(user):
+        elif live.version.absorbed and not self.store_fault and live.knows(user):
             with suppress(StoreError):
                 events = self.store.of_users([user])
         return [Feedback(e.item, e.kind, e.value) for e in events if e.kind in ("use", "dismiss")]
@@ -122,10 +122,10 @@ class Service:
 
     def _newer(self) -> Path | None:
         path = versions.active(self.settings.folder)
-        return None if path in (self.recommender.generation.path, self._unusable) else path
+        return None if path in (self.recommender.version.path, self._unusable) else path
 
     def _follow(self, path: Path) -> Follower:
-        follower = Follower(Generation.open(path), self.store)
+        follower = Follower(ModelVersion.open(path), self.store)
         follower.advance()
         follower.live.warmed()
         return follower
@@ -136,7 +136,7 @@ class Service:
         log.info("Serving the refitted model.")
 
     async def _take_up(self, path: Path) -> None:
-        earlier = self.recommender.generation.path
+        earlier = self.recommender.version.path
         try:
             follower = await asyncio.to_thread(self._follow, path)
             await self._in_reader(lambda: self._swap(follower))
@@ -150,9 +150,9 @@ class Service:
             await asyncio.to_thread(shutil.rmtree, earlier, ignore_errors=True)
 
     def _refit_is_due(self) -> bool:
-        generation, every = self.recommender.generation, self.settings.refit_every
-        waited = time.time() - max(generation.fitted, self._refit_tried)
-        return every is not None and waited >= every and self._follower.seen > generation.absorbed
+        version, every = self.recommender.version, self.settings.refit_every
+        waited = time.time() - max(version.fitted, self._refit_tried)
+        return every is not None and waited >= every and self._follower.seen > version.absorbed
 
     async def _watch(self) -> None:
         supervisor = multiprocessing.parent_process()

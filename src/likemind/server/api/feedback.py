@@ -1,6 +1,5 @@
-"""The API's writes: feedback, items, deleted users and refits."""
+"""The API's writes: feedback, items and deleted users."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 import polars as pl
@@ -12,7 +11,6 @@ from likemind.errors import InputError
 from likemind.server import metrics
 from likemind.server.api import schemas as s
 from likemind.server.feedback.store import Event
-from likemind.server.registry import refit
 from likemind.server.service import service_of
 
 router = APIRouter(prefix="/api", tags=["Tell"])
@@ -84,23 +82,3 @@ async def put_items(request: Request, rows: Annotated[list[s.ItemRow], Body(max_
             Event("item", item=known if details.keys() == {"hidden"} else row.item, details=details)
         )
     await service.write(events)
-
-
-@router.post("/refit", status_code=202)
-async def start_refit(request: Request) -> s.Refit:
-    """Refit on the data plus all feedback, unless a refit is running. The old model serves meanwhile."""
-    service_of(request).start_refit()
-    return await refit_status(request)
-
-
-@router.get("/refit")
-async def refit_status(request: Request) -> s.Refit:
-    """Whether a refit is running, and which model is serving."""
-    service = service_of(request)
-    running, live = service.refitting, service.recommender
-    return s.Refit(
-        running=running,
-        error=None if running else refit.last_error(service.settings.folder),
-        model=str(live.model),
-        fitted=datetime.fromtimestamp(live.generation.fitted, UTC).isoformat(),
-    )

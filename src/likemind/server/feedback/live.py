@@ -17,7 +17,7 @@ from likemind.models.fitted import FittedModel
 from likemind.recommender import Recommender, UserQueries
 from likemind.server.feedback.merge import hidden_after, with_items
 from likemind.server.feedback.store import Event, Store
-from likemind.server.registry.versions import Generation
+from likemind.server.registry.versions import ModelVersion
 
 PAGE = 50_000  # events read at a time
 
@@ -33,14 +33,14 @@ class Person(NamedTuple):
 class Live(Recommender):
     """Every call gets its histories from `audience`, so that is all there is to override."""
 
-    generation: Generation = field(kw_only=True)
+    version: ModelVersion = field(kw_only=True)
     people: dict[str, Person] = field(kw_only=True)  # the follower replaces entries, and never edits one
 
     def knows(self, user: str) -> bool:
         person = self.people.get(user)
         if person and (person.feedback or person.erased):
             return bool(person.feedback)
-        data = self.generation.original.data if person else self.data
+        data = self.version.base.data if person else self.data
         return bool(data.users.find([user])[0] >= 0 or (not person and self._absorbed_dismissals(user)))
 
     def _look_up(self, users: Any, history: Any) -> UserQueries:
@@ -55,20 +55,20 @@ class Live(Recommender):
         return UserQueries(stored.users, replace(queries, excluded=self._dismissed(ids, people)))
 
     def _merged(self, stored: Queries, ids: list[str], people: dict[int, Person]) -> Queries:
-        """The stored queries, with those of `people` made afresh from the original data and feedback."""
-        original = self.generation.original
+        """The stored queries, with those of `people` made afresh from the base data and feedback."""
+        base = self.version.base
         numbers, kept, owners = np.full(len(ids), -1), np.ones(len(ids), np.bool_), stored.users.copy()
         owners[np.isin(owners, self.erased_users)] = -1
         for row, person in people.items():
             kept[row] = False
             if not person.erased:
-                numbers[row] = original.data.users.find([ids[row]])[0]
-        others, theirs = stored.events.keep(kept[stored.events.rows]), original.data.events.take(numbers)
+                numbers[row] = base.data.users.find([ids[row]])[0]
+        others, theirs = stored.events.keep(kept[stored.events.rows]), base.data.events.take(numbers)
         uses = {row: [e for e in person.feedback if e.kind == "use"] for row, person in people.items()}
         events = [event for some in uses.values() for event in some]
-        values, times = original.measures(events)
+        values, times = base.measures(events)
         kinds = np.concatenate((others.all_kinds, theirs.all_kinds, implied_kinds(values, others.scale)))
-        names = original.data.items.text.gather(theirs.items).to_list() + [event.item for event in events]
+        names = base.data.items.text.gather(theirs.items).to_list() + [event.item for event in events]
         rows = np.concatenate(
             (others.rows, theirs.rows, np.repeat(list(uses), list(map(len, uses.values()))))
         )
@@ -82,8 +82,8 @@ class Live(Recommender):
         return Queries(Events.from_rows(merged, shape, others.scale), owners)
 
     def _absorbed_dismissals(self, user: str) -> list[str]:
-        (number,) = self.generation.dismissers.find([user]).tolist()
-        return self.generation.dismissed[number].to_list() if number >= 0 else []
+        (number,) = self.version.dismissers.find([user]).tolist()
+        return self.version.dismissed[number].to_list() if number >= 0 else []
 
     def _dismissed(self, ids: list[str], people: dict[int, Person]) -> Cells | None:
         lists = [
@@ -110,12 +110,12 @@ class Live(Recommender):
 
 
 class Follower:
-    """Keeps one generation up to date with the store. Only one thread at a time may advance it."""
+    """Keeps one version up to date with the store. Only one thread at a time may advance it."""
 
-    def __init__(self, generation: Generation, store: Store) -> None:
-        self._store, self._hidden, self.seen = store, generation.hidden, generation.absorbed
-        fitted = {part.name: getattr(generation.recommender, part.name) for part in fields(Recommender)}
-        live = Live(**fitted, generation=generation, people={})
+    def __init__(self, version: ModelVersion, store: Store) -> None:
+        self._store, self._hidden, self.seen = store, version.hidden, version.absorbed
+        fitted = {part.name: getattr(version.recommender, part.name) for part in fields(Recommender)}
+        live = Live(**fitted, version=version, people={})
         self.live = replace(live, hidden=_mask(live, self._hidden))
 
     def advance(self) -> None:
@@ -134,8 +134,8 @@ class Follower:
             live = replace(live, hidden=_mask(live, hidden))
         gone = [event.user for event in events if event.kind == "erase"]
         silent = [user for user, person in people.items() if not person.feedback]
-        originals = live.generation.original.data.users.find(silent)
-        gone += [user for user, number in zip(silent, originals, strict=True) if number < 0]
+        in_base = live.version.base.data.users.find(silent)
+        gone += [user for user, number in zip(silent, in_base, strict=True) if number < 0]
         erased = data.users.find(gone)
         if (erased >= 0).any():
             live = replace(live, erased_users=np.union1d(live.erased_users, erased[erased >= 0]))
@@ -143,7 +143,7 @@ class Follower:
         self.live, self._hidden, self.seen = live, hidden, events[-1].time
 
     def _people_after(self, events: Sequence[Event]) -> dict[str, Person]:
-        known, absorbed = self.live.people, self.live.generation.absorbed
+        known, absorbed = self.live.people, self.live.version.absorbed
         users = {event.user for event in events if event.user}
         people = {
             user: Person(list(known[user].feedback), known[user].erased) for user in users & known.keys()

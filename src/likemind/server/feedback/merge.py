@@ -21,7 +21,7 @@ from likemind.server.feedback.store import Event
 
 
 @dataclass(frozen=True, eq=False)
-class Original:
+class BaseData:
     """The data as it was given, without feedback. Every merge starts from it, so nothing counts twice."""
 
     data: Dataset
@@ -41,9 +41,9 @@ class Original:
             values = values.clip(scale.low, scale.high)  # the data may have had a wider scale then
         return values, np.maximum(1000 * np.array([use.time for use in uses], np.int64), self._earliest)
 
-    def without(self, users: Iterable[str]) -> "Original":
+    def without(self, users: Iterable[str]) -> "BaseData":
         erased = np.isin(self.data.events.rows, self.data.users.find(users))
-        return Original(self.data.select(~erased)) if erased.any() else self
+        return BaseData(self.data.select(~erased)) if erased.any() else self
 
     def plus(self, events: Sequence[Event]) -> Dataset:
         """The data with the events' uses and items."""

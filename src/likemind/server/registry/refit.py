@@ -15,12 +15,12 @@ from likemind.errors import InputError
 from likemind.server.feedback.live import Follower
 from likemind.server.feedback.store import Store, StoreError
 from likemind.server.registry import versions
-from likemind.server.registry.versions import Generation
+from likemind.server.registry.versions import ModelVersion
 from likemind.server.settings import Settings
 
 
 def lock(folder: Path) -> FileLock:
-    """Held while a generation is being made. The system frees it if its holder dies."""
+    """Held while a version is being made. The system frees it if its holder dies."""
     return FileLock(folder / "fitting.lock", thread_local=False)
 
 
@@ -37,7 +37,7 @@ def last_error(folder: Path) -> str | None:
 
 
 async def run(settings: Settings) -> str | None:
-    """Make and activate a generation, while the caller holds the lock. Return what went wrong."""
+    """Make and activate a version, while the caller holds the lock. Return what went wrong."""
     try:
         error = await _in_child(settings)
     except OSError as problem:
@@ -64,9 +64,9 @@ async def _in_child(settings: Settings) -> str | None:
 
 
 def fit_and_activate(folder: Path, store: Store) -> None:
-    current = Generation.open(versions.active(folder))
-    path = versions.fit(folder, current.original, current.recommender.model, store.since(0))
-    Follower(Generation.open(path), store).live.warmed()  # a model that cannot answer is never activated
+    current = ModelVersion.open(versions.active(folder))
+    path = versions.fit(folder, current.base, current.recommender.model, store.since(0))
+    Follower(ModelVersion.open(path), store).live.warmed()  # a model that cannot answer is never activated
     versions.activate(path)
 
 

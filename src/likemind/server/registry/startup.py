@@ -15,10 +15,10 @@ from likemind.errors import InputError
 from likemind.models import Model
 from likemind.progress import log
 from likemind.recommender import Recommender
-from likemind.server.feedback.merge import Original, tidy
+from likemind.server.feedback.merge import BaseData, tidy
 from likemind.server.feedback.store import Store, StoreError
 from likemind.server.registry import refit, versions
-from likemind.server.registry.versions import Generation
+from likemind.server.registry.versions import ModelVersion
 
 _DAMAGED = (InputError, OSError, ValueError, KeyError, pl.exceptions.PolarsError)
 
@@ -57,15 +57,15 @@ def prepare(
 def _make(data: Dataset, model: Model | Path, folder: Path, store: Store) -> Path:
     if isinstance(model, Path):
         recommender = Recommender.load(model)
-        return versions.write(folder, recommender, Original(recommender.data), [])
+        return versions.write(folder, recommender, BaseData(recommender.data), [])
     log.info("Fitting %s. Later starts reuse it.", model)
-    return versions.fit(folder, Original(data), model, store.since(0))
+    return versions.fit(folder, BaseData(data), model, store.since(0))
 
 
 def _usable(folder: Path, latest: int) -> bool:
     """A store that was restored from a backup may lack events that the model has absorbed."""
     with suppress(*_DAMAGED):
-        return Generation.open(versions.active(folder)).absorbed <= latest
+        return ModelVersion.open(versions.active(folder)).absorbed <= latest
     return False
 
 
@@ -76,7 +76,7 @@ def _check_same_data(data: Dataset, folder: Path, store: Store) -> None:
     if last == folder:
         return
     try:
-        earlier = Generation.open(versions.active(last)).original.data
+        earlier = ModelVersion.open(versions.active(last)).base.data
     except _DAMAGED:
         return
     shared = tidy(earlier).join(tidy(data), on=["user", "item"], how="semi").height

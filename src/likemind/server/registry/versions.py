@@ -16,7 +16,7 @@ from likemind.data.ids import Ids
 from likemind.files import replacing
 from likemind.models import Model, Popular
 from likemind.recommender import Recommender
-from likemind.server.feedback.merge import Original, hidden_after
+from likemind.server.feedback.merge import BaseData, hidden_after
 from likemind.server.feedback.store import Event
 
 POINTER = "active"
@@ -24,12 +24,12 @@ IDLE_SECONDS = 600
 
 
 @dataclass(frozen=True, eq=False)
-class Generation:
+class ModelVersion:
     """One fit, with what it must remember of the events that it absorbed: they are not read at start-up."""
 
     path: Path
     recommender: Recommender
-    original: Original
+    base: BaseData
     absorbed: int  # the time of the last event in it
     hidden: frozenset[str]
     dismissers: Ids
@@ -40,10 +40,10 @@ class Generation:
         facts = json.loads((path / "facts.json").read_bytes())
         model = source = Recommender.load(path / "model.likemind", mapped=True)
         if facts["merged"]:
-            source = Recommender.load(path / "original.likemind", mapped=True)
+            source = Recommender.load(path / "base.likemind", mapped=True)
         users, items = pl.read_ipc((path / "dismissed.arrow").read_bytes())
         hidden = frozenset(facts["hidden"])
-        return cls(path, model, Original(source.data), facts["absorbed"], hidden, Ids(users), items)
+        return cls(path, model, BaseData(source.data), facts["absorbed"], hidden, Ids(users), items)
 
     @property
     def fitted(self) -> float:
@@ -55,19 +55,19 @@ def active(folder: Path) -> Path:
     return folder / (folder / POINTER).read_text()
 
 
-def fit(folder: Path, original: Original, model: Model, events: Sequence[Event]) -> Path:
-    """Write a generation that has absorbed the events, which are all that the store holds."""
-    original = original.without(event.user for event in events if event.kind == "erase")
-    return write(folder, api.fit(original.plus(events), model), original, events)
+def fit(folder: Path, base: BaseData, model: Model, events: Sequence[Event]) -> Path:
+    """Write a version that has absorbed the events, which are all that the store holds."""
+    base = base.without(event.user for event in events if event.kind == "erase")
+    return write(folder, api.fit(base.plus(events), model), base, events)
 
 
-def write(folder: Path, recommender: Recommender, original: Original, events: Sequence[Event]) -> Path:
-    # Always a new name: the files of other generations may be memory-mapped.
+def write(folder: Path, recommender: Recommender, base: BaseData, events: Sequence[Event]) -> Path:
+    # Always a new name: the files of other versions may be memory-mapped.
     path = folder / str(time.time_ns())
     path.mkdir()
     recommender.save(path / "model.likemind")
-    if merged := recommender.data is not original.data:
-        Recommender.fit(original.data, Popular()).save(path / "original.likemind")
+    if merged := recommender.data is not base.data:
+        Recommender.fit(base.data, Popular()).save(path / "base.likemind")
     pairs = [(event.user, event.item) for event in events if event.kind == "dismiss"]
     dismissed = pl.DataFrame(pairs, {"user": pl.String, "item": pl.String}, orient="row")
     with replacing(path / "dismissed.arrow") as draft:
@@ -88,7 +88,7 @@ def activate(path: Path) -> None:
 
 
 def sweep(folder: Path) -> None:
-    """Remove earlier generations and unfinished ones. A process that has one mapped can still read it."""
+    """Remove earlier versions and unfinished ones. A process that has one mapped can still read it."""
     for path in set(folder.glob("[0-9]*")) - {active(folder)}:
         shutil.rmtree(path, ignore_errors=True)
 
