@@ -25,7 +25,7 @@ def scores_and_votes(model, data):
     scores = (
         model.score(model.fit(data), Queries.of_users(data.events)).at(cells).reshape(len(data.users), -1)
     )
-    return scores, model.read(data.histories).toarray().astype(np.float64)
+    return scores, model.vote_matrix(data.events).toarray().astype(np.float64)
 
 
 def pruned(weights, k):
@@ -166,7 +166,7 @@ def test_a_model_too_large_for_memory_says_so_and_names_another():
 
 
 @pytest.mark.parametrize(
-    ("model", "missing"), [("sequence", "times"), ("content", "--items"), ("content-ridge", "genres")]
+    ("model", "missing"), [("sequence", "times"), ("content", "items="), ("content-ridge", "genres")]
 )
 def test_a_model_names_what_the_data_lacks(model, missing):
     with pytest.raises(lm.InputError, match=missing):

@@ -110,7 +110,7 @@ def _outline(sample: Dataset, items: pl.DataFrame, values: pl.DataFrame, users: 
 
 def _tally(model: Counting, group: Dataset | None, outline: Dataset, span: slice) -> Arrays:
     check_memory(model, outline)
-    return {} if group is None else model.accumulate(aligned(group, outline).without_unlisted.histories, span)
+    return {} if group is None else model.accumulate(aligned(group, outline).without_unlisted.events, span)
 
 
 def _add(one: Arrays, other: Arrays) -> Arrays:

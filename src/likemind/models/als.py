@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
+from likemind.data.events import Events
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array, Sparse, contiguous, row_range, sparse
 from likemind.kernels.factors import descend
 from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
-from likemind.models.base import Arrays, Evidence, setting
+from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
 from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import Votes, item_evidence
 from likemind.progress import progress
@@ -52,8 +52,21 @@ class ALS(Votes):
     def memory(self, data: Dataset) -> float:
         return 8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)
 
-    def _confidence(self, histories: Histories) -> Array:
-        return self.votes(histories) * np.float32(self.confidence or 0)
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        factors = self.factors or 0
+        n_vectors = len(data.histories) + len(data.items)
+        one_pass = factors * (0.55 * len(data.histories.items) + 0.03 * factors * n_vectors)
+        scoring = 0.015 * n_queries * len(data.items) * factors
+        return super().cost(data, n_queries) + NANOSECOND * (self.iterations * one_pass + scoring)
+
+    def variants(self, data: Dataset) -> list[Model]:
+        """Another rank, with more confidence in all that a user has."""
+        factors = self.factors or 0
+        other_rank = 64 if factors > 128 else min(2 * factors + 64, 256)
+        return [self.with_params(factors=other_rank, emphasis=0.5, confidence=2 * (self.confidence or 0))]
+
+    def _confidence(self, events: Events) -> Array:
+        return self.votes(events) * np.float32(self.confidence or 0)
 
     def _turn(self, gram: Array) -> tuple[Array, Array]:
         """The rotation that makes some factors' Gram matrix diagonal, and that diagonal with the penalty."""
@@ -61,7 +74,7 @@ class ALS(Votes):
         return contiguous(turn), contiguous(np.maximum(spectrum, 0) + self.regularization)
 
     def fit(self, data: Dataset) -> Arrays:
-        by_user = data.histories.matrix(self._confidence(data.histories))
+        by_user = data.histories.matrix(self._confidence(data.events))
         sides = sparse(by_user), sparse(by_user.T.tocsr())
         own = np.zeros((len(data.users), self.factors or 0), np.float32)
         others = np.random.default_rng(self.seed).standard_normal((len(data.items), own.shape[1]), np.float32)
@@ -81,7 +94,7 @@ class ALS(Votes):
         items = contiguous(arrays["items"])
         users = np.zeros((len(histories), items.shape[1]), np.float32)
         descend(
-            weighted(histories, self._confidence(histories)),
+            weighted(histories, self._confidence(queries.events)),
             items,
             contiguous(arrays["diagonal"]),
             SCORING_STEPS,
@@ -91,7 +104,7 @@ class ALS(Votes):
 
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         history = query.histories
-        had, confidence = arrays["items"][history.items], self._confidence(history)[:, None]
+        had, confidence = arrays["items"][history.items], self._confidence(query.events)[:, None]
         system = np.diag(arrays["diagonal"]) + had.T @ (confidence * had)
         return item_evidence(
             history, (1 + confidence) * (had @ np.linalg.solve(system, arrays["items"][items].T))

@@ -1,4 +1,4 @@
-"""The model contract: a model is its settings, a way to fit, and a way to score histories."""
+"""The model contract: a model is its settings, a way to fit, and a way to score a block of queries."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
+from likemind.data.entries import Indices
+from likemind.data.events import Events
 from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.kernels.arrays import Array
@@ -18,35 +19,66 @@ Arrays = dict[str, Any]  # NumPy arrays, SciPy CSR arrays, and further such dict
 
 MODELS: dict[str, type["Model"]] = {}
 
+NANOSECOND = 1e-9  # in units of estimated cost, of which one is about a second on two cores
+COST_PER_ENTRY = 30 * NANOSECOND  # to weigh and transpose the histories, which every model does
+
 
 def setting(default: Any, help: str, *, search: tuple[Any, ...] = (), **limits: Any) -> Any:
-    """Declare a setting for Python, the CLI, tuning and the model file. `search` lists values to try."""
+    """Declare a model's setting, once, for Python, the command line, tuning and the model file.
+
+    Args:
+        default: The value if none is given. None leaves the choice to `Model.defaults`.
+        help: What `likemind models` says of it.
+        search: The values that tuning may try, in ascending order.
+        **limits: Bounds on the value: `ge`, `gt`, `le` or `lt`.
+    """
     return Field(default, description=help, json_schema_extra={"search": list(search)}, **limits)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """One score taken apart: `base` plus a contribution from each of some items, users or genres."""
+    """One score taken apart: `base` plus a contribution from each of some items, users or genres.
+
+    Attributes:
+        by: What contributes.
+        numbers: The number of each item, user or genre that contributes.
+        contributions: What each adds to the score.
+        base: The part of the score that belongs to none of them.
+        columns: Further figures to show, with one element for each number.
+        among: How many neighbors were asked, where users contribute.
+        cited: The liked item that did most, checked by scoring the history without it, or -1.
+    """
 
     by: Literal["items", "users", "genres"]
     numbers: Array
     contributions: Array
     base: float = 0.0
-    columns: dict[str, Array] = field(default_factory=dict)  # further figures, one for each number
-    among: int = 0  # how many neighbors were asked
-    cited: int = -1  # the liked item that did most, checked by scoring the history without it
+    columns: dict[str, Array] = field(default_factory=dict)
+    among: int = 0
+    cited: int = -1
 
 
 class Model(BaseModel):
-    """Subclasses with a `name` are known to the CLI, the model file and the contract tests."""
+    """A model's settings, and how it learns and scores. What it has learned is kept apart, as named arrays.
+
+    A subclass sets `name`, declares its settings with `setting`, and implements `fit` and `score`. It then
+    has filters, fall-backs, tuning and a model file. It sees users and items only as numbers from 0.
+
+    Attributes:
+        name: Its name on the command line and in a model file.
+        predicts: Whether its scores are predicted ratings.
+        personal: Whether its scores depend on the history. If so, an empty history gets the fall-back.
+        new_items: Whether it can score items that nobody has used.
+        by_items: Whether its evidence is a contribution from every entry of the history.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     name: ClassVar[str]
-    predicts: ClassVar[bool] = False  # its scores are ratings
-    personal: ClassVar[bool] = True  # it has nothing to say about an empty history
-    new_items: ClassVar[bool] = False  # it can score items that nobody has used
-    by_items: ClassVar[bool] = False  # its evidence is a contribution from every entry of the history
+    predicts: ClassVar[bool] = False
+    personal: ClassVar[bool] = True
+    new_items: ClassVar[bool] = False
+    by_items: ClassVar[bool] = False
 
     def __init__(self, /, **settings: Any) -> None:
         try:
@@ -71,38 +103,112 @@ class Model(BaseModel):
         return f"{self.name}({given})" if given else self.name
 
     def fit(self, data: Dataset) -> Arrays:
+        """Learn from a data set. Every setting has its value by now.
+
+        Args:
+            data: The training data.
+
+        Returns:
+            All that `score` needs: NumPy arrays and SciPy CSR arrays by name. The model file stores them.
+        """
         raise NotImplementedError
 
+    def refit(self, arrays: Arrays, data: Dataset, earlier_items: Indices) -> Arrays:
+        """Learn from newer data, reusing an earlier fit where that saves work. By default it is `fit`.
+
+        Args:
+            arrays: What the earlier fit gave. They may still be serving, and must not be changed.
+            data: All of the training data, old and new. Its users and items are numbered afresh.
+            earlier_items: For each item of `data`, its number in `arrays`, or -1 if it had none.
+
+        Returns:
+            As `fit` does.
+        """
+        return self.fit(data)
+
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        """Score every item for a block of queries. Several threads may call this at once.
+
+        Args:
+            arrays: What `fit` gave.
+            queries: One row a list. The histories hold only items that the model knows.
+
+        Returns:
+            Scores that are worked out on demand, such as the two sides of a product. Higher is better.
+        """
         raise NotImplementedError
 
     def predict(self, arrays: Arrays, queries: Queries, wanted: Cells) -> Array:
-        """Ratings, or -inf where there is no opinion."""
+        """Predict ratings. By default they are the scores, if the model `predicts`.
+
+        Args:
+            arrays: What `fit` gave.
+            queries: One row a user.
+            wanted: The items to predict for each row.
+
+        Returns:
+            A rating for each wanted cell, or -inf where the model has no opinion.
+        """
         if self.predicts:
             return self.score(arrays, queries).at(wanted)
         return np.full(len(wanted.columns), -np.inf, np.float32)
 
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
-        """Take apart one history's score for each item. By default nothing in it is personal."""
+        """Take one query's scores apart. By default the whole score is the base.
+
+        Args:
+            arrays: What `fit` gave.
+            query: A block of one row.
+            items: The numbers of the items to explain.
+
+        Returns:
+            For each item, evidence that adds up to its score.
+        """
         scores = self.score(arrays, query).at(Cells.repeated(items, 1))
         return [Evidence("items", np.empty(0, np.int32), np.empty(0), float(score)) for score in scores]
+
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        """Choose values, by name, for the settings whose default is None. Given values take precedence."""
+        return {}
+
+    def missing_requirement(self, data: Dataset) -> str | None:
+        """What the model needs and the data lacks, to follow "NAME needs", or None if it can be fitted."""
+        return None
+
+    def memory(self, data: Dataset) -> float:
+        """Estimate the bytes that `fit` needs, beyond a few copies of the data. The defaults are resolved."""
+        return 0
+
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        """Estimate the work of one fit and of scoring some queries. The defaults are resolved.
+
+        Tuning spends its budget by this estimate and never by the clock, so that its choices repeat.
+
+        Args:
+            data: The training data.
+            n_queries: How many of its users will be scored.
+
+        Returns:
+            The cost, in units of about a second on two cores.
+        """
+        return COST_PER_ENTRY * len(data.histories.items)
+
+    def variants(self, data: Dataset) -> list["Model"]:
+        """Other settings of this tuned model that are weaker alone, but would tell a blend something new."""
+        return []
+
+    def idle_settings(self, data: Dataset) -> set[str]:
+        """The names of the settings that change nothing on this data. Tuning skips them."""
+        return set()
 
     def resolve_defaults(self, data: Dataset) -> Self:
         """This model with each setting that is None chosen from the data."""
         unset = {key: value for key, value in self.defaults(data).items() if getattr(self, key) is None}
         return self.with_params(**unset) if unset else self
 
-    def defaults(self, data: Dataset) -> dict[str, Any]:
-        """Values for the settings that follow the data."""
-        return {}
-
-    def memory(self, data: Dataset) -> float:
-        """Roughly how many bytes fitting needs, beyond a few copies of the data."""
-        return 0
-
-    def missing_requirement(self, data: Dataset) -> str | None:
-        """What this model needs that the data does not have."""
-        return None
+    def with_params(self, **changes: Any) -> Self:
+        """This model with some settings changed."""
+        return type(self)(**dict(self) | changes)
 
     @classmethod
     def search_space(cls) -> dict[str, list[Any]]:
@@ -114,35 +220,46 @@ class Model(BaseModel):
         """Plain data from which `get_model` makes this model again."""
         return {"model": self.name, **self.model_dump(mode="json")}
 
-    def with_params(self, **changes: Any) -> Self:
-        return type(self)(**dict(self) | changes)
-
 
 class Counting(Model):
-    """A model that needs only sums over users, so that groups of users can be tallied apart."""
+    """A model that needs only sums over users, so that groups of users can be counted on separate workers."""
 
-    def accumulate(self, histories: Histories, span: slice) -> Arrays:
-        """What these users add, for a span of the items."""
+    def accumulate(self, events: Events, span: slice) -> Arrays:
+        """Count what a group of users contributes.
+
+        Args:
+            events: The group's log, with the items numbered as in the whole data.
+            span: The items whose rows of the fitted arrays are being made.
+
+        Returns:
+            Sums by name, which are added to those of the other groups.
+        """
         raise NotImplementedError
 
-    def finalize(self, tally: Arrays, span: slice) -> Arrays:
-        """The fitted arrays' rows for that span, from all users' tallies added up."""
+    def finalize(self, sums: Arrays, span: slice) -> Arrays:
+        """Turn all users' sums, which may be overwritten, into the fitted arrays' rows for that span."""
         raise NotImplementedError
 
     def spans(self, data: Dataset) -> list[slice]:
+        """Cut the items into spans whose sums fit in memory."""
         return [slice(0, len(data.items))]
 
     def fit(self, data: Dataset) -> Arrays:
         whole = slice(0, len(data.items))
-        return self.finalize(self.accumulate(data.histories, whole), whole)
+        return self.finalize(self.accumulate(data.events, whole), whole)
 
 
 def get_model(model: Model | str, **settings: object) -> Model:
-    """The model of this name. One that is already a model passes through."""
+    """Make a model by name.
+
+    Args:
+        model: A name such as "ease". What is already a model passes through.
+        **settings: Values for its settings.
+    """
     if isinstance(model, Model):
         return model
     model = getattr(model, "name", model)  # a class where its instance was meant
-    kind = MODELS.get(str(model).strip().lower().replace("_", "-"))
-    if kind is None:
+    model_class = MODELS.get(str(model).strip().lower().replace("_", "-"))
+    if model_class is None:
         raise InputError(f"There is no model {model!r}. The models: {', '.join(sorted(MODELS))}.")
-    return kind(**settings)
+    return model_class(**settings)

@@ -9,7 +9,7 @@ from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array, contiguous, sparse
 from likemind.kernels.pool import serial_blas
-from likemind.models.base import Arrays, Evidence, Model, setting
+from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
 from likemind.models.core.gibbs import Side, with_one
 from likemind.models.core.linalg import inverse_power, randomized_svd, regress, times_dense
 from likemind.models.core.scores import Factors, Scores, weighted
@@ -43,6 +43,11 @@ class BayesMF(Model):
     def memory(self, data: Dataset) -> float:
         width = (self.factors or 0) + 2
         return 8.0 * (len(data.users) * (3 * width + self.hints) + len(data.items) * width * self.draws)
+
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        n_vectors = len(data.histories) + len(data.items)
+        one_sweep = ((self.factors or 0) + 8) ** 2 * (0.06 * len(data.histories.items) + 4 * n_vectors)
+        return super().cost(data, n_queries) + NANOSECOND * self.sweeps * one_sweep
 
     def fit(self, data: Dataset) -> Arrays:
         rated = data.histories.keep(data.histories.used)

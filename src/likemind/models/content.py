@@ -4,6 +4,7 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.queries import Queries
+from likemind.errors import option
 from likemind.kernels.arrays import Array, sparse
 from likemind.models.base import Arrays, Evidence
 from likemind.models.core.linalg import tfidf
@@ -18,7 +19,9 @@ class Content(Votes):
     new_items = True
 
     def missing_requirement(self, data: Dataset) -> str | None:
-        return None if data.texts.described else "genres, tags or text: give a table of items with --items"
+        if not data.texts.described:
+            return f"genres, tags or text. Give a table of items with {option('items')}"
+        return super().missing_requirement(data)
 
     def fit(self, data: Dataset) -> Arrays:
         terms = data.texts.terms.matrix
@@ -28,11 +31,10 @@ class Content(Votes):
         return {"vectors": vectors, "holders": vectors.T.tocsr()}
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        histories = queries.histories
-        profiles = self.read(histories) @ arrays["vectors"]
+        profiles = self.vote_matrix(queries.events) @ arrays["vectors"]
         return SparseProduct(sparse(profiles), arrays["holders"])
 
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         history = query.histories
         cosines = (arrays["vectors"][history.items] @ arrays["vectors"][items].T).toarray()
-        return item_evidence(history, self.votes(history)[:, None] * cosines)
+        return item_evidence(history, self.votes(query.events)[:, None] * cosines)

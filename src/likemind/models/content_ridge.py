@@ -5,6 +5,7 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
+from likemind.errors import option
 from likemind.kernels.arrays import Array, contiguous, unsigned
 from likemind.models.base import Arrays, Evidence, Model, setting
 from likemind.models.core.linalg import regress, tfidf
@@ -29,7 +30,7 @@ class ContentRidge(Model):
         genres = len(data.catalog.genres.names)
         if genres > MOST_GENRES:
             return f"at most {MOST_GENRES} genres, not {genres:,}; the model content takes any number"
-        return None if genres else "genres: give a table of items with --items"
+        return None if genres else f"genres. Give a table of items with {option('items')}"
 
     def fit(self, data: Dataset) -> Arrays:
         """Items with the same genres share a profile, so that their scores tie exactly."""

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
+from likemind.data.events import Events
 from likemind.errors import InputError
 from likemind.kernels.arrays import contiguous
-from likemind.models.base import Arrays, Counting, setting
+from likemind.models.base import NANOSECOND, Arrays, Counting, Model, setting
 from likemind.models.core import gram
 from likemind.models.core.linalg import inverse_power, scaled
-from likemind.models.core.weighting import ItemWeights
+from likemind.models.core.weighting import ItemWeights, item_pairs_cost
 
 
 class EASE(ItemWeights, Counting):
@@ -44,9 +44,23 @@ class EASE(ItemWeights, Counting):
     def memory(self, data: Dataset) -> float:
         return 4.2 * min(self.items or 0, len(data.items)) ** 2
 
-    def accumulate(self, histories: Histories, span: slice) -> Arrays:
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        inverting = 0.01 * NANOSECOND * min(self.items or 0, len(data.items)) ** 3
+        return super().cost(data, n_queries) + item_pairs_cost(data) + inverting
+
+    def variants(self, data: Dataset) -> list[Model]:
+        """One that reads only what a user has, and for ratings one that reads only what they loved."""
+        if data.scale.low == data.scale.high:
+            return []
+        unweighted = self.with_params(emphasis=0, dropout=0.25)
+        return (
+            [unweighted, self.with_params(emphasis=3)] if data.scale.feedback == "ratings" else [unweighted]
+        )
+
+    def accumulate(self, events: Events, span: slice) -> Arrays:
+        histories = events.histories
         width, lengths = min(self.items or 0, histories.n_items), histories.lengths
-        votes = scaled(self.read(histories), rows=inverse_power(lengths, self.user_spread / 2))
+        votes = scaled(self.vote_matrix(events), rows=inverse_power(lengths, self.user_spread / 2))
         votes = votes[:, :width] if width < histories.n_items else votes
         pairs = np.zeros((width, width), np.float32)
         gram.add_products(pairs, votes, votes)
@@ -58,11 +72,11 @@ class EASE(ItemWeights, Counting):
             "log_lengths": (np.log(np.maximum(lengths, 1)) * lengths).sum(),
         }
 
-    def finalize(self, tally: Arrays, span: slice) -> Arrays:
-        weights, usual = contiguous(tally["pairs"]), np.exp(tally["log_lengths"] / max(tally["entries"], 1))
+    def finalize(self, sums: Arrays, span: slice) -> Arrays:
+        weights, usual = contiguous(sums["pairs"]), np.exp(sums["log_lengths"] / max(sums["entries"], 1))
         penalties = self.regularization / usual**self.user_spread + self.dropout * weights.diagonal()
         try:
-            gram.invert(weights, penalties, tally["audience"])
+            gram.invert(weights, penalties, sums["audience"])
         except np.linalg.LinAlgError:
             raise InputError("ease needs a larger regularization for this data.") from None
         gram.mirror(weights, -1 / weights.diagonal())

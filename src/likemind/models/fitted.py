@@ -29,11 +29,19 @@ class FittedModel:
 
     @classmethod
     def of(cls, model: Model, data: Dataset) -> "FittedModel":
-        if missing := model.missing_requirement(data):
-            raise InputError(f"{model.name} needs {missing}.")
+        _check_requirements(model, data)
         model = model.resolve_defaults(data)
         check_memory(model, data)
         return cls.from_arrays(model, model.fit(data.without_unlisted), data)
+
+    def refit(self, data: Dataset, earlier: Dataset) -> "FittedModel":
+        """Fit the same settings on newer data, reusing what the model can of this fit, made on `earlier`."""
+        _check_requirements(self.model, data)
+        check_memory(self.model, data)
+        earlier_items = earlier.items.find(data.items.text)
+        earlier_items[~self.knows(earlier_items)] = -1
+        arrays = self.model.refit(self.arrays, data.without_unlisted, earlier_items)
+        return self.from_arrays(self.model, arrays, data)
 
     @classmethod
     def from_arrays(cls, model: Model, arrays: Arrays, data: Dataset) -> "FittedModel":
@@ -119,6 +127,11 @@ class FittedModel:
         scores = self.model.score(self.arrays, without).at(wanted).reshape(len(gone), -1)
         lower: Mask = scores[row[1:], np.arange(len(items))] < scores[0]
         return lower
+
+
+def _check_requirements(model: Model, data: Dataset) -> None:
+    if missing := model.missing_requirement(data):
+        raise InputError(f"{model.name} needs {missing}.")
 
 
 def check_memory(model: Model, data: Dataset) -> None:

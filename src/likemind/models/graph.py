@@ -5,7 +5,7 @@ from typing import Any
 from likemind.data.dataset import Dataset
 from likemind.models.base import Arrays, setting
 from likemind.models.core.linalg import inverse_power, scaled, strongest_products
-from likemind.models.core.weighting import ItemWeights
+from likemind.models.core.weighting import ItemWeights, item_pairs_cost
 
 
 class Graph(ItemWeights):
@@ -34,8 +34,11 @@ class Graph(ItemWeights):
         """The longer the histories, the more walks pile up on popular items."""
         return super().defaults(data) | {"popularity_penalty": 0.3 if data.mean_history_length < 50 else 0.55}
 
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        return super().cost(data, n_queries) + item_pairs_cost(data)
+
     def fit(self, data: Dataset) -> Arrays:
-        votes = self.read(data.histories)
+        votes = self.vote_matrix(data.events)
         users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
         left = scaled(votes.T.tocsr(), rows=inverse_power(items, self.item_spread))
         right = scaled(

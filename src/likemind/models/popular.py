@@ -3,7 +3,7 @@
 import numpy as np
 
 from likemind.data.cells import Cells
-from likemind.data.histories import Histories
+from likemind.data.events import Events
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array
 from likemind.models.base import Arrays, Counting, setting
@@ -23,7 +23,8 @@ class Popular(Counting):
 
     damping: float = setting(5, "Imaginary average ratings added to each mean", ge=0, search=(2, 5, 10, 25))
 
-    def accumulate(self, histories: Histories, span: slice) -> Arrays:
+    def accumulate(self, events: Events, span: slice) -> Arrays:
+        histories = events.histories
         rated = histories.keep(histories.used)
         fans = rated.per_item(rated.liked) if rated.scale.feedback == "ratings" else None
         counts = np.bincount(rated.items, minlength=rated.n_items)
@@ -33,10 +34,10 @@ class Popular(Counting):
             "fans": counts if fans is None else fans,
         }
 
-    def finalize(self, tally: Arrays, span: slice) -> Arrays:
-        counts, sums, fans = tally["counts"], tally["sums"], tally["fans"].astype(np.float32)
-        mean = sums.sum() / max(counts.sum(), 1)
-        biases = (sums - mean * counts) / np.maximum(counts + self.damping, 1)
+    def finalize(self, sums: Arrays, span: slice) -> Arrays:
+        counts, rating_sums, fans = sums["counts"], sums["sums"], sums["fans"].astype(np.float32)
+        mean = rating_sums.sum() / max(counts.sum(), 1)
+        biases = (rating_sums - mean * counts) / np.maximum(counts + self.damping, 1)
         order = np.argsort(-fans, kind="stable").astype(np.int32)
         return {"fans": fans, "order": order, "means": np.append(biases, 0) + mean}
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
+from likemind.data.events import Events
 from likemind.kernels.arrays import Array, unsigned
-from likemind.models.base import Arrays, setting
+from likemind.models.base import NANOSECOND, Arrays, Model, setting
 from likemind.models.core.linalg import inverse_power, strongest_links
 from likemind.models.core.scores import SparseProduct
 from likemind.models.core.weighting import ItemWeights, Votes
@@ -34,9 +34,20 @@ class Sequence(ItemWeights):
     def missing_requirement(self, data: Dataset) -> str | None:
         return "a column of times" if data.histories.times is None else None
 
-    def votes(self, histories: Histories) -> Array:
-        fading: Array = (1 + histories.ages) ** np.float32(-self.recency)
-        return super().votes(histories) * fading
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        return super().cost(data, n_queries) + 25 * NANOSECOND * self.window * len(data.histories.items)
+
+    def variants(self, data: Dataset) -> list[Model]:
+        """The very next step, the near ones in both directions, and the long run."""
+        return [
+            self.with_params(window=3, recency=3, backward=0),
+            self.with_params(window=5, recency=2, backward=1),
+            self.with_params(window=40, recency=0.5, backward=1, popularity_penalty=0.4),
+        ]
+
+    def votes(self, events: Events) -> Array:
+        fading: Array = (1 + events.histories.ages) ** np.float32(-self.recency)
+        return super().votes(events) * fading
 
     def fit(self, data: Dataset) -> Arrays:
         histories = data.histories
@@ -44,7 +55,7 @@ class Sequence(ItemWeights):
         jitter = np.random.default_rng(0).random(len(histories.items))
         line = np.argsort(histories.indptr[histories.rows + 1] - histories.ages + 0.25 * jitter - 0.5)
         items, ages, rows = histories.items[line], histories.ages[line], histories.rows
-        votes = Votes.votes(self, histories)[line]
+        votes = Votes.votes(self, data.events)[line]
         arriving = (
             votes * inverse_power(data.popularity + 5.0, self.popularity_penalty).astype(np.float32)[items]
         )

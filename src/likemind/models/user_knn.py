@@ -11,7 +11,7 @@ from likemind.kernels import products
 from likemind.kernels.arrays import Array, Sparse, sparse
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
-from likemind.models.base import Arrays, Evidence, setting
+from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
 from likemind.models.core.linalg import inverse_power, scaled, squared_norms
 from likemind.models.core.neighbors import Neighbors, nearest
 from likemind.models.core.scores import Scores, SparseProduct, Top, weighted
@@ -39,8 +39,13 @@ class UserKNN(Neighbors, Votes):
         """Long histories all overlap somewhat, so they must be told apart more sharply."""
         return super().defaults(data) | {"sharpness": 3 if data.mean_history_length > 50 else 2}
 
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        overlaps_per_user = np.square(data.popularity, dtype=np.float64).sum() / len(data.histories)
+        searching = 0.4 * n_queries * min(float(overlaps_per_user), 1e6)
+        return super().cost(data, n_queries) + NANOSECOND * searching
+
     def fit(self, data: Dataset) -> Arrays:
-        votes = self.read(data.histories)
+        votes = self.vote_matrix(data.events)
         unit = inverse_power(squared_norms(votes), 0.5) * (data.histories.lengths > 1)
         audiences = scaled(votes, rows=unit).T.tocsr()
         audiences.eliminate_zeros()
@@ -49,7 +54,7 @@ class UserKNN(Neighbors, Votes):
     def neighbors(self, arrays: Arrays, queries: Queries) -> tuple[Top, Array]:
         """Each history's neighbors with their cosines, and the history's own length."""
         histories = queries.histories
-        votes, nobody = weighted(histories, self.votes(histories)), Cells.empty(len(histories))
+        votes, nobody = weighted(histories, self.votes(queries.events)), Cells.empty(len(histories))
         searched = self.k + 1 if self.exact else round(CANDIDATES * self.k) + 5
         users, overlaps = nearest(
             votes, arrays["audiences"], queries.erased_users, searched, nobody, ordered=bool(self.exact)

@@ -32,7 +32,7 @@ class Likeness:
 
     @cached_property
     def _votes(self) -> csr_array:
-        return READING.read(self.data.histories)
+        return READING.vote_matrix(self.data.events)
 
     @cached_property
     def _audiences(self) -> csr_array:
@@ -68,7 +68,7 @@ class Likeness:
 
     def users(self, query: Queries, n: int) -> pl.DataFrame:
         history = query.histories
-        votes = READING.votes(history)
+        votes = READING.votes(query.events)
         unit = weighted(history, votes / max(float(np.linalg.norm(votes)), 1e-20))
         top = nearest(unit, self._unit_users, query.erased_users, n, Cells.from_table(query.users[:, None]))
         numbers, scores = (table[top.numbers >= 0] for table in top)

@@ -17,7 +17,7 @@ from likemind.models.blend.model import Examples
 from likemind.models.fitted import FittedModel
 from likemind.progress import log, progress
 from likemind.recommender import Recommender
-from likemind.tuning.budget import BUDGETS, Budget, contenders, raters, supporters, work
+from likemind.tuning.budget import BUDGETS, Budget, contenders, estimated_cost, raters, supporters
 from likemind.tuning.search import N, Tuned, Validator, wins
 
 FEWEST_USERS = 10  # held out, for any choice to rest on
@@ -43,7 +43,7 @@ def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Rec
         best, examples = tuned[0], []
         if len(first.queries) >= FEWEST_TO_BLEND:
             blend = _blend_of([one.model for one in tuned], learned, budget, auto.seed)
-            heaviest = max(work(member, learned, budget.users) for member in blend.members)
+            heaviest = max(estimated_cost(member, learned, budget.users) for member in blend.members)
             wanted = -(-budget.finds // int(first.targets.liked.sum()))
             count = min(wanted, max(1, int(budget.work / heaviest)))
             examples = list(executor(Blend.examples, blend, chain([first], islice(held, count - 1))))

@@ -19,7 +19,6 @@ from likemind.models import (
     Spectral,
     UserKNN,
 )
-from likemind.models.core.weighting import Votes
 
 WELL_COVERED = 0.97  # of all use: ease need not go further down the catalog
 BARELY_COVERED = 0.5  # and with less it is not worth fitting
@@ -44,32 +43,9 @@ BUDGETS = {
 }
 
 
-def work(model: Model, data: Dataset, users: int) -> float:
-    """Of one fit, and of scoring so many users."""
-    model, histories = model.resolve_defaults(data), data.histories
-    entries, items, users = len(histories.items), len(data.items), min(users, len(histories))
-    nanoseconds = 30.0 * entries
-    if isinstance(model, EASE | Graph | ItemKNN):
-        nanoseconds += 0.5 * np.square(histories.lengths, dtype=np.float64).sum() + 5000 * items
-    if isinstance(model, EASE):
-        nanoseconds += 0.01 * min(model.items or items, items) ** 3
-    if isinstance(model, ALS):
-        factors = model.factors or 0
-        nanoseconds += (
-            model.iterations * factors * (0.55 * entries + 0.03 * factors * (len(histories) + items))
-        )
-        nanoseconds += 0.015 * users * items * factors
-    if isinstance(model, BayesMF):
-        size = (model.factors or 0) + 8
-        nanoseconds += model.sweeps * size**2 * (0.06 * entries + 4 * (len(histories) + items))
-    if isinstance(model, Spectral):
-        nanoseconds += (model.factors or 0) * (2 * entries + 0.4 * (model.factors or 0) * items)
-    if isinstance(model, UserKNN):
-        meetings = np.square(data.popularity, dtype=np.float64).sum() / len(histories)
-        nanoseconds += 0.4 * users * min(meetings, 1e6)
-    if isinstance(model, Sequence):
-        nanoseconds += 25 * model.window * entries
-    return float(nanoseconds / 1e9)
+def estimated_cost(model: Model, data: Dataset, n_queries: int) -> float:
+    """Of one fit, and of scoring so many of the data's users."""
+    return model.resolve_defaults(data).cost(data, min(n_queries, len(data.histories)))
 
 
 def contenders(data: Dataset, budget: Budget, by_time: bool) -> list[Model]:
@@ -84,25 +60,9 @@ def contenders(data: Dataset, budget: Budget, by_time: bool) -> list[Model]:
 def supporters(tuned: list[Model], data: Dataset, budget: Budget) -> list[Model]:
     """Other readings of the data, which are weaker alone but tell the blend something new."""
     models: list[Model] = [ItemKNN(k=10, popularity_penalty=0.5)]
-    varied = data.scale.low < data.scale.high
     for model in tuned:
-        if isinstance(model, EASE) and varied:
-            models += [model.with_params(emphasis=0, dropout=0.25), model.with_params(emphasis=3)][
-                : 1 + (data.scale.feedback == "ratings")
-            ]
-        if isinstance(model, ALS):
-            factors = model.factors or 0
-            other = 64 if factors > 128 else min(2 * factors + 64, 256)
-            models.append(
-                model.with_params(factors=other, emphasis=0.5, confidence=2 * (model.confidence or 0))
-            )
-        if isinstance(model, Sequence):
-            models += [
-                model.with_params(window=3, recency=3, backward=0),
-                model.with_params(window=5, recency=2, backward=1),
-                model.with_params(window=40, recency=0.5, backward=1, popularity_penalty=0.4),
-            ]
-    if not any(isinstance(model, EASE) for model in tuned):
+        models += model.variants(data)
+    if all(model.name != EASE.name for model in tuned):
         # The catalog is too flat for one dense inverse, so other models must share its work.
         models += [Spectral(), EASE(items=budget.dense_items)]
         models += [Graph(k=200, sharpness=2.5), Graph(sharpness=0.4)]
@@ -132,15 +92,11 @@ def affordable(models: list[Model], data: Dataset, budget: Budget) -> list[Model
         model
         for model in models
         if not model.missing_requirement(data)
-        and work(model, data, budget.users) <= budget.work
+        and estimated_cost(model, data, budget.users) <= budget.work
         and model.resolve_defaults(data).memory(data) < free / 2
     ]
 
 
 def fixed_settings(data: Dataset, model: Model) -> set[str]:
     """Settings that were given, or that this data makes idle."""
-    fixed = set(model.model_fields_set)
-    if isinstance(model, Votes):
-        fixed |= {"emphasis"} if data.scale.low == data.scale.high else set()
-        fixed |= {"owned"} if data.histories.used.all() else set()
-    return fixed
+    return model.model_fields_set | model.idle_settings(data)

@@ -11,7 +11,7 @@ from likemind.kernels.arrays import Array
 from likemind.models import Model, Popular
 from likemind.models.fitted import FittedModel
 from likemind.recommender import Filters, Recommender, UserQueries
-from likemind.tuning.budget import Budget, fixed_settings, work
+from likemind.tuning.budget import Budget, estimated_cost, fixed_settings
 
 N = 10
 CAUTION = 0.5  # standard errors by which a change must win, so that noise does not steer
@@ -70,7 +70,7 @@ def tune(model: Model, held: Round, measure: Callable[[Model], Array], budget: B
                 before = best.model
                 for value in (v for v in grid[::direction] if (v - getattr(before, name)) * direction > 0):
                     other = best.model.with_params(**{name: value})
-                    cost = work(other, held.train, budget.users)
+                    cost = estimated_cost(other, held.train, budget.users)
                     if other in tried or len(tried) >= budget.trials or spent + cost > budget.work:
                         break
                     tried.add(other)

@@ -7,14 +7,19 @@ from scipy.sparse import csr_array, issparse
 
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
+from likemind.data.entries import DAY
+from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array, Sparse, contiguous, unsigned
-from likemind.models.base import Arrays, Evidence, Model, setting
+from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
 from likemind.models.core.scores import DenseProduct, Scores, SparseProduct, weighted
 
-LOWEST = 0.25  # the lowest rating or amount still shows interest
-RELATIVE = 0.75  # at 1, a lone disliked item would count as much as a lone liked one
+LOWEST_POSITION = 0.25  # added to a value's place on the scale: the lowest amount still shows interest
+RELATIVE = 0.75  # how far values count against the user's own; at 1, a lone 3 stars would equal a lone 5
+FADED = 0.1  # what is left of a vote long after its half-life: old entries still say something of taste
+COST_PER_PAIR = 0.5 * NANOSECOND  # of items in one history, in a product of the votes with themselves
+COST_PER_ITEM = 5000 * NANOSECOND  # to select an item's links from that product
 
 
 class Votes(Model):
@@ -32,43 +37,99 @@ class Votes(Model):
     owned: float = setting(
         0.25, "What an owned but unused item counts for", ge=0, le=1, search=(0.05, 0.1, 0.25, 0.5)
     )
+    half_life: float | None = setting(
+        0, "Days before a user's latest entry at which an event counts half; 0 is no fading", ge=0
+    )
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         return {"emphasis": 1.5 if data.scale.feedback == "ratings" else 0.5}
 
-    def votes(self, histories: Histories) -> Array:
-        """One weight an entry, of about 1. A value counts mostly by how it compares with the user's own."""
-        scale, used = histories.scale, histories.used
+    def missing_requirement(self, data: Dataset) -> str | None:
+        return "a column of times for its half_life" if self.half_life and data.events.times is None else None
+
+    def idle_settings(self, data: Dataset) -> set[str]:
+        idle = {
+            "emphasis": data.scale.low == data.scale.high,
+            "owned": not data.histories.only_owned.any(),
+            "half_life": data.events.times is None,
+        }
+        return {name for name, is_idle in idle.items() if is_idle}
+
+    def votes(self, events: Events) -> Array:
+        """One weight, of about 1, for each entry of `events.histories`."""
+        votes = self._votes_by_value(events.histories)
+        if self.half_life and events.times is not None:
+            votes *= recency_weights(events, self.half_life)
+        return votes
+
+    def vote_matrix(self, events: Events) -> csr_array:
+        """The votes, as a sparse matrix of rows by items."""
+        return events.histories.matrix(self.votes(events))
+
+    def _votes_by_value(self, histories: Histories) -> Array:
+        """A value counts mostly by how it compares with the user's other values."""
+        scale = histories.scale
+        used = histories.used
         if scale.low == scale.high or not self.emphasis:
             return np.where(used, np.float32(1), np.float32(self.owned) * histories.only_owned)
-        votes = ((LOWEST + histories.positions) / np.float32(LOWEST + scale.typical_position)) ** np.float32(
-            self.emphasis
-        )
-        counts: Array = histories.lengths
-        if not (everything_used := used.all()):
-            votes, counts = votes * used, histories.per_row(used)
-        usual = np.maximum(histories.per_row(votes) / np.maximum(counts, 1), 1e-9)
-        votes *= np.repeat((usual**-RELATIVE).astype(np.float32), histories.lengths)
-        return (
-            votes if everything_used else np.where(used, votes, np.float32(self.owned) * histories.only_owned)
-        )
+        typical = np.float32(LOWEST_POSITION + scale.typical_position)
+        votes: Array = ((LOWEST_POSITION + histories.positions) / typical) ** np.float32(self.emphasis)
+        all_used = used.all()
+        if not all_used:
+            votes *= used
+        n_used = histories.lengths if all_used else histories.per_row(used)
+        mean_votes = np.maximum(histories.per_row(votes) / np.maximum(n_used, 1), 1e-9)
+        votes *= np.repeat((mean_votes**-RELATIVE).astype(np.float32), histories.lengths)
+        if not all_used:
+            votes[histories.only_owned] = self.owned
+        return votes
 
-    def read(self, histories: Histories) -> csr_array:
-        return histories.matrix(self.votes(histories))
+
+def recency_weights(events: Events, half_life: float) -> Array:
+    """A factor for each entry of `events.histories`: 1 for a row's latest entry, and down to `FADED`.
+
+    Each purchase or play of a pair counts 1, halved for every `half_life` days by which it precedes the
+    row's latest entry. Their sum is damped above 1, so that a weekly habit does not drown all else.
+    """
+    histories = events.histories
+    assert histories.times is not None
+    assert events.times is not None
+    filled = histories.lengths > 0
+    latest = np.zeros(len(histories), np.int64)
+    latest[filled] = np.maximum.reduceat(histories.times, histories.indptr[:-1][filled])
+
+    def decayed(times: Array, rows: Array) -> Array:
+        days = np.maximum(latest[rows] / DAY - times / DAY, 0)
+        weights: Array = np.exp2(-days / half_life)
+        return weights
+
+    counts = decayed(histories.times, histories.rows)
+    if events.kinds is not None and events.scale.feedback != "ratings":
+        uses = events.of_kind(Kind.USE) & (events.history_entries >= 0)
+        each_use = decayed(events.times[uses], events.rows[uses])
+        counts = np.maximum(counts, np.bincount(events.history_entries[uses], each_use, len(counts)))
+        counts = np.minimum(counts, 1) + np.log(np.maximum(counts, 1))
+    weights: Array = (FADED + (1 - FADED) * counts).astype(np.float32)
+    return weights
+
+
+def item_pairs_cost(data: Dataset) -> float:
+    """The estimated cost of going through all pairs of items that share a user."""
+    pairs = np.square(data.histories.lengths, dtype=np.float64).sum()
+    return float(COST_PER_PAIR * pairs + COST_PER_ITEM * len(data.items))
 
 
 class ItemWeights(Votes):
     """Scores are `votes @ arrays["weights"]`. Dense weights may cover only the first, most used items."""
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        histories = queries.histories
-        return product(weighted(histories, self.votes(histories)), arrays["weights"])
+        return product(weighted(queries.histories, self.votes(queries.events)), arrays["weights"])
 
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         """Each entry is scored as a history of its own."""
         history = query.histories
         count = len(history.items)
-        _, columns, votes = weighted(history, self.votes(history))
+        _, columns, votes = weighted(history, self.votes(query.events))
         apart = product((unsigned(np.arange(count + 1)), columns, votes), arrays["weights"])
         return item_evidence(history, apart.at(Cells.repeated(items, count)).reshape(count, len(items)))
 
