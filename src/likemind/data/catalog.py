@@ -22,6 +22,8 @@ SCHEMA = pl.Schema(
         "appid": pl.String(),
     }
 )
+PRICE = "price"  # the property that a shop's log gives each item
+RESERVED_NAMES = frozenset({*SCHEMA, "id"})  # a model file keeps the ids as a column of the table
 
 
 class Labels(NamedTuple):
@@ -33,30 +35,49 @@ class Labels(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
-    """One row an item, in the order of the item numbers. What is unknown is null."""
+    """What is known about the items.
+
+    Attributes:
+        table: One row an item, in the order of the item numbers. What is unknown is null. The columns are
+            those of `SCHEMA`, and then the `properties`.
+    """
 
     table: pl.DataFrame
 
     @classmethod
     def blank(cls, n_items: int) -> "Catalog":
+        """A catalog that knows nothing of its items."""
         return cls(pl.DataFrame(schema=SCHEMA).clear(n_items))
 
+    @property
+    def properties(self) -> list[str]:
+        """The names of the further columns, such as price and stock, as the item table wrote them.
+
+        Their types are Int64, Float64, Boolean, Date, Datetime (microseconds, UTC), String or List(String).
+        No two names differ only in case, and none is among `RESERVED_NAMES`.
+        """
+        return self.table.columns[len(SCHEMA) :]
+
     def take(self, items: NDArray[np.integer]) -> "Catalog":
+        """The rows of these items, in their order."""
         return Catalog(self.table[items])
 
     def padded(self, n_items: int) -> pl.DataFrame:
         """The table, with blank rows for further items."""
-        return pl.concat([self.table, Catalog.blank(n_items - self.table.height).table])
+        return pl.concat([self.table, self.table.clear(n_items - self.table.height)])
 
     def has(self, column: str) -> bool:
+        """Whether this column is known for any item."""
         return self.table[column].null_count() < self.table.height
 
     @property
     def described(self) -> bool:
+        """Whether there are any words to tell items apart by."""
         return any(map(self.has, ("title", "genres", "tags", "description")))
 
     @cached_property
     def genres(self) -> Labels:
+        """Which item has which genre."""
         return self._labels(pl.col("genres"))
 
     @cached_property

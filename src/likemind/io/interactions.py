@@ -9,16 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from likemind.data.catalog import PRICE
 from likemind.data.dataset import Dataset
 from likemind.data.ids import Ids, number
 from likemind.data.sorting import Rows
 from likemind.errors import InputError
 from likemind.io.infer import cells
 from likemind.io.infer.feedback import Meaning, interpret
+from likemind.io.infer.labels import labels
 from likemind.io.infer.names import key
+from likemind.io.infer.properties import typed
 from likemind.io.infer.roles import Roles
 from likemind.io.infer.times import read_times
-from likemind.io.items import labels
 from likemind.io.options import ReadOptions
 from likemind.io.table import Table
 from likemind.io.tidy import fill_times
@@ -70,6 +72,8 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     times = fill_times(frame["time"]) if "time" in frame else None
     rows = Rows(user.to_numpy(), item.to_numpy(), values, times)
     described = _describe(table, [frame[c] for c in ("title", "genres") if c in frame], rows.items)
+    if PRICE in frame:
+        described[PRICE] = _latest_prices(frame[PRICE], rows, len(items))
     return Interactions(users, items, rows, meaning, described, set_aside)
 
 
@@ -106,6 +110,8 @@ def _clean(table: Table, cell: pl.Series, column: str, options: ReadOptions) -> 
         return _ids(table, cell, column)
     if role == "value":
         return cells.numbers(table, cell, options)
+    if role == PRICE:
+        return typed(table, cell, table.names[column], options).cast(pl.Float64, strict=False)
     if role == "time":
         return read_times(table, _with_clock(table, column, cell), options)
     return table.text(cell).str.to_lowercase() if role == "event" else cell
@@ -196,3 +202,13 @@ def _describe(table: Table, columns: list[pl.Series], items: NDArray[np.integer]
             every = pl.DataFrame({"item": np.arange(n_items, dtype=np.int32)})
             described[column.name] = every.join(best, on="item", how="left", maintain_order="left")["text"]
     return described
+
+
+def _latest_prices(prices: pl.Series, rows: Rows, n_items: int) -> pl.Series:
+    """Each item's latest price. Gifts and corrections, at 0 or less, are not its price."""
+    sales = pl.DataFrame({"item": rows.items, PRICE: prices, "time": 0 if rows.times is None else rows.times})
+    latest = sales.filter(
+        pl.col(PRICE) > 0, pl.col("time") == pl.col("time").filter(pl.col(PRICE) > 0).max().over("item")
+    )
+    latest = latest.unique("item", keep="last")
+    return prices.clear(n_items).scatter(latest["item"], latest[PRICE])

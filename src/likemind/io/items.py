@@ -1,20 +1,18 @@
 """Reading an item table: titles, genres, tags, descriptions, links and images."""
 
-import ast
-import csv
-import json
 import re
-from typing import Any
 
 import polars as pl
 
-from likemind.data.catalog import Catalog
+from likemind.data.catalog import RESERVED_NAMES, Catalog
 from likemind.errors import InputError
 from likemind.io.infer import cells
+from likemind.io.infer.labels import labels
 from likemind.io.infer.names import ITEM_ROLES, candidates, fits, key
+from likemind.io.infer.properties import typed
+from likemind.io.options import ReadOptions
 from likemind.io.table import Table, is_number
 
-_NO_LABEL = ["", "(no genres listed)"]
 _NO_GENRE = (
     "|(is)?(instock|onsale|taxable|featured|published|active|available|visible|enabled|deleted|free|new)"
 )
@@ -41,7 +39,24 @@ def read_items(table: Table, item_name: str = "") -> pl.DataFrame:
         found["title"] = (found["title"] + " (" + found.pop("year") + ")").fill_null(found["title"])
     if "genres" not in found and (flags := _flags(table, rows.drop(set(roles.values())))) is not None:
         found["genres"] = flags
+    found |= _properties(table, rows, roles)
     return Catalog.blank(rows.height).table.with_columns(id=pl.lit(None, pl.String)).with_columns(**found)
+
+
+def _properties(table: Table, rows: pl.DataFrame, roles: dict[str, str]) -> dict[str, pl.Series]:
+    """The columns that have no role. One that gives genres under another name, as `category`, also stays."""
+    used = {c for role, c in roles.items() if role not in ("genres", "tags") or key(table.names[c]) == role}
+    taken = set(RESERVED_NAMES)
+    properties = {}
+    for column, written in table.names.items():
+        if column in used or not written or (not table.header and column in roles.values()):
+            continue
+        name = written if table.header else f"column_{written}"
+        while name.lower() in taken:
+            name += "_2"
+        taken.add(name.lower())
+        properties[name] = typed(table, rows[column], written, ReadOptions())
+    return properties
 
 
 def _named_roles(table: Table, item_name: str) -> dict[str, str]:
@@ -62,41 +77,6 @@ def _placed_roles(table: Table, rows: pl.DataFrame) -> dict[str, str]:
             return {"title": "c0", "genres": "c1"}
     years = len(table.names) == 4 and rows["c2"].cast(pl.String).str.contains(r"^\s*\d{4}\s*$").any()
     return dict(zip(["id", "title", *["year"] * years, "genres"], table.names, strict=False))
-
-
-def labels(table: Table, column: pl.Series) -> pl.Series:
-    """Lists of genres or tags, from a|b, a;b, "a, b" or a JSON or Python list. Null for none."""
-    if not column.dtype.is_nested():
-        text = table.text(column)
-        mark = next((mark for mark in "|;" if text.str.contains(mark, literal=True).any()), ",")
-        if text.str.contains(r"^[\[{]").any():
-            text, mark = text.map_elements(lambda cell: "\0".join(_split(cell, mark)), pl.String), "\0"
-        column = text.str.split(mark)
-    label = pl.element().str.strip_chars()
-    column = column.cast(pl.List(pl.String)).list.eval(
-        label.filter(~label.is_in(_NO_LABEL)).unique(maintain_order=True)
-    )
-    return pl.select(pl.when(column.list.len() > 0).then(column)).to_series()
-
-
-def _split(cell: str, mark: str) -> list[str]:
-    if cell.startswith("{") and cell.endswith("}"):  # a PostgreSQL array
-        return next(csv.reader([cell[1:-1]], escapechar="\\"), [])
-    if not (cell.startswith("[") and cell.endswith("]")):
-        return cell.split(mark)
-    if not re.search(r"""['"],""", cell):  # NumPy prints no commas
-        cell = re.sub(r"""(['"])\s+(['"])""", r"\1, \2", cell)
-    try:
-        parts: Any = (
-            ast.literal_eval(cell) if re.match(r"[^\"]*'|\[\"[^\"]*\", '", cell) else json.loads(cell)
-        )
-        return [
-            str(part.get("name", part.get("description", "")) if isinstance(part, dict) else part)
-            for part in parts
-            if part
-        ]
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return cell[1:-1].split(mark)
 
 
 def _flags(table: Table, rows: pl.DataFrame) -> pl.Series | None:

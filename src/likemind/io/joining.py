@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from likemind.data.catalog import SCHEMA, Catalog
+from likemind.data.catalog import Catalog
 from likemind.data.dataset import Dataset
 from likemind.data.ids import Ids
 from likemind.data.titles import TitleIndex
@@ -59,7 +59,7 @@ def _steam_games(data: Dataset) -> tuple[pl.DataFrame, pl.Series] | None:
     titles, scale = data.catalog.table["title"].fill_null(data.items.text), data.scale
     if scale.feedback != "amounts" or not titles.str.contains(r"\p{L}").any():
         return None
-    games = read_items(find_table(STEAM_GAMES, ReadOptions()))
+    games = read_items(find_table(STEAM_GAMES, ReadOptions())).drop("reach")
     rows = TitleIndex(games["title"]).find(titles, ["exact", "plain"])
     clearly = _share(rows, data) > 0.3 and _share(rows, data, data.histories.values) > 0.5
     return (games, rows) if data.about.domain == "games" or (clearly and scale.unit != "plays") else None
@@ -78,12 +78,22 @@ def _match(items: Ids, catalog: Catalog, listed: pl.DataFrame) -> tuple[pl.Serie
 
 
 def _gather(listed: pl.DataFrame, rows: pl.Series) -> Catalog:
-    return Catalog(listed.select(pl.col(*SCHEMA).gather(rows)))
+    return Catalog(listed.select(pl.exclude("id").gather(rows)))
 
 
 def _overlay(first: Catalog, second: Catalog) -> Catalog:
     """The first catalog, with its gaps filled from the second."""
-    return Catalog(first.table.select(pl.coalesce(name, pl.lit(second.table[name])) for name in SCHEMA))
+    ours = {name.lower(): name for name in first.table.columns}
+    table = first.table
+    for theirs in second.table:
+        name = ours.get(theirs.name.lower())
+        if name is None:
+            table = table.with_columns(theirs)
+        elif theirs.dtype == table[name].dtype or (
+            theirs.dtype.is_numeric() and table[name].dtype.is_numeric()
+        ):
+            table = table.with_columns(pl.coalesce(pl.selectors.by_name(name), pl.lit(theirs)))
+    return Catalog(table)
 
 
 def _append_unused(
@@ -98,7 +108,7 @@ def _append_unused(
         .unique("id", keep="first")
         .sort("id")
     )
-    table = pl.concat([catalog.table, unused.select(*SCHEMA)])
+    table = pl.concat([catalog.table, unused.drop("id")], how="diagonal_relaxed")
     return Ids(pl.concat([items.text, unused["id"]]), items.integers), Catalog(table)
 
 

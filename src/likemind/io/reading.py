@@ -169,7 +169,9 @@ def _parse(
         if train is not None and table.header:
             options = _without_absent_columns(options, table)
         table = unpivot(table, options)
-        roles = assign(table, options, ["user", "item"], ["value", "time", "event", "title", "genres"])
+        roles = assign(
+            table, options, ["user", "item"], ["value", "time", "event", "title", "genres", "price"]
+        )
         if train is None:
             refuse_doubt(table, roles, options)
         elif "value" in roles:

@@ -8,6 +8,11 @@ from likemind.io.options import ReadOptions
 from likemind.io.table import Table
 
 NO_AND_YES = [("0", "1"), ("false", "true"), ("no", "yes"), ("f", "t")]
+_CURRENCY = (
+    r"(?:(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|[ac][ua]d|jpy|inr|[sn][eo]k|dkk|pln|kr\.?|zł|rs\.?|%)\s*)?"
+)
+_MONEY = rf"^([-+(]?){_CURRENCY}([-+]?[\d.,]+)\s*{_CURRENCY}([-)]?)$"
+_ACCOUNTANTS_MINUS = r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$"  # (3) and 3-
 _POINT = r"^[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d*)?(?:e[-+]?\d+)?$"
 _COMMA = r"^[-+]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[-+]?\d+)?$"
 
@@ -35,8 +40,10 @@ def numbers(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
     written, rows = number(cells.cast(pl.String))  # few values, each read once
     text = written.str.normalize("NFKC").str.to_lowercase().str.strip_chars().replace("", None)
     text = text.str.replace_all(r"(\d)[ '\u2019](\d{3})", "${1}${2}").str.replace("\u2212", "-")
-    text = text.str.strip_chars("$€£ ").replace(
-        {word: str(at) for pair in NO_AND_YES for at, word in enumerate(pair)}
+    text = (
+        text.str.replace(_MONEY, "${1}${2}${3}")
+        .str.replace(_ACCOUNTANTS_MINUS, "-${1}${2}")
+        .replace({word: str(at) for pair in NO_AND_YES for at, word in enumerate(pair)})
     )
     point = text.str.replace_all(",", "").cast(pl.Float64, strict=False)
     comma = text.str.replace_all(".", "", literal=True).str.replace(",", ".").cast(pl.Float64, strict=False)

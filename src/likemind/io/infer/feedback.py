@@ -1,6 +1,5 @@
 """Telling ratings from amounts from events, and giving each row its value."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,22 +8,11 @@ import polars as pl
 from likemind.data.dataset import Dataset
 from likemind.data.scale import Feedback, Scale
 from likemind.errors import InputError
-from likemind.io.infer.names import AMOUNTS, RATINGS, SECONDS, SPENT, UNITS, WEAK_AMOUNTS, fits, key
+from likemind.io.infer.event_types import EVENT_TYPES, event_key
+from likemind.io.infer.names import AMOUNTS, RATINGS, SECONDS, SPENT, UNITS, WEAK_AMOUNTS, fits
 from likemind.io.options import ReadOptions
 
-_EVENTS = {
-    "view viewed pageview pv detail click clicked open visit read watch watched listen play played": 1.0,
-    "like liked favorite favourite fav wishlist addtowishlist addedtowishlist save bookmark": 2.0,
-    "share comment follow up upvote thumbsup": 2.0,
-    "cart addtocart addedtocart added addcart basket addtobasket": 3.0,
-    "checkout begincheckout checkoutstarted startedcheckout": 3.0,
-    "purchase purchased buy bought order ordered ordercompleted placedorder transaction sale": 5.0,
-    "return returned refund refunded orderrefunded cancel canceled cancelled ordercancelled": -5.0,
-    "removefromcart removedfromcart removed": -3.0,
-    "unlike unliked": -2.0,
-    "dislike disliked dismiss skip skipped hide impression down downvote thumbsdown": 0.0,
-}
-EVENT_WEIGHTS = {name: weight for names, weight in _EVENTS.items() for name in names.split()}
+EVENT_WEIGHTS = {name: event.weight for name, event in EVENT_TYPES.items()}
 _PURCHASE = EVENT_WEIGHTS["purchase"]
 MAX_EVENT_TYPES = 100
 
@@ -34,10 +22,6 @@ class Meaning(NamedTuple):
     unit: str = ""
     weights: dict[str, float] | None = None
     steam: bool = False
-
-
-def event_key(event: str) -> str:
-    return re.sub("item$|^product", "", key(event))
 
 
 def interpret(

@@ -70,6 +70,7 @@ ROLES = {
     "event": ["(event|action|behaviou?r|interaction|activity)(type|name)?"],
     "title": [f"{_TITLE}|lineitemname", f"name|{_WHAT}", f"{_WHAT}?description"],
     "genres": [f"{_WHAT}?genres?", f"{_WHAT}?categor(y|ies)(name)?"],
+    "price": [f"({_WHAT}|lineitem|unit|sale|sales|selling)?(price|preis|prix|precio)(each|usd|eur|gbp)?"],
 }
 ITEM_ROLES = {
     "id": [ROLES["item"][0], "id", f"{_WHAT}|code|key|tconst", _SKU],

@@ -7,7 +7,7 @@ import polars as pl
 
 from likemind.errors import InputError
 from likemind.io.infer.cells import NO_AND_YES
-from likemind.io.infer.feedback import EVENT_WEIGHTS, event_key
+from likemind.io.infer.event_types import is_event_type
 from likemind.io.infer.names import (
     LIKES,
     NO_FEEDBACK,
@@ -50,7 +50,7 @@ def assign(table: Table, options: ReadOptions, needed: Sequence[str], optional: 
             rivals = candidates(free, ROLES["user"][1:2])
             found += [column for column in rivals if not key(free[found[0]]).startswith(key(free[column]))]
         found = [column for column in found if table.examples(column)] or found
-        if len(found) > 1 and role not in ("title", "genres"):
+        if len(found) > 1 and role not in ("title", "genres", "price"):
             raise InputError(
                 f"{table.name} has more than one possible {role} column: {table.listed(found)}. "
                 f"Choose one with --{role}-col."
@@ -129,7 +129,7 @@ def _is_flag(table: Table, column: str) -> bool:
 def _kind(table: Table, column: str) -> str:
     cells = table.examples(column)
     shares = {
-        "event": sum(event_key(cell) in EVENT_WEIGHTS for cell in cells),
+        "event": sum(is_event_type(cell) for cell in cells),
         "time": pl.Series(cells).str.strip_chars().str.contains(_TIME).sum(),
         "value": sum(map(is_number, cells)),
     }
