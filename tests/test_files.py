@@ -62,6 +62,14 @@ def test_a_new_file_gets_the_usual_permissions(tmp_path):
     assert new.stat().st_mode == usual.stat().st_mode
 
 
+def test_a_private_file_is_closed_to_others_even_where_it_replaces_an_open_one(tmp_path):
+    (earlier := tmp_path / "earlier").touch(0o644)
+    for path in (earlier, tmp_path / "new"):
+        with replacing(path, private=True):
+            pass
+        assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_a_drive_without_permissions_can_be_written(tmp_path, monkeypatch):
     def chmod(*_):
         raise PermissionError("Operation not permitted")  # as on FAT, and on many shares

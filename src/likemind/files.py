@@ -12,7 +12,8 @@ from likemind.errors import InputError
 if TYPE_CHECKING:
     import polars as pl
 
-PRIVATE = 0o600  # a draft's mode, since the file that it replaces may be closed to others
+PRIVATE = 0o600  # also a draft's mode, since the file that it replaces may be closed to others
+USUAL = 0o666  # which the umask narrows
 
 _drafts: set[Path] = set()
 
@@ -58,15 +59,20 @@ def _set_mode(file: Path, mode: int) -> None:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a draft to write, which takes the place of `path` only if the block ends well."""
+def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[Path]:
+    """Yield a draft to write, which takes the place of `path` only if the block ends well.
+
+    Args:
+        path: The file to write.
+        private: Close the file to other users. Otherwise it keeps its mode, or gets the usual one.
+    """
     check_writable(path)
     target = Path(path).expanduser().resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
         _drafts.add(draft)
-        draft.touch()
-        mode = (target if target.exists() else draft).stat().st_mode
+        draft.touch(PRIVATE if private else USUAL)
+        mode = PRIVATE if private else (target if target.exists() else draft).stat().st_mode
         _set_mode(draft, PRIVATE)
         yield draft
         with draft.open("rb+") as written:
