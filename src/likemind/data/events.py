@@ -17,6 +17,7 @@ from likemind.lazy import cached_property
 
 DISLIKED = -1.0  # a history's value for a disliked item, where values are not ratings
 ROUNDING = 1e-9  # of what was taken back: 0.1 + 0.2 - 0.3 leaves nothing
+FEWEST_FOR_LEVEL = 2  # stated values that show how much a user plays, or how kindly they rate
 BLOCK_EVENTS = 1 << 17  # merged at a time, so that the work stays in the cache
 
 
@@ -31,6 +32,7 @@ class Kind(IntEnum):
     DISMISS = 5  # it is never listed again, and says nothing more
     RETURN = 6  # its negative value cancels purchases; with none left, the item is never listed again
     RETRACT = 7  # its negative value cancels interest, as taking an item out of the cart does
+    LIKE = 8  # liked, with no rating or amount given: its value is a stand-in, and repeating it adds nothing
 
 
 class _Pairs(NamedTuple):
@@ -146,6 +148,19 @@ class Events(Entries):
         return Histories(indptr, items, pairs.values[kept], times, self.n_items, self.scale)
 
     @cached_property
+    def stated(self) -> Floats:
+        """For each entry of `histories`, the figure that the user gave, or NaN where they gave none.
+
+        Only these may be shown as the user's own. An entry's value may also hold a stand-in for a like,
+        a dislike or a view.
+        """
+        if self.kinds is None:
+            return self.values
+        given = self.keep(self.of_kind(Kind.USE, Kind.OWN, Kind.RETURN)).histories
+        places = given.cells.find(self.histories.rows, self.histories.items)
+        return np.append(given.values, np.nan)[places]
+
+    @cached_property
     def had(self) -> Cells:
         """Each user's own items: not those that were only viewed or shown, nor those sent back."""
         return self.cells if self.kinds is None else self._cells_of(self._pairs.had)
@@ -242,24 +257,46 @@ def _merge_pairs(events: Events) -> _Pairs:
 
     last_use = latest(Kind.USE)
     last_dislike = latest(Kind.DISLIKE)
-    disliked = last_dislike > last_use
+    last_like = latest(Kind.LIKE)
+    liked = last_like > np.maximum(last_dislike, latest(Kind.RETRACT))
+    disliked = ~liked & (last_dislike > last_use)
     rejected = disliked | (latest(Kind.DISMISS) >= 0)
     last_signal = np.maximum(last_use, last_dislike)
     if events.scale.feedback == "ratings":
-        values = events.values[last_signal]
-        in_history = had = last_signal >= 0
+        liked &= last_like > last_use
+        in_history = had = liked | (last_signal >= 0)
+        values = np.where(last_signal >= 0, events.values[last_signal], events.scale.low)
     else:
         sent_back = total(Kind.RETURN)
         still_used = total(Kind.USE) + sent_back
         returned = (sent_back < 0) & (still_used <= -ROUNDING * sent_back)
+        liked &= ~returned
         retracted = total(Kind.RETRACT)
         values = still_used + total(Kind.VIEW) + retracted
         interested = values > -ROUNDING * retracted
-        owned = latest(Kind.OWN) >= 0
+        owned = liked | (latest(Kind.OWN) >= 0)
         had = ~returned & (owned | (interested & (last_use >= 0)))
         in_history = disliked | (~returned & (owned | interested))
         values = np.where(disliked, DISLIKED, np.maximum(values, 0))
         rejected |= returned
         last_signal = np.maximum(last_signal, latest(Kind.OWN, Kind.VIEW))
+    if liked.any():
+        rows = events.rows[firsts]
+        levels = _highest_values(rows, values, in_history & (last_use >= 0), len(events))
+        stand_ins = np.maximum(events.values[last_like], levels[rows])
+        values = np.where(liked, np.maximum(values, stand_ins), values)
+        last_signal = np.where(liked, np.maximum(last_signal, last_like), last_signal)
     times = None if events.times is None else events.times[last_signal]
     return _Pairs(firsts, values, times, in_history, had, rejected)
+
+
+def _highest_values(rows: Indices, values: Floats, stated: Mask, n_rows: int) -> Floats:
+    """Each user's highest stated value, or -inf where they stated too few.
+
+    A like counts as much as that. A typical value would lie below all of a heavy player's own, and so
+    count against the liked item.
+    """
+    highest = np.full(n_rows, -np.inf)
+    np.maximum.at(highest, rows[stated], values[stated])
+    highest[np.bincount(rows[stated], minlength=n_rows) < FEWEST_FOR_LEVEL] = -np.inf
+    return highest
