@@ -11,6 +11,7 @@ from likemind.cluster.batch import write_lists
 from likemind.cluster.connection import connected, executor_for
 from likemind.cluster.counting import check_countable, fit_partitions
 from likemind.cluster.partitions import Partitions
+from likemind.controls import list_length
 from likemind.data.dataset import Dataset
 from likemind.errors import InputError
 from likemind.evaluation.comparison import Comparison, run_trials
@@ -22,7 +23,6 @@ from likemind.models import Auto, Model, Popular, get_model
 from likemind.models.auto import Effort
 from likemind.progress import log
 from likemind.recommender import Recommender
-from likemind.recommender.filters import length
 from likemind.tuning import fit_auto, fit_tuned
 
 
@@ -102,7 +102,7 @@ def compare(
     """
     chosen = [get_model(model) for model in ([models] if isinstance(models, Model | str) else models)]
     chosen = list({str(model): model for model in [Popular(), *chosen]}.values())
-    n, whole = length(n), read(data)
+    n, whole = list_length(n), read(data)
     if test is None:
         plan = Split.of(split, whole.histories.times is not None, holding)
         parts = [

@@ -12,7 +12,7 @@ import pytest
 
 import likemind as lm
 from likemind.cli import main
-from likemind.recommender import recommender
+from likemind.recommender import tables
 from tests import toy
 
 
@@ -36,7 +36,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_every_format_gives_the_python_result(run, monkeypatch):
     expected = lm.fit(toy.dataset(), lm.UserPearson(k=20, min_overlap=3)).recommend(n=3)
-    monkeypatch.setattr(recommender, "STREAMED_ROWS", 100)
+    monkeypatch.setattr(tables, "STREAMED_ROWS", 100)
     for suffix, read in {"csv": pl.read_csv, "json": pl.read_json, "parquet": pl.read_parquet}.items():
         assert run(f"recommend model --all -n 3 -o lists.{suffix}").out == ""
         assert read(f"lists.{suffix}").equals(expected)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import likemind as lm
-from likemind.recommender import recommender as module
+from likemind.recommender import tables
 from tests import toy
 
 
@@ -33,7 +33,7 @@ def test_integer_ids_come_back_as_integers():
 
 def test_a_stream_adds_up_to_the_whole(ease, monkeypatch):
     whole = ease.recommend()
-    monkeypatch.setattr(module, "STREAMED_ROWS", 70)
+    monkeypatch.setattr(tables, "STREAMED_ROWS", 70)
     pieces = list(ease.stream())
     assert len(pieces) == 18
     assert pl.concat(pieces).equals(whole)

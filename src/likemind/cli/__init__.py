@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from likemind.cli import fit, recommend, serve
+from likemind.cli import evaluate, fit, inspect, predict, recommend, serve, similar
 from likemind.cli.interrupt import prompt_interrupts
 from likemind.cli.text import Notices, as_flag, printable
 from likemind.errors import InputError, spell
@@ -20,12 +20,12 @@ app = typer.Typer(
 )
 for command in (
     serve.demo,
-    fit.inspect,
+    inspect.inspect,
     fit.fit,
     recommend.recommend,
-    recommend.predict,
-    recommend.similar,
-    fit.evaluate,
+    predict.predict,
+    similar.similar,
+    evaluate.evaluate,
     serve.serve,
     fit.models,
 ):

@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from likemind.errors import InputError
+from likemind.controls import Control, ItemControls, Items, declared
+from likemind.errors import InputError, option
 from likemind.io.options import ReadOptions
 
 if TYPE_CHECKING:
+    from likemind.data.dataset import Dataset
     from likemind.models import Model
+
+Command = Callable[..., None]
 
 Data = Annotated[
     list[str],
@@ -36,37 +40,81 @@ Effort = Annotated[
 ]
 Tune = Annotated[bool, typer.Option("--tune", help="Search for the settings that --set does not give.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")]
-Variety = Annotated[
-    float, typer.Option(help="From 0 to 1: fewer of one series, and genres like the user's own.")
-]
 
 
-def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+def reads_data(command: Command) -> Command:
     """Like `reads_tables`, and --items too."""
     help = "A table of items: titles, genres, tags, text, links."
     return reads_tables(command, items=Annotated[str | None, typer.Option(help=help)])
 
 
-def reads_tables(command: Callable[..., None], **flags: Any) -> Callable[..., None]:
+def reads_tables(command: Command, **flags: Any) -> Command:
     """Give a command a flag for each reading option. Those given arrive in its `reading` argument."""
-    for option in fields(ReadOptions):
-        kind = get_args(option.type)[0]
+    for field in fields(ReadOptions):
+        kind = get_args(field.type)[0]
         kind = kind if get_origin(kind) is Literal else str
-        flags[option.name] = Annotated[kind | None, typer.Option(help=option.metadata["help"])]
+        flags[field.name] = Annotated[kind | None, typer.Option(help=field.metadata["help"])]
+    return _with_flags(command, "reading", flags)
+
+
+def has_controls(group: type[ItemControls], *names: str) -> Callable[[Command], Command]:
+    """Give a command a flag for each control of a group, or for the named ones.
+
+    Those given arrive in its `controls` argument.
+    """
+    controls = declared(group)
+    flags = {name: _control_flag(name, controls[name]) for name in names or controls}
+    return lambda command: _with_flags(command, "controls", flags)
+
+
+def _control_flag(name: str, control: Control) -> Any:
+    flag = control.flag or "--" + name.replace("_", "-")
+    help = f"{control.help} Default: {control.default}." if control.default else control.help
+    metavar = "ITEM|FILE" if control.kind == Items else None
+    kind = list[str] if control.is_list else control.kind
+    return Annotated[kind | None, typer.Option(flag, help=help, metavar=metavar)]
+
+
+def _with_flags(command: Command, argument: str, flags: dict[str, Any]) -> Command:
+    """Put flags in the place of a command's argument, which gets a dictionary of those that were given."""
 
     @functools.wraps(command)
     def wrapped(**given: Any) -> None:
-        reading = {name: given.pop(name) for name in flags}
-        command(**given, reading={name: value for name, value in reading.items() if value is not None})
+        values = {name: given.pop(name) for name in flags}
+        given[argument] = {name: value for name, value in values.items() if value is not None}
+        command(**given)
 
-    own = [one for one in inspect.signature(command).parameters.values() if one.name != "reading"]
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in flags.items()
-    ]
-    wrapped.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
-    wrapped.__annotations__ = {one.name: one.annotation for one in own + added}
+    parameters = []
+    for parameter in inspect.signature(command).parameters.values():
+        if parameter.name == argument:
+            parameters += [
+                inspect.Parameter(name, parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+                for name, annotation in flags.items()
+            ]
+        else:
+            parameters.append(parameter)
+    vars(wrapped)["__signature__"] = inspect.Signature(parameters)
+    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapped
+
+
+def named_in(controls: dict[str, Any]) -> list[str]:
+    """Every item or file that the controls name."""
+    return [text for name, texts in controls.items() if declared()[name].kind == Items for text in texts]
+
+
+def with_item_files(data: "Dataset", controls: dict[str, Any]) -> dict[str, Any]:
+    """The controls with each file of items replaced by the ids in it. An item's own id is never a file."""
+    from likemind.io.reading import read_ids
+
+    def expand(text: str) -> list[str]:
+        is_file = data.items.find([text])[0] < 0 and Path(text).is_file()
+        return list(read_ids(text)) if is_file else [text]
+
+    return {
+        name: [item for text in value for item in expand(text)] if declared()[name].kind == Items else value
+        for name, value in controls.items()
+    }
 
 
 def source(data: list[str]) -> str | list[str]:
@@ -77,18 +125,18 @@ def chosen_models(names: list[str], settings: list[str] | None, effort: str | No
     """Each setting goes to the models that have it, and one that none has is an error."""
     from likemind.models import get_model
 
-    pairs = {}
+    given = {}
     for setting in settings or []:
         key, equals, value = setting.partition("=")
         if not equals:
-            raise InputError(f"--set takes KEY=VALUE, not {setting!r}.")
-        pairs[key.strip().replace("-", "_")] = value.strip()
+            raise InputError(f"{option('set')} takes KEY=VALUE, not {setting!r}.")
+        given[key.strip().replace("-", "_")] = value.strip()
     kinds = [type(get_model(name)) for name in names]
-    orphans = {key for key in pairs if not any(key in kind.model_fields for kind in kinds)}
-    return [
-        kind(
-            **({"effort": effort} if effort and "effort" in kind.model_fields else {})
-            | {key: value for key, value in pairs.items() if key in kind.model_fields or key in orphans}
-        )
-        for kind in kinds
-    ]
+    unknown = {key for key in given if not any(key in kind.model_fields for kind in kinds)}
+    models = []
+    for kind in kinds:
+        own = {key: value for key, value in given.items() if key in kind.model_fields or key in unknown}
+        if effort and "effort" in kind.model_fields:
+            own.setdefault("effort", effort)
+        models.append(kind(**own))
+    return models

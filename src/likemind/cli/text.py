@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 
+from likemind.controls import declared
 from likemind.errors import spell
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -16,7 +17,8 @@ def printable(text: str) -> str:
 
 def as_flag(name: str, value: str | None) -> str:
     """Spell an option as the command line takes it."""
-    flag = "-n" if name == "n" else "--" + name.replace("_", "-")
+    control = declared().get(name)
+    flag = (control and control.flag) or ("-n" if name == "n" else "--" + name.replace("_", "-"))
     return flag if value in (None, "True") else f"{flag} {value}"
 
 

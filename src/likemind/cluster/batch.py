@@ -10,16 +10,15 @@ import polars as pl
 
 from likemind.cluster.connection import Cluster
 from likemind.cluster.partitions import Partitions, aligned
+from likemind.controls import as_list, declared
 from likemind.data.dataset import Dataset
 from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.files import write_parquet
 from likemind.progress import log, progress
 from likemind.recommender import Recommender, UserQueries
-from likemind.recommender.filters import listed
 
 PART_USERS = 20_000
-FILTERS = ("allow", "exclude", "genres", "exclude_genres")
 
 
 def write_lists(
@@ -30,9 +29,10 @@ def write_lists(
     options: dict[str, Any],
 ) -> list[Path]:
     """The folder must be at the same path here and on the workers."""
+    collections = {name for name, control in declared().items() if control.is_list}
     options = {
-        key: sorted(map(str, listed(value))) if key in FILTERS and value is not None else value
-        for key, value in options.items()
+        name: sorted(map(str, as_list(value, name))) if name in collections and value is not None else value
+        for name, value in options.items()
     }
     recommender.recommend([], **options)  # bad options fail here, before any work
     if partitions is None:

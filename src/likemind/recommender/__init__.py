@@ -2,7 +2,7 @@
 
 from likemind.recommender.explanations import Explanation
 from likemind.recommender.filters import Filters
-from likemind.recommender.queries import UserQueries
+from likemind.recommender.queries import HistorySupplier, UserQueries
 from likemind.recommender.recommender import Recommender
 
-__all__ = ["Explanation", "Filters", "Recommender", "UserQueries"]
+__all__ = ["Explanation", "Filters", "HistorySupplier", "Recommender", "UserQueries"]

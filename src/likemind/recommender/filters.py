@@ -1,97 +1,103 @@
-"""What a caller can ask of any list: which items may appear, and how varied it is."""
+"""Which items a request's filters let through."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from likemind.controls import ItemControls, ListControls
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.ids import id_text
-from likemind.errors import InputError
-from likemind.progress import log
+from likemind.errors import InputError, option
+
+GENRES_SHOWN = 50  # in the error for an unknown genre
 
 
-@dataclass(frozen=True)
-class Filters:
-    allow: Iterable[object] | None = None  # only these items
-    exclude: Iterable[object] | None = None  # never these items
-    genres: Iterable[str] | None = None  # only items with one of these genres
-    exclude_genres: Iterable[str] | None = None  # no item with one of these genres
-    include_seen: bool = False  # also items that the user already has
-    only_new: bool = False  # only items that nobody has used yet
-    variety: float = 0.0  # from 0 to 1: fewer of one series, and genres more like the user's own
+class Filters(dict[str, Any]):
+    """The controls as evaluation and tuning pass them."""
 
     @classmethod
-    def of(cls, given: dict[str, Any]) -> "Filters":
-        known = [control.name for control in fields(cls)]
-        if unknown := [name for name in given if name not in known]:
-            raise InputError(f"Unknown option {unknown[0]!r}. The controls on a list: {', '.join(known)}.")
-        if not isinstance(variety := given.get("variety", 0), Real) or not 0 <= float(variety) <= 1:
-            raise InputError(f"variety runs from 0 to 1, not {variety!r}.")
-        return cls(**given)
+    def of(cls, given: ListControls) -> "Filters":
+        return cls(given)
 
-    def allowed(self, data: Dataset) -> Mask | None:
-        """The items open to every user, or None for all."""
-        masks = []
-        if self.allow is not None:
-            masks.append(_items(data, self.allow, "allowed"))
-        elif data.unlisted.any():
-            masks.append(~data.unlisted)
-        if self.exclude is not None:
-            masks.append(~_items(data, self.exclude, "excluded"))
-        if genres := listed(self.genres):
-            masks.append(_with_genres(data, genres))
-        if genres := listed(self.exclude_genres):
-            masks.append(~_with_genres(data, genres))
-        if self.only_new:
-            masks.append(data.popularity == 0)
-        return np.logical_and.reduce(masks) if masks else None
+    @property
+    def variety(self) -> float:
+        return float(self["variety"])
 
 
-def length(n: Any) -> int:
-    if not isinstance(n, Integral) or n < 1:
-        raise InputError(f"n must be a whole number from 1 up, not {n!r}.")
-    return int(n)
+class Allowed(NamedTuple):
+    """The items open to every list of a request.
+
+    Attributes:
+        mask: One flag an item, or None where all are open.
+        notices: What the caller should hear, such as that a name matched no item.
+    """
+
+    mask: Mask | None
+    notices: list[str]
 
 
-def listed(values: Any) -> list[Any]:
-    """One value or many, as a list. Text is one value."""
-    if values is None:
-        return []
-    if isinstance(values, np.ndarray):
-        values = np.atleast_1d(values)
-    if len(getattr(values, "shape", ())) > 1:
-        raise InputError("Give a list or a single column, such as table['user'], not a whole table.")
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+def allowed_items(data: Dataset, controls: ItemControls, hidden: Mask | None = None) -> Allowed:
+    """Apply the filters to the catalog.
+
+    Args:
+        data: The items and their catalog.
+        controls: As `controls.checked` gives them.
+        hidden: Items that are withdrawn from every list.
+    """
+    masks = []
+    notices: list[str] = []
+    if controls["allow"] is not None:
+        masks.append(_named_items(data, controls["allow"], "allowed", notices))
+    elif data.unlisted.any():
+        masks.append(~data.unlisted)
+    if controls["exclude"]:
+        masks.append(~_named_items(data, controls["exclude"], "excluded", notices))
+    if controls["genres"]:
+        masks.append(_with_genres(data, controls["genres"]))
+    if controls["exclude_genres"]:
+        masks.append(~_with_genres(data, controls["exclude_genres"]))
+    if controls["only_new"]:
+        masks.append(data.popularity == 0)
+    if hidden is not None:
+        masks.append(~hidden)
+    if not masks:
+        return Allowed(None, notices)
+    mask = np.logical_and.reduce(masks)
+    if not mask.any():
+        notices.append("No item passes these filters.")
+    return Allowed(mask, notices)
 
 
-def _items(data: Dataset, given: object, role: str) -> Mask:
-    ids = listed(given)
-    numbers = data.items.find(ids)
+def _named_items(data: Dataset, names: Any, role: str, notices: list[str]) -> Mask:
+    """Mark the items with these ids or titles. Names that match none are added to the notices."""
+    numbers = data.items.find(names)
     mask = np.zeros(len(data.items), np.bool_)
     mask[numbers[numbers >= 0]] = True
-    if names := [id_text(ids[place]) for place in np.flatnonzero(numbers < 0)]:
+    if not_ids := [id_text(names[place]) for place in np.flatnonzero(numbers < 0)]:
         titles = data.catalog.table["title"]
-        titled = titles.is_in(names).fill_null(False)
+        titled = titles.is_in(not_ids).fill_null(False)
         mask |= titled.to_numpy()
-        if unknown := sorted(set(names) - set(titles.filter(titled))):
-            log.warning(
-                "%d of the %s names are no item's id or title, such as %r.", len(unknown), role, unknown[0]
+        if unknown := sorted(set(not_ids) - set(titles.filter(titled))):
+            notices.append(
+                f"{len(unknown)} of the {role} names are no item's id or title, such as {unknown[0]!r}."
             )
     return mask
 
 
-def _with_genres(data: Dataset, genres: list[str]) -> Mask:
+def _with_genres(data: Dataset, genres: Any) -> Mask:
+    """Mark the items that have one of these genres."""
     matrix, names = data.catalog.genres
+    if not names:
+        raise InputError(
+            f"There is no genre {genres[0]!r}, as these items have none. "
+            f"Fit with a table of items, given as {option('items')}."
+        )
     chosen = np.zeros(len(names), np.float32)
     for genre in genres:
         same = [name.casefold() == str(genre).strip().casefold() for name in names]
         if not any(same):
-            known = f"The genres: {', '.join(names[:50])}" if names else "Give a table of items with --items"
-            raise InputError(f"There is no genre {genre!r}. {known}.")
+            raise InputError(f"There is no genre {genre!r}. The genres: {', '.join(names[:GENRES_SHOWN])}.")
         chosen += same
     mask: Mask = matrix @ chosen > 0
     return mask

@@ -1,18 +1,23 @@
-"""Whom a request is about. A known user is just a stored history, so every caller takes one path."""
+"""Whom a request is about, and where their histories come from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
+import numpy as np
 import polars as pl
 
+from likemind.controls import as_list
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.events import Events
 from likemind.data.histories import Histories
-from likemind.data.ids import Ids, id_text
+from likemind.data.ids import Ids, id_text, number
 from likemind.data.queries import Queries
+from likemind.errors import InputError, option
 from likemind.io.library import Library, read_history, suggestion
+from likemind.kernels.arrays import Array
 from likemind.progress import log
-from likemind.recommender.filters import listed
 
 YOU = "you"  # the user of a history that came with the request
 
@@ -26,13 +31,14 @@ class UserQueries:
 
     @classmethod
     def of_users(cls, data: Dataset, users: Any) -> Self:
-        """Each user once, in the order given. An unknown one has an empty history."""
-        ids = list(dict.fromkeys(map(id_text, listed(users))))
+        """The training data's queries: each user once, in the order given. An unknown one has no events."""
+        ids = list(dict.fromkeys(map(id_text, as_list(users, "users"))))
         queries = Queries.of_users(data.events, data.users.find(ids))
         return cls(Ids(pl.Series(ids, dtype=pl.String), data.users.integers), queries)
 
     @classmethod
     def of_history(cls, data: Dataset, history: Any) -> Self:
+        """One query, for a history in any form that `read_history` takes."""
         if not isinstance(history, Events):
             library = history if isinstance(history, Library) else read_history(history, data)
             for name, near in library.unmatched.items():
@@ -45,7 +51,85 @@ class UserQueries:
         return self.queries.histories
 
     def slice(self, start: int, stop: int) -> "UserQueries":
+        """Consecutive users."""
         if start == 0 and stop >= len(self.users):
             return self
         integers = self.users.as_given.dtype.is_integer()
         return UserQueries(Ids(self.users.text[start:stop], integers), self.queries.slice(start, stop))
+
+
+class HistorySupplier(Protocol):
+    """Where a recommender gets its users' events. The service supplies them with the feedback merged in."""
+
+    def knows(self, data: Dataset, user: str) -> bool:
+        """Whether anything is held about this user."""
+
+    def of_users(self, data: Dataset, users: Any) -> UserQueries:
+        """Queries for one id or many: each user once, in the order given. An unknown one has no events."""
+
+    def of_everyone(self, data: Dataset) -> UserQueries:
+        """Queries for every known user."""
+
+
+class StoredHistories:
+    """Supplies the events that the model was fitted on."""
+
+    def knows(self, data: Dataset, user: str) -> bool:
+        return bool(data.users.find([user])[0] >= 0)
+
+    def of_users(self, data: Dataset, users: Any) -> UserQueries:
+        asked = UserQueries.of_users(data, users)
+        _announce_unknown("user", asked.users.text, asked.queries.users)
+        return asked
+
+    def of_everyone(self, data: Dataset) -> UserQueries:
+        if not len(data.users):
+            raise InputError(
+                "This model's users stay in their partitions. "
+                f"Name the partitions with {option('data')} and {option('cluster')}."
+            )
+        return UserQueries(data.users, Queries.of_users(data.events))
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Pairs of user and item, grouped by user as the models take them.
+
+    Attributes:
+        queries: One for each distinct user.
+        cells: Each query's items. An unknown item is -1.
+        ids: The columns `user` and `item`, in the caller's order.
+        order: For each cell, its row of `ids`.
+    """
+
+    queries: Queries
+    cells: Cells
+    ids: pl.DataFrame
+    order: Array
+
+    @classmethod
+    def of(cls, data: Dataset, table: pl.DataFrame, queries_for: Callable[[pl.Series], UserQueries]) -> Self:
+        """Group a table with the columns `user` and `item`."""
+        users, user_column = number(table["user"])
+        items, item_column = number(table["item"])
+        rows = user_column.to_numpy()
+        places = item_column.to_numpy()
+        asked = queries_for(users)
+        numbers = data.items.find(items)
+        _announce_unknown("item", items, numbers)
+        cells, order = Cells.from_pairs(rows, numbers[places], len(users))
+        ids = {"user": asked.users.as_given[rows], "item": Ids(items, data.items.integers).as_given[places]}
+        return cls(asked.queries, cells, pl.DataFrame(ids), order)
+
+    def table(self, **columns: pl.Series) -> pl.DataFrame:
+        """The pairs in the caller's order, with further columns that hold one value a cell."""
+        cell_of_row = np.empty_like(self.order)
+        cell_of_row[self.order] = np.arange(len(self.order))
+        return self.ids.hstack(pl.DataFrame(columns)[cell_of_row])
+
+
+def _announce_unknown(kind: str, ids: pl.Series, numbers: Array) -> None:
+    unknown = np.flatnonzero(numbers < 0)
+    if len(unknown):
+        others = f" and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+        log.warning("Unknown %s %r%s: using the fall-back.", kind, ids[int(unknown[0])], others)

@@ -3,63 +3,86 @@
 import asyncio
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
-from likemind.recommender import Filters, UserQueries
+from likemind.data.queries import Queries
+from likemind.recommender import Recommender
 from likemind.recommender.lists import Lists
-from likemind.server.api.schemas import ForUser, Wishes
-from likemind.server.feedback.live import Live
+from likemind.recommender.tables import optional_columns
+from likemind.server.api.controls import ForUser, ListRequest
 
-_gathering: dict[tuple[Live, bytes], "_Batch"] = {}
+Row = dict[str, Any]
+
+UNKNOWN_USER = "This user is unknown, so this is the fall-back list."
+
+_open_batches: dict[tuple[Recommender, bytes], "_Batch"] = {}
 
 
-def list_rows(live: Live, wishes: Wishes, audience: UserQueries) -> list[list[dict[str, Any]]]:
-    """The rows of `recommend`, for each user. A Polars table would cost more than the list itself."""
-    data, controls, offset = live.data, Filters(**wishes.controls()), wishes.offset
-    sources = live.sources(controls)
-    whole = live.lists(audience, sources, min(offset + wishes.n, len(data.items)), controls)
-    page = Lists(*(table[:, offset:] for table in whole))
-    remarks = live.remarks(audience.queries, sources, page, wishes.explain)
+class ListRows(NamedTuple):
+    """The rows of each query's list, and the notices about the request's controls."""
+
+    lists: list[list[Row]]
+    notices: list[str]
+
+
+def list_rows(recommender: Recommender, asked: ListRequest, queries: Queries) -> ListRows:
+    """The rows of `Recommender.recommend`. A Polars table would cost more than the list itself."""
+    data = recommender.data
+    plan = recommender.plan(**asked.controls())
+    whole = plan.lists(queries, asked.offset + asked.n)
+    page = Lists(*(table[:, asked.offset :] for table in whole))
+    optional = optional_columns(recommender, queries, plan.sources, page, asked.explain)
+    columns = {name: iter(column) for name, column in optional.items()}
     titles = data.catalog.table["title"] if data.catalog.has("title") else None
-    columns = {name: iter(column) for name, column in remarks.items()}
 
-    def row(rank: int, number: int, score: float, source: int) -> dict[str, Any]:
+    def row(rank: int, number: int, score: float, source: int) -> Row:
         item = data.items.text.item(number)
-        fields = {"rank": rank, "item": item, "score": score, "source": sources[source].name}
+        fields = {"rank": rank, "item": item, "score": score, "source": plan.sources[source].name}
         if titles is not None:
             fields["title"] = titles.item(number) or item
         return fields | {name: next(column) for name, column in columns.items()}
 
     lists = []
-    for numbers, scores, places in zip(*(table.tolist() for table in page), strict=True):
-        entries = [entry for entry in zip(count(offset + 1), numbers, scores, places) if entry[1] >= 0]
-        lists.append([row(*entry) for entry in entries])
-    return lists
+    for numbers, scores, sources in zip(*(table.tolist() for table in page), strict=True):
+        entries = zip(count(asked.offset + 1), numbers, scores, sources)
+        lists.append([row(rank, number, *rest) for rank, number, *rest in entries if number >= 0])
+    return ListRows(lists, plan.notices)
 
 
-def user_lists(live: Live, wishes: Wishes, users: list[str]) -> dict[str, dict[str, Any]]:
-    notice = {"notice": "This user is unknown, so this is the fall-back list."}
-    lists = zip(dict.fromkeys(users), list_rows(live, wishes, live.queries_for(users)), strict=True)
-    return {
-        user: {"user": user, "items": rows} | ({} if live.knows(user) else notice) for user, rows in lists
-    }
+def notice_field(notices: list[str]) -> dict[str, str]:
+    """An answer's `notice`, which is absent where there is nothing to say."""
+    return {"notice": " ".join(notices)} if notices else {}
+
+
+def user_lists(recommender: Recommender, asked: ListRequest, users: list[str]) -> dict[str, dict[str, Any]]:
+    """The answer for each distinct user, by id."""
+    lists, notices = list_rows(recommender, asked, recommender.queries_for(users).queries)
+    answers = {}
+    for user, rows in zip(dict.fromkeys(users), lists, strict=True):
+        own_notices = notices if recommender.knows(user) else [UNKNOWN_USER, *notices]
+        answers[user] = {"user": user, "items": rows, **notice_field(own_notices)}
+    return answers
 
 
 class _Batch:
-    def __init__(self, live: Live, wishes: Wishes) -> None:
-        self.live, self.wishes, self.users = live, wishes, list[str]()
+    """Users who ask the same thing. The first to want an answer works out all of them."""
+
+    def __init__(self, recommender: Recommender, asked: ListRequest) -> None:
+        self.recommender = recommender
+        self.asked = asked
+        self.users: list[str] = []
 
     @cached_property
     def answers(self) -> dict[str, dict[str, Any]]:
-        return user_lists(self.live, self.wishes, self.users)
+        return user_lists(self.recommender, self.asked, self.users)
 
 
-async def user_list(live: Live, wishes: ForUser, query: bytes) -> dict[str, Any]:
+async def batched_user_list(recommender: Recommender, asked: ForUser, query: bytes) -> dict[str, Any]:
     """Requests that arrive together with the same query are scored as one block, for little more than one."""
-    batch = _gathering.setdefault((live, query), _Batch(live, wishes))
-    batch.users.append(wishes.user)
+    batch = _open_batches.setdefault((recommender, query), _Batch(recommender, asked))
+    batch.users.append(asked.user)
     try:
-        await asyncio.sleep(0)
+        await asyncio.sleep(0)  # lets the requests that have already arrived join
     finally:
-        _gathering.pop((live, query), None)
-    return batch.answers[wishes.user]
+        _open_batches.pop((recommender, query), None)
+    return batch.answers[asked.user]

@@ -9,10 +9,11 @@ from pydantic_core import to_json
 
 from likemind.errors import InputError
 from likemind.io.library import find_item, read_history
+from likemind.recommender import Recommender
 from likemind.server import metrics
 from likemind.server.api import schemas as s
-from likemind.server.api.lists import list_rows, user_list, user_lists
-from likemind.server.feedback.live import Live
+from likemind.server.api.controls import ForHistory, ForUser, ForUsers
+from likemind.server.api.lists import batched_user_list, list_rows, notice_field, user_lists
 from likemind.server.search import search
 from likemind.server.service import service_of
 
@@ -30,48 +31,50 @@ def _rows(table: pl.DataFrame) -> list[dict[str, Any]]:
     return table.cast({name: pl.String for name in ("user", "item") if name in table}).to_dicts()
 
 
-def _known_user(live: Live, user: str) -> str:
+def _known_user(live: Recommender, user: str) -> str:
     if not live.knows(user):
         raise HTTPException(404, f"There is no user {user!r}.")
     return user
 
 
-def _known_item(live: Live, item: str) -> str:
+def _known_item(live: Recommender, item: str) -> str:
     try:
         return str(live.data.items.text[find_item(live.data, item)])
     except InputError as error:
         raise HTTPException(404, str(error)) from None
 
 
-@router.get("/users/{user:id}/recommendations", response_model=s.UserList, openapi_extra=s.ForUser.as_query())
+@router.get(
+    "/users/{user:id}/recommendations", response_model=s.UserList, openapi_extra=ForUser.as_parameters()
+)
 async def recommend(request: Request) -> Response:
     """A user's list, with all of their feedback so far. An unknown user gets the fall-back list."""
     # The hot path: FastAPI's reading of ten parameters, or a turn in a thread, costs more than a list.
-    wishes = s.ForUser.of(request.path_params, request.query_params.multi_items())
+    asked = ForUser.from_url(request)
     live = service_of(request).recommender
-    if wishes.explain:
-        (answer,) = (await run_in_threadpool(user_lists, live, wishes, [wishes.user])).values()
+    if asked.explain:
+        (answer,) = (await run_in_threadpool(user_lists, live, asked, [asked.user])).values()
     else:
-        answer = await user_list(live, wishes, request.scope["query_string"])
+        answer = await batched_user_list(live, asked, request.scope["query_string"])
     metrics.count_lists([answer["items"]], live.model.name)
     return _json(**answer)
 
 
 @router.post("/recommendations", response_model=s.HistoryList)
-def recommend_for_history(request: Request, wishes: s.ForHistory) -> Response:
+def recommend_for_history(request: Request, asked: ForHistory) -> Response:
     """A list for a history that comes with the request. Nothing is stored."""
     live = service_of(request).recommender
-    library = read_history(wishes.history, live.data)
-    (rows,) = list_rows(live, wishes, live.queries_for(history=library.events))
+    library = read_history(asked.history, live.data)
+    (rows,), notices = list_rows(live, asked, live.queries_for(history=library.events).queries)
     metrics.count_lists([rows], live.model.name)
-    return _json(items=rows, unmatched=library.unmatched)
+    return _json(items=rows, unmatched=library.unmatched, **notice_field(notices))
 
 
 @router.post("/recommendations/batch", response_model=s.UserLists)
-def recommend_for_many(request: Request, wishes: s.ForUsers) -> Response:
+def recommend_for_many(request: Request, asked: ForUsers) -> Response:
     """One list for each user, in the order given."""
     live = service_of(request).recommender
-    lists = list(user_lists(live, wishes, wishes.users).values())
+    lists = list(user_lists(live, asked, asked.users).values())
     metrics.count_lists([one["items"] for one in lists], live.model.name)
     return _json(lists=lists)
 

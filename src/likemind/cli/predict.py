@@ -1,0 +1,26 @@
+"""The commands that answer for pairs of user and item."""
+
+from typing import Annotated, Any
+
+import typer
+
+import likemind as lm
+from likemind.cli import options as o
+from likemind.files import check_writable
+
+
+@o.reads_tables
+def predict(
+    model: o.ModelFile,
+    pairs: Annotated[str, typer.Argument(metavar="PAIRS", help="A table of user and item.")],
+    form: o.Format = None,
+    output: o.Output = None,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Predict the rating or amount for each pair of user and item."""
+    from likemind.cli.output import format_of, write
+
+    chosen = format_of(form, output)
+    check_writable(output, sources=[model, pairs])
+    write([lm.load(model).predict(pairs, **reading)], chosen, output)

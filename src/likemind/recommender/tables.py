@@ -1,0 +1,76 @@
+"""Lists as tables, in the caller's ids."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from likemind.data.queries import Queries
+from likemind.progress import progress
+from likemind.recommender.explanations import reason
+from likemind.recommender.lists import Lists, Source, evidence_for
+from likemind.recommender.plan import ListPlan
+from likemind.recommender.predictions import listed_predictions
+from likemind.recommender.queries import UserQueries
+from likemind.recommender.words import titles
+
+if TYPE_CHECKING:
+    from likemind.recommender.recommender import Recommender
+
+STREAMED_ROWS = 500_000  # in one piece of a stream
+EXPLAINED_USERS = 200  # in one piece: reasons are slow, and the progress bar should move
+
+
+def stream_tables(
+    recommender: "Recommender", asked: UserQueries, plan: ListPlan, n: int, explain: bool
+) -> Iterator[pl.DataFrame]:
+    """The table of `Recommender.recommend`, a block of users at a time. There is always one piece."""
+    count = len(asked.users)
+    step = EXPLAINED_USERS if explain else max(1, STREAMED_ROWS // plan.depth(n))
+    with progress("Recommending", count) if count > step else nullcontext(float) as advance:
+        for start in range(0, max(count, 1), step):
+            block = asked.slice(start, start + step)
+            yield _list_table(recommender, block, plan.sources, plan.lists(block.queries, n), explain)
+            advance(len(block.users))
+
+
+def _list_table(
+    recommender: "Recommender", asked: UserQueries, sources: list[Source], lists: Lists, explain: bool
+) -> pl.DataFrame:
+    listed = lists.numbers >= 0
+    rows, places = np.nonzero(listed)
+    items = lists.numbers[listed]
+    columns = [
+        asked.users.as_given[rows].alias("user"),
+        pl.Series("rank", places + 1),
+        recommender.data.items.as_given[items].alias("item"),
+        pl.Series("score", lists.scores[listed].astype(np.float64)),
+        pl.Series("source", [source.name for source in sources])[lists.sources[listed]],
+        *titles(recommender.data, items),
+    ]
+    for name, values in optional_columns(recommender, asked.queries, sources, lists, explain).items():
+        columns.append(pl.Series(name, values, pl.String if name == "reason" else None))
+    return pl.DataFrame(columns)
+
+
+def optional_columns(
+    recommender: "Recommender", queries: Queries, sources: list[Source], lists: Lists, explain: bool
+) -> dict[str, Any]:
+    """The `prediction` and the `reason` of each listed item, where there are any."""
+    columns: dict[str, Any] = {}
+    if recommender.rater and recommender.data.scale.feedback != "events":
+        columns["prediction"] = listed_predictions(recommender, queries, lists)
+    if explain:
+        columns["reason"] = _reasons(recommender, queries, sources, lists)
+    return columns
+
+
+def _reasons(recommender: "Recommender", queries: Queries, sources: list[Source], lists: Lists) -> list[str]:
+    reasons = []
+    for row in range(len(queries)):
+        query = queries.slice(row, row + 1)
+        for item, evidence in evidence_for(sources, query, lists.numbers[row], lists.sources[row]):
+            reasons.append(reason(recommender.data, query.histories, item, evidence))
+    return reasons
