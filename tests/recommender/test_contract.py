@@ -1,5 +1,6 @@
 """What holds for every model. A model joins by having a name."""
 
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -221,8 +222,11 @@ def test_contributions_add_up_and_removing_the_cited_item_lowers_the_score(name)
         assert (why.reason, why.score) == (reason, pytest.approx(score, rel=1e-4))
         assert why.base + why.evidence["contribution"].sum() == pytest.approx(score, rel=1e-3)
         if "value" in why.evidence.columns and recommender.model.personal:
-            assert reason.startswith(("Because you rated Title ", "Because you like Title "))
-            rest = history.filter(pl.col("item") != "i" + reason.split()[4])
+            first, stars = why.evidence["item", "value"].row(0)
+            assert (re.search(rf"Title {first[1:]}\b", reason) is not None) == (stars >= 3)
+            if not reason.startswith("Because"):
+                continue
+            rest = history.filter(pl.col("item") != first)
             assert rest.height == history.height - 1
             assert recommender.explain(item=item, history=rest).score < score
 

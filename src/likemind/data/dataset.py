@@ -25,7 +25,7 @@ class About:
     """What a data set is, for the wording of pages and reasons. It is kept in the model file."""
 
     name: str = "data"
-    domain: Literal["games", "films", "items"] = "items"
+    domain: Literal["games", "films", "products", "items"] = "items"
     simulated: bool = False
     model_labelled: bool = False  # some genres come from the built-in catalog
     event_weights: dict[str, float] = field(default_factory=dict)

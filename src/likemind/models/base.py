@@ -46,7 +46,6 @@ class Evidence:
         base: The part of the score that belongs to none of them.
         columns: Further figures to show, with one element for each number.
         among: How many neighbors were asked, where users contribute.
-        cited: The liked item that did most, checked by scoring the history without it, or -1.
     """
 
     by: Literal["items", "users", "genres"]
@@ -55,7 +54,6 @@ class Evidence:
     base: float = 0.0
     columns: dict[str, Array] = field(default_factory=dict)
     among: int = 0
-    cited: int = -1
 
 
 class Model(BaseModel):

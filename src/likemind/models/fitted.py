@@ -12,11 +12,8 @@ from likemind.data.entries import Mask
 from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.kernels.arrays import Array
-from likemind.kernels.pool import serial_blas
 from likemind.models.base import Arrays, Evidence, Model
 from likemind.models.core.scores import EVERY, Top
-
-SUSPECTS = 3  # items tried as the reason for one score
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,42 +88,9 @@ class FittedModel:
             ratings[answerable] = self.model.predict(self.arrays, queries, wanted.keep(answerable))
         return ratings
 
-    @serial_blas()
     def explain(self, query: Queries, items: Array) -> list[Evidence]:
-        """Take one history's scores apart, and find for each a liked item without which it would be lower."""
-        query = self.readable(query)
-        history = query.histories
-        evidence = self.model.explain(self.arrays, query, items)
-        # A game tried for ten minutes makes a poor reason, if a well-played one did nearly as much.
-        telling, suspects = history.liked * np.where(history.values < history.scale.typical, 0.25, 1), {}
-        for place, one in enumerate(evidence):
-            if one.by == "items" and len(one.numbers):
-                merit = (
-                    one.contributions
-                    * telling[np.searchsorted(history.items, one.numbers)]
-                    * (one.numbers != items[place])
-                )
-                best = np.argsort(-merit, kind="stable")[:SUSPECTS]
-                suspects[place] = one.numbers[best[merit[best] > 0]].tolist()
-        while suspects := {place: rest for place, rest in suspects.items() if rest}:
-            places, removed = np.array(list(suspects)), np.array([rest.pop(0) for rest in suspects.values()])
-            confirmed = self._lowers(query, removed, items[places])
-            for place, item in zip(places[confirmed], removed[confirmed], strict=True):
-                evidence[place] = replace(evidence[place], cited=int(item))
-                del suspects[place]
-        return evidence
-
-    def _lowers(self, query: Queries, removed: Array, items: Array) -> Mask:
-        """Whether each item's score falls once the matching entry leaves the history."""
-        if len(query.histories.items) == 1:
-            return np.ones(len(items), np.bool_)
-        gone, row = np.unique(np.append(-1, removed), return_inverse=True)
-        copies = query.take(np.zeros(len(gone), np.int32))
-        without = copies.keep(copies.histories.items != gone[copies.histories.rows])
-        wanted = Cells.repeated(items, len(gone))
-        scores = self.model.score(self.arrays, without).at(wanted).reshape(len(gone), -1)
-        lower: Mask = scores[row[1:], np.arange(len(items))] < scores[0]
-        return lower
+        """Take apart one query's score for each item."""
+        return self.model.explain(self.arrays, self.readable(query), items)
 
 
 def _check_requirements(model: Model, data: Dataset) -> None:

@@ -1,21 +1,38 @@
-"""A model's evidence, put into a sentence and a table."""
+"""Why each item is in a list: its evidence, and the item that its reason may name."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.histories import Histories
+from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array
+from likemind.kernels.pool import serial_blas
 from likemind.models.base import Evidence
-from likemind.recommender.words import TIME_UNITS, Words
+from likemind.models.fitted import FittedModel
+from likemind.recommender.lists import Lists, Source
+from likemind.recommender.reasons import Grounds, Reasons
+
+ROUNDING = 1e-5  # of the numbers that a score is the sum of; single precision cannot tell less from 0
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """Why an item has its score: `base` plus the evidence's column `contribution`."""
+    """Why an item has its score.
+
+    Attributes:
+        reason: One sentence. An item or genre that it names is the first row of `evidence`.
+        source: The model that gave the score, which may be a fall-back.
+        score: `base` plus the evidence's column `contribution`.
+        base: The part of the score that no row accounts for.
+        evidence: One row for each item, neighbor or genre that bears on the score, the largest first. For
+            an item of the user's own, its own row leads. `value` is null where the user gave no figure.
+    """
 
     reason: str
     source: str
@@ -27,68 +44,119 @@ class Explanation:
         return f"{self.reason}\n{self.evidence}" if self.evidence.height else self.reason
 
 
-def title_of(data: Dataset, item: int) -> str:
-    """A bare number gets a noun, or a sentence would read "you chose 51"."""
-    title, id = data.catalog.table["title"][item], data.items.text[item]
-    return str(title or (f"{Words.of(data).item} {id}" if id.isdigit() else id))
+def reasons_for(data: Dataset, sources: Sequence[Source], queries: Queries, lists: Lists) -> list[str]:
+    """The reason of each listed item, row after row."""
+    sentences = []
+    for row in range(len(queries)):
+        query = queries.slice(row, row + 1)
+        listed = lists.numbers[row] >= 0
+        items = lists.numbers[row, listed]
+        places = lists.sources[row, listed]
+        found = {
+            grounds.item: grounds
+            for place in np.unique(places)
+            for grounds in _grounds(sources[place], query, items[places == place])
+        }
+        reasons = Reasons(data, query)
+        sentences += [reasons.of(found[item]) for item in items.tolist()]
+    return sentences
 
 
-def reason(data: Dataset, history: Histories, item: int, evidence: Evidence) -> str:
-    words, contributions = Words.of(data), evidence.contributions
-    liked, more = ("liked", "higher") if words.ratings else (words.used, "more")
-    if evidence.cited >= 0:
-        value = history.values[np.searchsorted(history.items, evidence.cited)]
-        title, amount = title_of(data, evidence.cited), _how_much(data, words, value)
-        # The typical value also stands in for a bare "like", so it is never quoted.
-        if value == data.scale.typical and data.scale.feedback != "events":
-            return f"Because you like {title}"
-        if words.ratings and title[-1:].isdigit():
-            amount = f" ({amount.strip()})"  # not "Apollo 13 5 stars"
-        return f"Because you {words.used} {title}{amount}"
-    if evidence.by == "users" and "rating" in evidence.columns:
-        above, who = (contributions > 0).sum(), words.users(evidence.among)
-        if (evidence.columns["similarity"] < 0).any():
-            return f"{above} of the {who} whose taste says most about yours point above your usual"
-        return f"{above} of {who} like you {words.used} it {more} than their usual"
-    if evidence.by == "users" and (fans := _liked_by(data, evidence.numbers, item).sum()):
-        return f"{fans} of the {words.users(evidence.among)} most like you {liked} it"
-    if evidence.by == "genres" and (contributions > 0).any():
-        genre = data.catalog.genres.names[evidence.numbers[contributions.argmax()]]
-        return f"Because you {words.used} {genre} {words.item}s {more} than others"
-    if len(contributions) or evidence.by == "genres":
-        return "From your history as a whole"
-    if data.like_counts[item]:
-        return f"Popular: {words.users(data.like_counts[item])} {liked} it"
-    return "Among the few left to offer" if data.popularity[item] else "New in the catalog"
+def explanation_of(data: Dataset, source: Source, query: Queries, item: int, score: float) -> Explanation:
+    """The reason and the evidence for the score that a source gave one item."""
+    (grounds,) = _grounds(source, query, np.array([item], np.int32))
+    reason = Reasons(data, query).of(grounds)
+    return Explanation(reason, source.name, score, float(grounds.evidence.base), _table(data, query, grounds))
 
 
-def _how_much(data: Dataset, words: Words, value: float) -> str:
-    if words.ratings:
-        return f" {words.value(value)}" if words.unit else f" {words.value(value)} out of {data.scale.high:g}"
-    if data.scale.feedback == "events" or not words.unit:
-        return ""
-    return f" for {words.value(value)}" if words.unit in TIME_UNITS else f" ({words.value(value)})"
+@serial_blas()
+def _grounds(source: Source, query: Queries, items: Array) -> list[Grounds]:
+    fitted = source.fitted()
+    history = query.histories
+    repeats = np.isin(items, history.items[history.used])
+    evidence = [
+        one if is_repeat else _without_own_entry(one, item)
+        for one, item, is_repeat in zip(fitted.explain(query, items), items, repeats, strict=True)
+    ]
+    cited = np.array([_leading_item(one) for one in evidence], np.int32)
+    cited[np.isin(cited, history.items[_unfit_to_cite(history)])] = -1
+    cited[repeats] = items[repeats]
+    doubted = np.isin(cited, history.items) & ~repeats
+    decisive = ~doubted
+    decisive[doubted] = _lowers(fitted, query, cited[doubted], items[doubted])
+    return [
+        Grounds(int(items[place]), source.name, evidence[place], int(cited[place]), bool(decisive[place]))
+        for place in range(len(items))
+    ]
 
 
-def evidence_table(data: Dataset, history: Histories, evidence: Evidence) -> pl.DataFrame:
-    """The contributions, largest first."""
-    numbers = evidence.numbers
+def _unfit_to_cite(history: Histories) -> Mask:
+    """Dislikes, and other ratings in the lower half of the scale."""
+    if history.scale.feedback != "ratings":
+        return history.disliked
+    return history.positions < 0.5
+
+
+def _without_own_entry(evidence: Evidence, item: int) -> Evidence:
+    """Owning a game that was never played is no reason to play it, so that part joins the base."""
+    if evidence.by != "items":
+        return evidence
+    own = evidence.numbers == item
+    return replace(
+        evidence,
+        contributions=np.where(own, 0, evidence.contributions),
+        base=evidence.base + evidence.contributions[own].sum(),
+    )
+
+
+def _leading_item(evidence: Evidence) -> int:
+    """The item that adds most to the score, or -1 if none adds more than rounding does."""
+    if evidence.by != "items" or not len(evidence.numbers):
+        return -1
+    first = evidence.contributions.argmax()
+    noise = ROUNDING * (abs(evidence.base) + np.abs(evidence.contributions).sum())
+    return int(evidence.numbers[first]) if evidence.contributions[first] > noise else -1
+
+
+def _lowers(fitted: FittedModel, query: Queries, removed: Array, items: Array) -> Mask:
+    """Whether each item's score falls once the matching entry leaves the history."""
+    query = fitted.readable(query)
+    if len(query.histories.items) == 1 or not len(items):
+        return np.ones(len(items), np.bool_)
+    # Row 0 lacks nothing, and each further row lacks one of the removed items.
+    lacking, row_of = np.unique(np.append(-1, removed), return_inverse=True)
+    copies = query.take(np.zeros(len(lacking), np.int32))
+    shortened = copies.keep(copies.histories.items != lacking[copies.histories.rows])
+    scores = fitted.model.score(fitted.arrays, shortened).at(Cells.repeated(items, len(lacking)))
+    scores = scores.reshape(len(lacking), len(items))
+    lower: Mask = scores[row_of[1:], np.arange(len(items))] < scores[0]
+    return lower
+
+
+def _table(data: Dataset, query: Queries, grounds: Grounds) -> pl.DataFrame:
+    evidence = grounds.evidence
     if evidence.by == "items":
-        names = {"item": data.items.as_given[numbers]}
-        if data.catalog.has("title"):
-            names["title"] = data.catalog.table["title"][numbers]
-        names["value"] = pl.Series(history.values[np.searchsorted(history.items, numbers)])
-    elif evidence.by == "users":
-        names = {"user": data.users.as_given[numbers]}
+        return _item_table(data, query, grounds)
+    if evidence.by == "users":
+        names = data.users.as_given[evidence.numbers].alias("user")
     else:
-        names = {"genre": pl.Series(data.catalog.genres.names)[numbers]}
+        names = pl.Series("genre", data.catalog.genres.names, pl.String)[evidence.numbers]
     figures = evidence.columns | {"contribution": evidence.contributions}
-    table = pl.DataFrame(names | {name: column.astype(np.float64) for name, column in figures.items()})
-    if evidence.by == "items":
-        table = table.filter(pl.col("contribution") != 0)
+    table = names.to_frame().with_columns(**{name: column.astype(float) for name, column in figures.items()})
     return table.sort("contribution", descending=True, maintain_order=True)
 
 
-def _liked_by(data: Dataset, users: Array, item: int) -> Mask:
-    theirs = data.histories.take(users)
-    return data.scale.liked(theirs.values[theirs.items == item])
+def _item_table(data: Dataset, query: Queries, grounds: Grounds) -> pl.DataFrame:
+    items = grounds.evidence.numbers
+    contributions = grounds.evidence.contributions.astype(float)
+    is_cited = items == grounds.cited
+    order = np.lexsort((-contributions, ~is_cited))
+    order = order[(contributions != 0)[order] | is_cited[order]]
+    items = items[order]
+    entries = query.histories.cells.find(np.array(0), items)
+    stated = np.append(query.events.stated, np.nan)[entries]
+    columns = [data.items.as_given[items].alias("item")]
+    if data.catalog.has("title"):
+        columns.append(data.catalog.table["title"][items])
+    columns += [pl.Series("value", stated, nan_to_null=True), pl.Series("contribution", contributions[order])]
+    return pl.DataFrame(columns)

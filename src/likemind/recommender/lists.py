@@ -12,7 +12,6 @@ from likemind.kernels.arrays import Array
 from likemind.kernels.lists import fill
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.kernels.scratch import borrowed
-from likemind.models.base import Evidence
 from likemind.models.fitted import FittedModel
 
 
@@ -55,14 +54,3 @@ def top_up(lists: Lists, source: Source, place: int, queries: Queries, seen: Cel
         numbers, scores = source.fitted().top(queries.take(short), n, seen.take(short), source.allowed)
         with borrowed(queries.events.n_items, np.bool_) as marks:
             fill(short, (numbers, scores), place, marks, (*lists,))
-
-
-def evidence_for(
-    sources: Sequence[Source], query: Queries, numbers: Array, places: Array
-) -> list[tuple[int, Evidence]]:
-    """Each item of one list, with the evidence of the source that listed it."""
-    found: dict[int, Evidence] = {}
-    for place in np.unique(places[numbers >= 0]):
-        items = numbers[(places == place) & (numbers >= 0)]
-        found.update(zip(items.tolist(), sources[place].fitted().explain(query, items), strict=True))
-    return [(item, found[item]) for item in numbers[numbers >= 0].tolist()]

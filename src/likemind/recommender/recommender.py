@@ -21,9 +21,9 @@ from likemind.models import Content, Model, Popular, get_model
 from likemind.models.fitted import FittedModel
 from likemind.progress import log
 from likemind.recommender import fallbacks, model_file
-from likemind.recommender.explanations import Explanation, evidence_table, reason
+from likemind.recommender.explanations import Explanation, explanation_of
 from likemind.recommender.filters import Filters
-from likemind.recommender.lists import Lists, Source, evidence_for, make_lists
+from likemind.recommender.lists import Lists, Source, make_lists
 from likemind.recommender.plan import ListPlan
 from likemind.recommender.predictions import Ratings, predict_ratings, prediction_table
 from likemind.recommender.queries import HistorySupplier, Pairs, StoredHistories, UserQueries
@@ -252,14 +252,7 @@ class Recommender:
         )
         if numbers[0] < 0:
             raise InputError(f"{item!r} is hidden.")
-        ((_, evidence),) = evidence_for(sources, asked.queries, numbers, places)
-        return Explanation(
-            reason(self.data, asked.histories, wanted, evidence),
-            sources[places[0]].name,
-            float(scores[0]),
-            float(evidence.base),
-            evidence_table(self.data, asked.histories, evidence),
-        )
+        return explanation_of(self.data, sources[places[0]], asked.queries, wanted, float(scores[0]))
 
     # Similar items and users
 

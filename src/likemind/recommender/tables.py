@@ -9,8 +9,8 @@ import polars as pl
 
 from likemind.data.queries import Queries
 from likemind.progress import progress
-from likemind.recommender.explanations import reason
-from likemind.recommender.lists import Lists, Source, evidence_for
+from likemind.recommender.explanations import reasons_for
+from likemind.recommender.lists import Lists, Source
 from likemind.recommender.plan import ListPlan
 from likemind.recommender.predictions import listed_predictions
 from likemind.recommender.queries import UserQueries
@@ -63,14 +63,5 @@ def optional_columns(
     if recommender.rater and recommender.data.scale.feedback != "events":
         columns["prediction"] = listed_predictions(recommender, queries, lists)
     if explain:
-        columns["reason"] = _reasons(recommender, queries, sources, lists)
+        columns["reason"] = reasons_for(recommender.data, sources, queries, lists)
     return columns
-
-
-def _reasons(recommender: "Recommender", queries: Queries, sources: list[Source], lists: Lists) -> list[str]:
-    reasons = []
-    for row in range(len(queries)):
-        query = queries.slice(row, row + 1)
-        for item, evidence in evidence_for(sources, query, lists.numbers[row], lists.sources[row]):
-            reasons.append(reason(recommender.data, query.histories, item, evidence))
-    return reasons

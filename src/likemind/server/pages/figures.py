@@ -10,8 +10,7 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.kernels.arrays import Array
-from likemind.recommender.explanations import title_of
-from likemind.recommender.words import Words
+from likemind.recommender.words import Words, title_of
 
 COLORS = 7  # that people with any color blindness can tell apart
 MOST_BINS = 10
