@@ -13,7 +13,7 @@ import polars as pl
 
 import likemind as lm
 from benchmarks.common import DATA, heading, row
-from likemind.server.search import search
+from likemind.recommender.search import search
 from tests.server.running import Server
 
 TITLES, REPEATS = 100_000, 30

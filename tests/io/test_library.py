@@ -52,7 +52,7 @@ def test_an_exact_id_wins_and_titles_match_loosely(name, item, films):
 
 
 @pytest.mark.parametrize(
-    ("name", "near"), [("The Matrx", "Matrix, The"), ("Hamlet (2000)", "Hamlet"), ("Amelei", "Amélie")]
+    ("name", "near"), [("The Natrix", "Matrix, The"), ("Hamlet (2000)", "Hamlet"), ("Emelie", "Amélie")]
 )
 def test_what_does_not_match_is_listed_with_near_misses(name, near, films):
     assert read_history([name, "1", "!!!"], films).unmatched[name][0].startswith(near)
@@ -152,19 +152,6 @@ def test_a_rating_off_the_scale_is_refused(value, films):
 def test_a_bad_history_is_refused(source, message, games):
     with pytest.raises(InputError, match=message):
         read_history(source, games)
-
-
-def test_part_of_a_title_suggests_the_whole_before_look_alikes():
-    data = read(
-        b"user,item\n1,SkyDrift\n1,The Elder Scrolls V: Skyrim\n2,3SwitcheD\n2,The Witcher 3: Wild Hunt\n"
-    )
-    assert read_history(["skyrim", "Witcher 3", "!!!"], data).unmatched == {
-        "skyrim": ["The Elder Scrolls V: Skyrim", "SkyDrift"],
-        "Witcher 3": ["The Witcher 3: Wild Hunt", "3SwitcheD"],
-        "!!!": [],
-    }
-    titled = read(b"user,item,title\n1,Skyrim V,Skyrim: V\n")
-    assert read_history(["skyrim"], titled).unmatched == {"skyrim": ["Skyrim: V"]}
 
 
 def test_appids_that_the_data_cannot_know_are_refused_with_the_way_out():

@@ -15,6 +15,7 @@ from likemind.data.histories import Histories
 from likemind.data.ids import Ids
 from likemind.data.scale import Scale
 from likemind.data.sorting import Rows
+from likemind.data.titles import Resolver
 from likemind.kernels.pool import chunks, parallel_map
 
 COUNTED_ROWS = 1 << 18  # at a time, so that the work stays in the cache
@@ -147,6 +148,11 @@ class Dataset:
         return unlisted
 
     @cached_property
+    def titles(self) -> Resolver:
+        """Finds items by id, or by title as people type it."""
+        return Resolver.of(self.items, self.catalog.table, int(np.count_nonzero(self.popularity)))
+
+    @cached_property
     def texts(self) -> Catalog:
         """The catalog, in which ids of several words stand in for missing titles."""
         ids = pl.lit(self.items.text)
@@ -171,11 +177,20 @@ class Dataset:
         anonymous = self.anonymous and self.anonymous.rescaled(scale)
         return replace(self, events=self.events.rescaled(scale), anonymous=anonymous)
 
-    def with_items(self, items: Ids, catalog: Catalog) -> "Dataset":
-        """The same events under another catalog, which begins with the same items in the same order."""
+    def with_items(self, items: Ids, catalog: Catalog, written: Indices | None = None) -> "Dataset":
+        """The same events under another catalog, which begins with the same items in the same order.
+
+        Args:
+            items: The ids.
+            catalog: One row for each.
+            written: The only items whose rows may differ, which spares comparing all for the title index.
+        """
         anonymous = self.anonymous and self.anonymous.resized(len(items))
         events = self.events.resized(len(items))
-        return replace(self, items=items, catalog=catalog, events=events, anonymous=anonymous)
+        data = replace(self, items=items, catalog=catalog, events=events, anonymous=anonymous)
+        if "titles" in vars(self):
+            vars(data)["titles"] = self.titles.revised(items, catalog.table, written)
+        return data
 
     def select(self, events: Mask, anonymous: Mask | None = None) -> "Dataset":
         """A data set of the marked events, numbered afresh. It keeps every item, but no emptied user.

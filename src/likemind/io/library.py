@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -15,7 +14,7 @@ from likemind.data.histories import Histories
 from likemind.data.ids import id_text
 from likemind.data.scale import Floats, Scale
 from likemind.data.sorting import Rows
-from likemind.data.titles import TitleIndex, alike
+from likemind.data.titles import TitleIndex
 from likemind.errors import InputError
 from likemind.io.formats.detect import reading
 from likemind.io.infer import cells
@@ -30,7 +29,6 @@ from likemind.io.tidy import fill_times
 
 MAX_ITEMS = 100_000
 MAX_SUGGESTED = 200  # near misses cost a pass over all titles each
-_indexes: WeakKeyDictionary[Dataset, TitleIndex] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -89,11 +87,7 @@ def _from_series(series: Any) -> Any:
 
 def find_item(data: Dataset, name: object) -> int:
     """The number of the item with this id, or else with a title like it."""
-    text = id_text(name)
-    number = int(_by_title(data, [text], data.items.find([text]))[0])
-    if number < 0:
-        raise InputError(f"There is no item {text!r}.{suggestion(_index(data).near(pl.Series([text]))[0])}")
-    return number
+    return data.titles.require(name)
 
 
 def suggestion(near: list[str]) -> str:
@@ -106,20 +100,9 @@ def _check_size(size: int) -> None:
         raise InputError(f"The history has more than the limit of {MAX_ITEMS:,} rows.")
 
 
-def _index(data: Dataset) -> TitleIndex:
-    """Titles, and after them ids, which often are titles too."""
-    if data not in _indexes:
-        titles = data.catalog.table["title"]
-        worded = pl.select(
-            pl.when(titles.is_null() | data.items.text.str.contains(r"\p{L}")).then(data.items.text)
-        )
-        _indexes[data] = TitleIndex(pl.concat([titles, worded.to_series()]))
-    return _indexes[data]
-
-
 def _titled(data: Dataset, names: pl.Series) -> Indices:
     """The number of the item with a title like each name, or -1."""
-    return (_index(data).find(names).cast(pl.Int32) % len(data.items)).fill_null(-1).to_numpy()
+    return data.titles.match(names, titles_first=True).items
 
 
 def _by_title(data: Dataset, names: list[str], numbers: Indices) -> Indices:
@@ -159,12 +142,11 @@ def _item_column(table: Table, data: Dataset) -> str | None:
 def _own_ids(table: Table, roles: Roles, data: Dataset, ids: pl.Series) -> Indices:
     """The items that have these ids, unless they are titles (the film 300) or another site's ids."""
     numbers, name = data.items.find(ids.fill_null("")), table.names[roles["item"]]
-    nothing, ours = np.full_like(numbers, -1), data.catalog.table["title"]
+    nothing = np.full_like(numbers, -1)
     if "title" in roles:
-        titles = table.text(table.column(roles["title"]))
-        agreeing = alike(ours.gather(pl.Series(numbers).replace(-1, None)), titles)
-        conflicts = _titled(data, titles.filter(~agreeing)) >= 0
-        return nothing if conflicts.sum() > agreeing.sum() else numbers
+        titled = _titled(data, table.text(table.column(roles["title"])))
+        agreeing = (titled == numbers)[titled >= 0]
+        return nothing if 2 * agreeing.sum() < len(agreeing) else numbers
     if fits(name, "|".join(ITEM_ROLES["title"][:2])):
         return nothing
     worded = ids.filter(pl.Series(numbers < 0)).str.contains(r"\p{L}").sum()
@@ -230,6 +212,6 @@ def _library(
     events = Events.from_rows(Rows(row, numbers[known], values[known], times), (1, len(data.items)), scale)
     unmatched: dict[str, list[str]] = {names[at]: [] for at in np.flatnonzero(~known)}
     if unmatched:
-        first = list(unmatched)[:MAX_SUGGESTED]
-        unmatched.update(zip(first, _index(data).near(pl.Series(first)), strict=True))
+        for name in list(unmatched)[:MAX_SUGGESTED]:
+            unmatched[name] = list(map(data.titles.label, data.titles.suggest(name)))
     return Library(events, unmatched)

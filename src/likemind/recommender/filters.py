@@ -70,18 +70,18 @@ def allowed_items(data: Dataset, controls: ItemControls, hidden: Mask | None = N
 
 
 def _named_items(data: Dataset, names: Any, role: str, notices: list[str]) -> Mask:
-    """Mark the items with these ids or titles. Names that match none are added to the notices."""
-    numbers = data.items.find(names)
+    """Mark the items with these ids or titles. Guesses, and names that match nothing, go into the notices."""
+    items, guessed = data.titles.match(names)
     mask = np.zeros(len(data.items), np.bool_)
-    mask[numbers[numbers >= 0]] = True
-    if not_ids := [id_text(names[place]) for place in np.flatnonzero(numbers < 0)]:
-        titles = data.catalog.table["title"]
-        titled = titles.is_in(not_ids).fill_null(False)
-        mask |= titled.to_numpy()
-        if unknown := sorted(set(not_ids) - set(titles.filter(titled))):
-            notices.append(
-                f"{len(unknown)} of the {role} names are no item's id or title, such as {unknown[0]!r}."
-            )
+    mask[items[items >= 0]] = True
+    if guesses := {id_text(names[place]): items[place] for place in np.flatnonzero(guessed)}:
+        # An exact title that several items share is a guess elsewhere, but a filter can take them all.
+        mask |= data.catalog.table["title"].is_in(list(guesses)).fill_null(False).to_numpy()
+        notices += data.titles.describe_guesses(guesses)
+    if unknown := sorted({id_text(names[place]) for place in np.flatnonzero(items < 0)}):
+        notices.append(
+            f"{len(unknown)} of the {role} names are no item's id or title, such as {unknown[0]!r}."
+        )
     return mask
 
 

@@ -15,7 +15,6 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask
 from likemind.data.queries import Queries
 from likemind.errors import InputError
-from likemind.io.library import find_item
 from likemind.io.reading import read_pairs
 from likemind.models import Content, Model, Popular, get_model
 from likemind.models.fitted import FittedModel
@@ -243,7 +242,7 @@ class Recommender:
         if item is None:
             raise InputError("explain needs the item to explain.")
         asked = self.queries_for(user, history)
-        wanted = find_item(self.data, item)
+        wanted = self.data.titles.require(item, hidden=self.hidden)
         if len(asked.users) != 1:
             raise InputError("explain takes one user, or a history.")
         sources = self.plan(allow=[self.data.items.text[wanted]]).sources
@@ -265,7 +264,7 @@ class Recommender:
         allowed = ~self.data.unlisted if self.hidden is None else ~(self.data.unlisted | self.hidden)
         content = Source("content", lambda: self.companion(Content()), allowed)
         n = min(list_length(n), len(self.data.items))
-        return self._likeness.items(find_item(self.data, item), n, allowed, content)
+        return self._likeness.items(self.data.titles.require(item, hidden=self.hidden), n, allowed, content)
 
     def similar_users(self, user: Any = None, n: int = 10, *, history: Any = None) -> pl.DataFrame:
         """Users with much the same history, and how many items they share."""

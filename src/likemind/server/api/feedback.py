@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import polars as pl
 from fastapi import APIRouter, Body, Header, Request
 
 from likemind.data.dataset import Dataset
@@ -28,14 +27,9 @@ def _check_value(place: int, row: s.FeedbackRow, scale: Scale) -> None:
 
 
 def _ids(data: Dataset, names: list[str]) -> list[str]:
-    """A name that is no id, but the exact title of one item, stands for that item. A number never does."""
-    unknown = [name for name, number in zip(names, data.items.find(names), strict=True) if number < 0]
-    if not unknown:
-        return names
-    title = pl.col("title")
-    titled = data.catalog.table.select(title, id=data.items.text).filter(title.is_in(unknown))
-    ids = dict(titled.filter(title.is_unique(), title.str.contains(r"\p{L}")).rows())
-    return [ids.get(name, name) for name in names]
+    """The id of each name that is certain to mean an item. Others stay, as their items may be yet to come."""
+    items = data.titles.match(names, guess=False).items.tolist()
+    return [data.items.text[item] if item >= 0 else name for name, item in zip(names, items, strict=True)]
 
 
 @router.post("/feedback")

@@ -8,13 +8,13 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 
 from likemind.errors import InputError
-from likemind.io.library import find_item, read_history
+from likemind.io.library import read_history
 from likemind.recommender import Recommender
+from likemind.recommender.search import search
 from likemind.server import metrics
 from likemind.server.api import schemas as s
 from likemind.server.api.controls import ForHistory, ForUser, ForUsers
 from likemind.server.api.lists import batched_user_list, list_rows, notice_field, user_lists
-from likemind.server.search import search
 from likemind.server.service import service_of
 
 router = APIRouter(prefix="/api", tags=["Ask"])
@@ -39,7 +39,7 @@ def _known_user(live: Recommender, user: str) -> str:
 
 def _known_item(live: Recommender, item: str) -> str:
     try:
-        return str(live.data.items.text[find_item(live.data, item)])
+        return str(live.data.items.text[live.data.titles.require(item, hidden=live.hidden)])
     except InputError as error:
         raise HTTPException(404, str(error)) from None
 

@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field
 
 from likemind.data.cells import Cells
 from likemind.data.histories import Histories
-from likemind.io.library import find_item
 from likemind.models import ContentRidge
 from likemind.recommender import Recommender, UserQueries
 from likemind.server.pages import figures
@@ -153,7 +152,7 @@ class Profile:
 
     def why(self) -> dict[str, Any]:
         """One item's evidence: the weightiest rows, and the rest as a sum."""
-        (item,) = self.site.items(np.array([find_item(self.site.data, self.choices.why)]))
+        (item,) = self.site.items(np.array([self.site.data.titles.require(self.choices.why)]))
         explanation = self.recommender.explain(self.audience, item.id)
         table, scale = explanation.evidence.with_row_index(), self.site.data.scale
         rows = TABLE if "rating" in table else LIST  # a neighbor table is shown whole

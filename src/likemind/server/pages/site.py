@@ -13,9 +13,9 @@ from likemind import charts
 from likemind.data.entries import Mask
 from likemind.data.histories import Histories
 from likemind.kernels.arrays import Array
+from likemind.recommender.search import search
 from likemind.recommender.words import Words
 from likemind.server.pages import covers
-from likemind.server.search import search
 from likemind.server.service import service_of
 
 

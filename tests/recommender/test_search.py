@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import likemind as lm
-from likemind.server.search import search
+from likemind.recommender.search import search
 
 # From the most used down.
 TITLES = [

@@ -1,0 +1,7 @@
+"""Titles as people type them. `Dataset.titles` is the one way from a name to an item."""
+
+from likemind.data.titles.resolver import Matches, Resolver
+from likemind.data.titles.spelling import normalize, year
+from likemind.data.titles.tables import TitleIndex
+
+__all__ = ["Matches", "Resolver", "TitleIndex", "normalize", "year"]
