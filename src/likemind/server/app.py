@@ -110,7 +110,8 @@ def _answer_error(request: Request, error: Exception) -> Response:
     (status, message), path = _describe(error), request.scope["path"]
     headers = {"Retry-After": "1"} if status == 503 else getattr(error, "headers", None)
     if path.split("/")[1:2] not in (["api"], ["health"], ["metrics"], ["openapi.json"]):
-        return pages.error_page(request, status, message)
+        shown = pages.for_visitor(error) if isinstance(error, InputError) else message
+        return pages.error_page(request, status, shown)
     body = json.dumps({"error": {"status": status, "message": message}})
     return Response(body, status, headers, "application/json")
 

@@ -1,4 +1,4 @@
-"""Asking a browser for the token. The page shows nothing of the data, not even its name."""
+"""Signing a browser in with the token, and out again. The form shows nothing of the data."""
 
 import re
 from typing import Annotated
@@ -11,20 +11,30 @@ from likemind.server import security
 from likemind.server.pages.site import render
 from likemind.server.service import service_of
 
+COOKIE_SECONDS = 30 * 86_400
+
 router = APIRouter()
 
 
 def ask_for_token(request: Request) -> Response:
-    """In place of the page that was asked for, to which it leads back."""
+    """The form in place of the page that was asked for, to which it leads back."""
     query = request.scope["query_string"].decode("latin-1")
     target = quote(request.scope["path"]) + (f"?{query}" if query else "")
-    return _form(target if request.method == "GET" else "/", wrong=False)
+    return _refusal(target if request.method == "GET" else "/", wrong=False)
 
 
-def _form(target: str, *, wrong: bool) -> Response:
+def _refusal(target: str, *, wrong: bool) -> Response:
     page = render("sign_in", 401, site=None, path=security.SIGN_IN, target=target, wrong=wrong)
     page.headers.update(security.CHALLENGE)
     return page
+
+
+@router.get(security.SIGN_IN)
+async def sign_in_form(request: Request) -> Response:
+    token = service_of(request).settings.token
+    if token is None or security.is_signed_in(request, token):
+        return RedirectResponse("/", 303)
+    return render("sign_in", site=None, path=security.SIGN_IN, target="/", wrong=False)
 
 
 @router.post(security.SIGN_IN)
@@ -33,8 +43,17 @@ async def sign_in(
 ) -> Response:
     wanted = service_of(request).settings.token
     if not wanted or not security.same_secret(token, wanted):
-        return _form(target, wrong=True)
-    response = RedirectResponse(target if re.match(r"/\w", target) else "/", 303)
+        return _refusal(target, wrong=True)
+    is_local = re.match(r"/\w", target)
+    response = RedirectResponse(target if is_local else "/", 303)
     secure = request.scope["scheme"] == "https"
-    response.set_cookie(*security.cookie(wanted), max_age=30 * 86_400, httponly=True, secure=secure)
+    response.set_cookie(*security.cookie(wanted), max_age=COOKIE_SECONDS, httponly=True, secure=secure)
+    return response
+
+
+@router.post(security.SIGN_OUT)
+async def sign_out(request: Request) -> Response:
+    response = RedirectResponse(security.SIGN_IN, 303)
+    if token := service_of(request).settings.token:
+        response.delete_cookie(security.cookie(token).name, httponly=True)
     return response

@@ -12,6 +12,7 @@ from fastapi.responses import HTMLResponse
 from likemind import charts
 from likemind.data.entries import Mask
 from likemind.data.histories import Histories
+from likemind.errors import InputError, spell
 from likemind.kernels.arrays import Array
 from likemind.recommender.search import search
 from likemind.recommender.words import Words
@@ -35,6 +36,11 @@ TEMPLATES.globals |= {"url": url, "tile": covers.tile}
 
 def render(page: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     return HTMLResponse(TEMPLATES.get_template(f"{page}.html").render(context), status)
+
+
+def for_visitor(error: InputError) -> str:
+    """An error's message without its advice about options, which a visitor cannot give."""
+    return spell(error.message, lambda name, value: None)
 
 
 @dataclass(frozen=True)
