@@ -70,12 +70,14 @@ def test_variety_keeps_one_series_from_filling_a_list_even_without_genres():
     assert varied == ["The Siege", "Call of Ships", "Call of Trees"]
 
 
-def test_filters_take_exact_titles_and_name_what_is_unknown(ease, caplog):
-    table = ease.recommend(history=["i0"], allow=["Title 1", "i2", "i3", "title 4"], exclude="Title 3")
+def test_a_title_means_the_same_item_in_filters_and_pairs(ease, caplog):
+    table = ease.recommend(history=["i0"], allow=["title 1", "i2", "i3", "Nothing"], exclude="Title 3")
     assert set(table["item"]) == {"i1", "i2"}
-    ease.predict(pl.DataFrame({"user": ["u0"], "item": ["Title 1"]}))
-    assert "such as 'title 4'" in caplog.text
-    assert "Unknown item 'Title 1'" in caplog.text
+    assert "such as 'Nothing'" in caplog.text
+    pairs = pl.DataFrame({"user": ["u0"] * 3, "item": ["title 1", "i1", "Title 1000"]})
+    by_title, by_id, _ = ease.predict(pairs)["prediction"]
+    assert by_title == by_id
+    assert "Unknown item 'Title 1000'" in caplog.text
 
 
 def test_similar_items_and_users(ease):
@@ -90,8 +92,8 @@ def test_similar_items_and_users(ease):
 
 
 def test_what_does_not_match_in_a_history_is_named(ease, caplog):
-    assert ease.recommend(history=["Title 3", "Titel 44"]).height == 10
-    assert "No item matches 'Titel 44'. Did you mean 'Title 44'" in caplog.text
+    assert ease.recommend(history=["Title 3", "Mitle 44"]).height == 10
+    assert "No item matches 'Mitle 44'. Did you mean 'Title 44'" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -68,11 +68,11 @@ def test_requests_that_arrive_together_get_their_own_lists(client):
 
 
 def test_a_posted_history_is_matched_by_title_and_not_stored(client, games):
-    mine = {"portal 2": 30, "Terraria": None, "Portla": 1}
+    mine = {"portal 2": 30, "Terraria": None, "Bortal": 1}
     answer = client.post("/api/recommendations", json={"history": mine}).json()
     wanted = lm.fit(games, "user-knn").recommend(history=mine)
     assert [row["item"] for row in answer["items"]] == wanted["item"].to_list()
-    assert list(answer["unmatched"]) == ["Portla"]
+    assert list(answer["unmatched"]) == ["Bortal"]
     assert client.app.state.service.store.since(0) == []
 
 
@@ -123,7 +123,7 @@ def test_bad_questions_get_the_right_status_and_name_the_cause(client):
         ("GET", about(1, "/recommendations?exlude=Portal"), None, 422, "exlude"),
         ("GET", about(1, "/recommendations?genres=Polka"), None, 422, "no genre 'Polka'"),
         ("GET", about("nobody", "/similar"), None, 404, "no user 'nobody'"),
-        ("GET", "/api/items/Portla/similar", None, 404, "no item 'Portla'"),
+        ("GET", "/api/items/Bortal/similar", None, 404, "no item 'Mortal'"),
         ("GET", "/api/nothing", None, 404, "Not Found"),
         ("PUT", "/api/feedback", None, 405, "Not Allowed"),
         ("POST", "/api/recommendations", {"history": {"Portal": -1}}, 422, "negative"),

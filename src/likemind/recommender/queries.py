@@ -115,7 +115,7 @@ class Pairs:
         rows = user_column.to_numpy()
         places = item_column.to_numpy()
         asked = queries_for(users)
-        numbers = data.items.find(items)
+        numbers = data.titles.match(items, guess=False).items
         _announce_unknown("item", items, numbers)
         cells, order = Cells.from_pairs(rows, numbers[places], len(users))
         ids = {"user": asked.users.as_given[rows], "item": Ids(items, data.items.integers).as_given[places]}
