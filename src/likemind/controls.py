@@ -17,6 +17,8 @@ from likemind.errors import InputError, option
 Items: TypeAlias = Iterable[object] | int | None  # ids or titles: one, or any collection of them
 Genres: TypeAlias = Iterable[str] | None  # one name, or any collection of them
 
+MAX_RULE_LENGTH = 4000  # characters; a long list of items belongs in `allow`
+
 
 @dataclass(frozen=True)
 class Control:
@@ -49,12 +51,24 @@ class ItemControls(TypedDict, total=False):
     genres: Annotated[Genres, Control("Only items with one of these genres.", flag="--genre")]
     exclude_genres: Annotated[Genres, Control("No item with one of these genres.", flag="--exclude-genre")]
     only_new: Annotated[bool, Control("Only items that nobody has used yet.", False)]
+    where: Annotated[
+        str | None,
+        Control("Only items that meet a rule, such as: price < 20 AND stock > 0", most=MAX_RULE_LENGTH),
+    ]
+    promote: Annotated[
+        str | None, Control("A rule. Places are kept for the best items that meet it.", most=MAX_RULE_LENGTH)
+    ]
+    promote_share: Annotated[float, Control("The share of places that are kept for promotion.", 0.2, most=1)]
+    per_series: Annotated[
+        int, Control("The most items of one series in each ten places; 0 is no limit.", 3, most=1000)
+    ]
 
 
 class ListControls(ItemControls, total=False):
     """The controls of a list that is made for somebody."""
 
     include_seen: Annotated[bool, Control("Also items that the user already has.", False)]
+    only_seen: Annotated[bool, Control("Buy it again: only the user's own items.", False)]
     variety: Annotated[
         float, Control("From 0 to 1: fewer of one series, and genres like the user's own.", 0.0, most=1)
     ]
@@ -90,6 +104,8 @@ def checked(group: type[Group], given: Mapping[str, Any]) -> Group:
             raise InputError(f"Unknown option {name!r}. The controls of this call: {', '.join(controls)}.")
         if value is not None:
             values[name] = _checked_value(name, controls[name], value)
+    if values["promote_share"] not in (0, controls["promote_share"].default) and not values["promote"]:
+        raise InputError(f"{option('promote_share')} needs a rule in {option('promote')}.")
     return cast(Group, values)
 
 

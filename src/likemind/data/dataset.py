@@ -14,6 +14,7 @@ from likemind.data.events import Events
 from likemind.data.histories import Histories
 from likemind.data.ids import Ids
 from likemind.data.scale import Scale
+from likemind.data.series import Series
 from likemind.data.sorting import Rows
 from likemind.data.titles import Resolver
 from likemind.kernels.pool import chunks, parallel_map
@@ -159,6 +160,11 @@ class Dataset:
         title = pl.col("title").fill_null(pl.when(ids.str.contains(" ", literal=True)).then(ids))
         return Catalog(self.catalog.table.with_columns(title))
 
+    @cached_property
+    def series(self) -> Series:
+        """Which items are of one series, going by their titles."""
+        return Series.of(self.texts.table["title"])
+
     @property
     def without_unlisted(self) -> "Dataset":
         """What models learn from. An add-on only gives its game away, and postage goes with everything."""
@@ -190,6 +196,8 @@ class Dataset:
         data = replace(self, items=items, catalog=catalog, events=events, anonymous=anonymous)
         if "titles" in vars(self):
             vars(data)["titles"] = self.titles.revised(items, catalog.table, written)
+        if "series" in vars(self):
+            vars(data)["series"] = self.series.updated(data.texts.table["title"])
         return data
 
     def select(self, events: Mask, anonymous: Mask | None = None) -> "Dataset":

@@ -30,6 +30,12 @@ def vary(lists: Lists, histories: Histories, data: Dataset, variety: float, n: i
     tastes = contiguous(genre_mix(histories.matrix(histories.liked), shares))
     order = np.tile(np.arange(n), (rows, 1))
     picks, head = order[:, :pool].copy(), lists.numbers[:, :pool].copy()
-    calibrate(head, merits, data.texts.series[head], tastes, sparse(shares), float(variety), picks)
+    calibrate(head, merits, _distinct_series(data, head), tastes, sparse(shares), float(variety), picks)
     order[:, :pool] = picks
     return Lists(*(np.take_along_axis(table, order, 1) for table in lists))
+
+
+def _distinct_series(data: Dataset, items: Array) -> Array:
+    """Each item's series. An item of none gets a number of its own."""
+    series = data.series.numbers[items]
+    return np.where(series >= 0, series, -1 - items).astype(np.int32)
