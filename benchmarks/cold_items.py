@@ -5,20 +5,21 @@ import polars as pl
 
 import likemind as lm
 from benchmarks.common import DATA, heading, row
+from likemind.evaluation.splits import TrainTest
 from likemind.evaluation.trial import Trial
-from likemind.recommender import Filters
 
 
 def main():
     data = lm.read(DATA / "ml-100k")
     held = (data.items.text.cast(pl.Int64) % 5 == 0).to_numpy()[data.histories.items]
     held = data.events.of_entries(held)
-    trial = Trial(data.select(~held), data.select(held), count_all=False)
+    trial = Trial(TrainTest(data.select(~held), data.select(held)))
     heading("Model", "nDCG@10 among the new films", "Precision@10")
     for model in ("content", "content-ridge", "graph"):
-        users, _ = trial.measure(lm.fit(trial.train, model), 10, Filters(only_new=True))
+        lists = trial.validator.lists(lm.fit(trial.train, model), only_new=True)
+        users = pl.DataFrame(trial.measure_lists(lists.numbers, [10])).fill_nan(None)
         row(model, f"{users['ndcg'].mean():.3f}", f"{users['precision'].mean():.3f}")
-    counts = trial.counts[trial.counts > 0]
+    counts = trial.relevant.lengths[trial.relevant.lengths > 0]
     chance, gains = counts / (trial.train.popularity == 0).sum(), np.cumsum(1 / np.log2(np.arange(2, 12)))
     row(
         "by chance",

@@ -3,6 +3,7 @@ from .api import evaluate as evaluate
 from .api import fit as fit
 from .api import load as load
 from .api import recommend_all as recommend_all
+from .api import split as split
 from .data.dataset import Dataset as Dataset
 from .errors import InputError as InputError
 from .io.reading import inspect as inspect
@@ -21,6 +22,7 @@ from .models import Model as Model
 from .models import Popular as Popular
 from .models import Sequence as Sequence
 from .models import Spectral as Spectral
+from .models import Trending as Trending
 from .models import UserKNN as UserKNN
 from .models import UserPearson as UserPearson
 from .models import setting as setting

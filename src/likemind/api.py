@@ -1,7 +1,8 @@
-"""The calls that begin from data or a file: fit, load, compare, evaluate and recommend_all."""
+"""The calls that begin from data or a file: fit, load, compare, evaluate, split and recommend_all."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,24 @@ from likemind.cluster.batch import write_lists
 from likemind.cluster.connection import connected, executor_for
 from likemind.cluster.counting import check_countable, fit_partitions
 from likemind.cluster.partitions import Partitions
-from likemind.controls import list_length
+from likemind.controls import ListControls, as_list, checked, list_length
 from likemind.data.dataset import Dataset
+from likemind.data.splits import Holdout
 from likemind.errors import InputError
-from likemind.evaluation.comparison import Comparison, run_trials
-from likemind.evaluation.splits import Kind, Split
-from likemind.evaluation.trial import Trial, comes_later, without_test_pairs
+from likemind.evaluation.comparison import Comparison
+from likemind.evaluation.experiment import Experiment
+from likemind.evaluation.given_test import holdout_like, training_part
+from likemind.evaluation.outside_lists import OutsideLists, as_table, check_outside_lists
+from likemind.evaluation.splits import Split, SplitKind, TrainTest
+from likemind.evaluation.trial import Trial
 from likemind.files import replacing
 from likemind.io.reading import read, read_test
 from likemind.models import Auto, Model, Popular, get_model
 from likemind.models.auto import Effort
 from likemind.progress import log
 from likemind.recommender import Recommender
-from likemind.tuning import fit_auto, fit_tuned
+from likemind.tuning import fit_recommender
+from likemind.tuning.quality import announce_repeats
 
 
 def fit(
@@ -34,11 +40,18 @@ def fit(
     cluster: Any = None,
     **reading: Any,
 ) -> Recommender:
-    """Fit a model on a Dataset, or on anything that `read` takes, with its options.
+    """Fit a recommender.
 
-    With `tune` (True, or an effort), the settings that were not given are searched on held-out data.
-    A `cluster` (an address or a Dask client) runs a search's trials, or else sums a count-based model
-    over a folder of Parquet files.
+    Args:
+        data: A Dataset, or anything that `read` takes.
+        model: A name, such as "ease", or a model with its settings. The default tunes and combines several.
+        tune: Search, on held-out data, for the settings that were not given. True, or an effort.
+        cluster: A Dask scheduler's address or client. It runs a search's trials, or else sums a count-based
+            model over a folder of Parquet files.
+        **reading: `items` and the other options of `read`.
+
+    Returns:
+        The recommender. After a search, its `quality` holds what was measured.
     """
     model = get_model(model)
     if cluster is not None and not tune and not isinstance(model, Auto):
@@ -47,11 +60,9 @@ def fit(
             return fit_partitions(workers, Partitions.of(data, reading), countable)
     with executor_for(cluster) as executor:
         data = read(data, **reading)
-        if isinstance(model, Auto):
-            return fit_auto(data, model, executor)
-        if tune:
-            return fit_tuned(data, model, _search(tune), executor)
-    return Recommender.fit(data, model)
+        recommender = fit_recommender(data, model, _search(tune) if tune else None, executor)
+    announce_repeats(data)
+    return recommender
 
 
 def _search(tune: Effort | bool) -> Auto:
@@ -86,50 +97,69 @@ def compare(
     models: Iterable[Model | str] | Model | str = ("auto",),
     *,
     test: Any = None,
-    split: Kind | None = None,
-    n: int = 10,
+    split: SplitKind | None = None,
+    lists: Mapping[str, OutsideLists] | None = None,
+    n: int | Sequence[int] = 10,
     count_all: bool = False,
+    include_seen: bool = False,
     variety: float = 0.0,
     tune: Effort | bool = False,
     cluster: Any = None,
-    **holding: Any,
+    **sizes: Any,
 ) -> Comparison:
     """Measure models, and always `popular`, on the same held-out data.
 
-    Give a `test` file or table, or a `split` with its `fraction`, `count`, `folds` and `seed`. The default
-    holds out each user's last three items where there are times, and otherwise a random fifth.
-    Among ratings only liked items are hits, unless `count_all` is set.
+    Args:
+        data: A Dataset, or anything that `read` takes.
+        models: Names, or models with their settings.
+        test: A file or table of held-out rows, in place of a split.
+        split: What to hold out. By default that is the latest four weeks where users come back over a shared
+            calendar, each user's last basket where there are other times, and otherwise a random fifth.
+        lists: Other tools' lists by name. Each is a file or table of user, item and rank or score, or a
+            function that makes one from the training table, the test users' ids and the length of a list.
+        n: The length of the lists. Of several lengths, the first gets every measure.
+        count_all: Count every test rating as a hit, and not only the liked ones.
+        include_seen: Measure lists that also have the user's own items, and count repeats as hits.
+        variety: From 0 to 1. Each model is then measured with and without it.
+        tune: Search for each model's settings on the training part. True, or an effort.
+        cluster: A Dask scheduler's address or client, which runs the fits.
+        **sizes: The split's `fraction`, `count`, `days` or `folds`, and its `seed`.
+
+    Returns:
+        Every user's measures, with tables that sum them up.
     """
     chosen = [get_model(model) for model in ([models] if isinstance(models, Model | str) else models)]
-    chosen = list({str(model): model for model in [Popular(), *chosen]}.values())
-    n, whole = list_length(n), read(data)
+    by_name = {str(model): model for model in [Popular(), *chosen]}
+    cut_offs = list(dict.fromkeys(map(list_length, as_list(n, "n") or [n])))
+    controls = {"include_seen": include_seen, "variety": variety}
+    checked(ListControls, controls)
+    whole = read(data)
     if test is None:
-        plan = Split.of(split, whole.histories.times is not None, holding)
-        parts = [
-            (whole.select(~held), whole.select(held))
-            for held in map(whole.events.of_entries, plan.held_out(whole.histories))
-        ]
-        protocol, later = str(plan), plan.by_time
-    elif split or holding:
+        plan = Split.of(split, whole.events, sizes)
+        rounds = plan.apply(whole)
+        protocol = str(plan)
+        holdout = plan.holdout(whole)
+    elif split or sizes:
         raise InputError("Give a test file or a split, not both.")
     else:
         test = read_test(test, whole)
-        parts = [(without_test_pairs(whole, test), test)]
-        protocol, later = f"the pairs of {test.about.name}", comes_later(*parts[0])
-
-    def fit_for_protocol(train: Dataset, model: Model) -> Recommender:
-        """A search holds data out as the test did: by time, or at random."""
-        if isinstance(model, Auto):
-            return fit(
-                train, model if "next_item" in model.model_fields_set else model.with_params(next_item=later)
-            )
-        if tune and model.personal:
-            return fit_tuned(train, model, _search(tune).with_params(next_item=later))
-        return fit(train, model)
-
+        rounds = [TrainTest(training_part(whole, test, include_seen=include_seen), test)]
+        protocol = f"the pairs of {test.about.name}"
+        holdout = holdout_like(rounds[0].train, test)
+    check_outside_lists(lists or {}, by_name, len(rounds))
+    trials = [Trial(parts, count_all=count_all, include_seen=include_seen) for parts in rounds]
+    fit_like_test = partial(_fit_for_holdout, holdout, _search(tune) if tune else None)
+    experiment = Experiment(trials, protocol, fit_like_test, cut_offs, controls)
     with executor_for(cluster) as executor:
-        trials = [Trial(*part, count_all) for part in parts]
-        return run_trials(trials, chosen, fit_for_protocol, protocol, n, variety, executor)
+        return experiment.run(list(by_name.values()), lists or {}, executor)
+
+
+def _fit_for_holdout(holdout: Holdout, search: Auto | None, train: Dataset, model: Model) -> Recommender:
+    """A search holds data out as the test did, unless the caller said how."""
+    if isinstance(model, Auto) and not model.model_fields_set & {"next_item", "holdout"}:
+        model = model.with_params(holdout=holdout)
+    tuning = search.with_params(holdout=holdout) if search and model.personal else None
+    return fit_recommender(train, model, tuning)
 
 
 def evaluate(
@@ -140,7 +170,18 @@ def evaluate(
     slices: bool = False,
     **options: Any,
 ) -> pl.DataFrame:
-    """The table of `compare`, or its `slices`. `report` names an HTML page to write."""
+    """Compare models on held-out data, and give the result as one table.
+
+    Args:
+        data: A Dataset, or anything that `read` takes.
+        models: Names, or models with their settings. `popular` is always measured too.
+        report: An HTML page to write, with charts.
+        slices: Give nDCG by kind of user and of item, in place of the measures.
+        **options: Those of `compare`, such as `split`, `test`, `lists`, `n` and `include_seen`.
+
+    Returns:
+        A row for each model, or for each slice and model.
+    """
     comparison = compare(data, models, **options)
     counts = ", ".join(f"{name} {count:,}" for name, count in comparison.census.items())
     log.info("Held out %s; lists of %d. Counts: %s.", comparison.protocol, comparison.n, counts)
@@ -150,3 +191,19 @@ def evaluate(
         with replacing(report) as draft:
             draft.write_text(render(comparison), encoding="utf-8")
     return comparison.slices if slices else comparison.table
+
+
+def split(data: Any, split: SplitKind | None = None, **sizes: Any) -> list[tuple[pl.DataFrame, pl.DataFrame]]:
+    """The split that `compare` makes with the same options, for another tool to learn from.
+
+    Args:
+        data: A Dataset, or anything that `read` takes.
+        split: What to hold out, as in `compare`.
+        **sizes: The split's `fraction`, `count`, `days` or `folds`, and its `seed`.
+
+    Returns:
+        For each round, a training table and a test table, with one event a row.
+    """
+    whole = read(data)
+    rounds = Split.of(split, whole.events, sizes).apply(whole)
+    return [(as_table(parts.train), as_table(parts.test)) for parts in rounds]

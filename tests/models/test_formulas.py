@@ -9,7 +9,6 @@ from sklearn.feature_extraction.text import TfidfTransformer
 import likemind as lm
 from likemind.data.cells import Cells
 from likemind.data.queries import Queries
-from likemind.models.blend import mlp
 from likemind.models.core import gram, neighbors
 from tests import toy
 
@@ -145,16 +144,6 @@ def test_bayes_mf_recovers_planted_factors():
         rows.filter(~train)
     )
     assert np.std(predictions["prediction"].to_numpy() - truth.ravel()[~train]) < 0.2
-
-
-def test_the_network_learns_an_interaction_and_knows_its_slopes():
-    features = np.random.default_rng(0).standard_normal((4000, 2), np.float32)
-    targets = features[:, 0] * features[:, 1] > 0
-    learned = mlp.train(features, targets, np.ones(4000), 400, seed=0)
-    assert np.mean((mlp.chances(learned, features) > 0.5) == targets) > 0.93
-    step = np.array([1e-3, 0], np.float32)
-    rise = mlp.chances(learned, features + step) - mlp.chances(learned, features - step)
-    np.testing.assert_allclose(mlp.slopes(learned, features)[:, 0], rise / 2e-3, atol=0.02)
 
 
 def test_a_model_too_large_for_memory_says_so_and_names_another():

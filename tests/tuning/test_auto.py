@@ -79,5 +79,5 @@ def test_tuning_searches_only_what_was_not_given():
 def test_a_flat_catalog_too_large_for_ease_goes_without_it():
     data = lm.read(pl.DataFrame({"user": np.arange(60_000) // 5, "item": np.arange(60_000) % 30_000}))
     assert "ease" not in [
-        model.name for model in budget.contenders(data, budget.BUDGETS["normal"], by_time=False)
+        model.name for model in budget.candidate_models(data, budget.BUDGETS["normal"], "random")
     ]

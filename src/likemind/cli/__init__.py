@@ -26,6 +26,7 @@ for command in (
     predict.predict,
     similar.similar,
     evaluate.evaluate,
+    evaluate.split,
     serve.serve,
     fit.models,
 ):

@@ -77,6 +77,14 @@ class Cells(NamedTuple):
         columns = np.append(self.columns, other.columns)
         return Cells.from_pairs(rows, columns, len(self.indptr) - 1)[0]
 
+    def united(self, other: "Cells") -> "Cells":
+        """The cells of either, without copying where they are the same."""
+        return self if self.same_as(other) else self.joined(other)
+
+    def same_as(self, other: "Cells") -> bool:
+        """Whether both have the same cells in the same order."""
+        return np.array_equal(self.columns, other.columns) and np.array_equal(self.indptr, other.indptr)
+
     def find(self, rows: Array, columns: Array) -> Array:
         """The place of each (row, column) among these cells, or -1. The two arrays broadcast."""
         wanted = _packed(rows, columns)

@@ -18,6 +18,7 @@ from likemind.lazy import cached_property
 DISLIKED = -1.0  # a history's value for a disliked item, where values are not ratings
 ROUNDING = 1e-9  # of what was taken back: 0.1 + 0.2 - 0.3 leaves nothing
 FEWEST_FOR_LEVEL = 2  # stated values that show how much a user plays, or how kindly they rate
+FEWEST_REPEATS = 0.01  # of all uses. Fewer are more likely rows that were exported twice
 BLOCK_EVENTS = 1 << 17  # merged at a time, so that the work stays in the cache
 
 
@@ -135,6 +136,32 @@ class Events(Entries):
         wanted = np.zeros(len(Kind), np.bool_)
         wanted[list(kinds)] = True
         return wanted.take(self.all_kinds)
+
+    @cached_property
+    def uses(self) -> Mask:
+        """Mark the events in which a user took an item up: rated, played, bought, viewed or liked it."""
+        return self.of_kind(Kind.USE, Kind.VIEW, Kind.LIKE)
+
+    @cached_property
+    def revisits(self) -> Mask:
+        """Mark each first use, in a basket, of an item that its user had used in an earlier one."""
+        revisits = np.zeros(len(self.items), np.bool_)
+        if self.kinds is not None and self.scale.feedback != "ratings":
+            places = np.flatnonzero(self.uses)
+            same_pair = (np.diff(self.items[places]) == 0) & (np.diff(self.rows[places]) == 0)
+            if same_pair.any():
+                revisits[places[1:]] = same_pair & (np.diff(self.basket_numbers[places]) != 0)
+        return revisits
+
+    @property
+    def repeat_share(self) -> float:
+        """The share of the uses that come back to an item. A rating that was changed is no repeat."""
+        return 0.0 if self.kinds is None else float(self.revisits.sum() / max(self.uses.sum(), 1))
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether users come back to items often enough to learn from."""
+        return self.repeat_share >= FEWEST_REPEATS
 
     @cached_property
     def histories(self) -> Histories:

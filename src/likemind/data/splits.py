@@ -1,62 +1,235 @@
-"""Holding part of the training data back, to learn from it how well a model does."""
+"""Holding events back, for tuning and for evaluation alike. Splits cut events, and then aggregate."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
+from likemind.data.entries import DAY, Indices, Mask
+from likemind.data.events import Events
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 
-PARTS = 5
+Holdout = Literal["random", "last-basket", "latest-period"]
+
+PARTS = 5  # a random fold holds back one of so many parts of each user's items
+PERIOD = 28 * DAY  # whole weeks, so that every period has the same mix of weekdays
+FEWEST_PERIODS = 5  # shorter data is divided into this many, so that most of it is left to learn from
+LIVELY = 0.4  # of the mean activity. Logs that count each user's steps from one origin end far below it
+FEWEST_RETURNING = 20  # users of the latest period who were there before, for a score to mean something
+RETURNING_SHARE = 0.05  # of all users
+RETURNING_ACTIVITY = 0.5  # their share of the latest period's events. On rating sites, newcomers make most
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
-    """`probes` are some users' uses in `train`, and `answers` what was held back from each.
+class Fold:
+    """Training data, and what some users went on to do.
 
-    Probes leave out what is only owned: the rest of a bundle would give the answer away.
+    Attributes:
+        train: The data to fit on.
+        queries: Those users' events in `train`.
+        targets: What was held back from each. Items that `train` lacks have numbers past its last.
     """
 
     train: Dataset
     queries: Queries
     targets: Histories
 
+    @classmethod
+    def of(cls, train: Dataset, users: Indices, targets: Histories, time: int | None = None) -> "Fold":
+        """The fold of some of the training data's users. User -1 has no history.
 
-def places(histories: Histories, seed: int, *, latest_first: bool) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each use's place in a shuffle of its user's uses, and how many those are. Times may lead."""
-    used, rows = histories.used, histories.rows
-    # Ages differ by a half at least, so the noise breaks ties and nothing else.
-    key = 0.25 * np.random.default_rng(seed).random(len(used)) + (histories.ages if latest_first else 0)
-    starts = histories.indptr[rows].astype(np.int64)
-    line = np.argsort(starts + np.where(used, key, histories.lengths[rows] - 0.5))
-    place = np.empty(len(used), np.int32)
-    place[line] = np.arange(len(used)) - starts
-    return place, histories.per_row(used).astype(np.int32)[rows]
+        What a user only owns stays out of their list, unread: the rest of a bundle gives the answer away.
+        """
+        stored = Queries.of_users(train.events, users)
+        owned = stored.histories.only_owned
+        excluded = stored.histories.cells.keep(owned) if owned.any() else None
+        return cls(train, replace(stored.keep(~owned), time=time, excluded=excluded), targets)
+
+    def reachable(self, marked: Mask, *, include_seen: bool = False) -> Cells:
+        """The marked targets that a served list could have: not those barred for their user, nor charges."""
+        targets = self.targets
+        barred = self.queries.barred(include_seen=include_seen).find(targets.rows, targets.items) >= 0
+        charges = np.isin(targets.items, self.train.items.find(self.train.about.charges))
+        return targets.cells.keep(marked & ~barred & ~charges)
+
+    @cached_property
+    def discoveries(self) -> Cells:
+        """The liked targets that the default list could have."""
+        return self.reachable(self.targets.liked)
+
+    @cached_property
+    def discoveries_and_repeats(self) -> Cells:
+        """The liked targets that a list with the user's own items could have."""
+        return self.reachable(self.targets.liked, include_seen=True)
+
+    @cached_property
+    def repeats(self) -> Cells:
+        """The liked targets that their user already had."""
+        both = self.discoveries_and_repeats
+        return both.keep(self.queries.events.had.find(both.rows, both.columns) >= 0)
 
 
-def rounds(data: Dataset, count: int, users: int, seed: int, *, by_time: bool) -> Iterator[Round]:
-    """Up to `count` rounds, each of which holds something back from at most `users` users.
+def usual_holdout(events: Events) -> Holdout:
+    """What predicts real use best: the latest period if users come back over a shared calendar."""
+    if events.times is None and events.baskets is None:
+        return "random"
+    return "latest-period" if users_come_back(events) else "last-basket"
 
-    By time, round r holds back the r-th latest use and drops the later ones. Otherwise each holds back
-    another fifth. Users who are not asked keep all that they have.
+
+def period_length(events: Events) -> int:
+    """How much time to hold back, in nanoseconds. The events must have times."""
+    assert events.times is not None
+    span = int(events.times.max()) - int(events.times.min())
+    return max(1, min(PERIOD, span // FEWEST_PERIODS))
+
+
+def latest_period(events: Events) -> Mask | None:
+    """Mark the events of the latest period. None if the log has no calendar that is still lively then."""
+    times = events.basket_times
+    if times is None or not len(times) or times.min() == times.max():
+        return None
+    length = period_length(events)
+    periods = (int(times.max()) - int(times.min())) / length
+    latest: Mask = times > times.max() - length
+    return latest if latest.sum() * periods >= LIVELY * len(times) else None
+
+
+def users_come_back(events: Events) -> bool:
+    """Whether the latest period is mostly the work of users who were there before."""
+    latest = latest_period(events)
+    if latest is None:
+        return False
+    recent = events.per_row(latest)
+    returning = (recent > 0) & (recent < events.lengths)
+    enough_users = returning.sum() >= max(FEWEST_RETURNING, RETURNING_SHARE * len(events))
+    return bool(enough_users and recent[returning].sum() >= RETURNING_ACTIVITY * recent.sum())
+
+
+def later_than(events: Events, time: int) -> Mask:
+    """Mark the events whose basket began after a time."""
+    if events.basket_times is None:
+        return np.zeros(len(events.items), np.bool_)
+    return events.basket_times > time
+
+
+def from_last_uses(events: Events, count: int) -> Mask:
+    """Mark each user's last `count` uses, with the rest of their baskets and all that came later.
+
+    A user who would be left with no use keeps everything.
     """
-    histories, random = data.histories, np.random.default_rng(seed)
-    place, sizes = places(histories, seed, latest_first=by_time)
-    turn = random.integers(PARTS, size=len(histories), dtype=np.int32)[histories.rows]
-    for number in range(count if by_time else min(count, PARTS)):
-        if by_time:
-            held, gone = (place == number) & (sizes > number + 1), (place <= number) & histories.used
-        else:
-            held = gone = ((place + turn) % PARTS == number) & (sizes > 1) & histories.used
-        asked = random.permutation(np.unique(histories.rows[held & histories.liked]))[:users]
+    uses = events.uses
+    baskets = np.sort(events.basket_numbers[uses])  # by user, and then by time
+    use_counts = events.per_row(uses).astype(np.int64)
+    ends = np.cumsum(use_counts)
+    first_held = np.full(len(events), np.iinfo(np.int32).max)
+    enough = np.flatnonzero(use_counts > count)
+    candidates = baskets[ends[enough] - count]
+    leaves_some = candidates > baskets[ends[enough] - use_counts[enough]]
+    first_held[enough[leaves_some]] = candidates[leaves_some]
+    held: Mask = events.basket_numbers >= first_held[events.rows]
+    return held
+
+
+def shuffled_places(histories: Histories, seed: int) -> tuple[Indices, Indices]:
+    """Each used entry's place in a shuffle of its user's used entries, and how many those are."""
+    used = histories.used
+    starts = histories.indptr[histories.rows].astype(np.int64)
+    # One sort shuffles every row: a key stays within its row's span, and unused entries go to its end.
+    noise = 0.25 * np.random.default_rng(seed).random(len(used))
+    shuffled = np.argsort(starts + np.where(used, noise, histories.lengths[histories.rows] - 0.5))
+    places = np.empty(len(used), np.int32)
+    places[shuffled] = np.arange(len(used)) - starts
+    return places, histories.per_row(used).astype(np.int32)[histories.rows]
+
+
+def validation_folds(data: Dataset, holdout: Holdout, most_users: int, seed: int) -> Iterator[Fold]:
+    """Folds of the training data, each of which asks about at most `most_users` users.
+
+    Items keep their numbers. Folds by time step ever further back, and end where nobody is left to ask.
+    """
+    random = np.random.default_rng(seed)
+
+    def sample(users: NDArray[np.integer]) -> Indices:
+        return np.sort(random.permutation(users)[:most_users]).astype(np.int32)
+
+    if holdout == "latest-period":
+        for cutoff, period in _periods(data.events):
+            train = _until(data, cutoff)
+            asked = sample(_users_with_both(train.histories, period.histories))
+            if not len(asked):
+                return
+            yield Fold.of(train, asked, period.histories.take(asked), cutoff)
+        return
+    events = data.events
+    cuts = _random_fifths(events, random, seed) if holdout == "random" else _last_baskets(events)
+    for held, removed in cuts:
+        targets = events.keep(held).histories
+        asked = sample(np.flatnonzero(targets.per_row(targets.used)))
         if not len(asked):
             return
-        asked.sort()
-        chosen = np.isin(histories.rows, asked, kind="table")
-        train = replace(data, events=data.events.keep(~data.events.of_entries(gone & chosen)))
-        queries = Queries.of_users(train.events, asked)
-        yield Round(train, queries.keep(queries.histories.used), histories.keep(held & chosen).take(asked))
+        # Users who are not asked keep all that they have.
+        is_asked = np.isin(events.rows, asked, kind="table")
+        train = replace(data, events=events.keep(~(removed & is_asked)))
+        yield Fold.of(train, asked, targets.take(asked))
+
+
+def fold_of_strangers(data: Dataset, most_users: int) -> Fold | None:
+    """The latest period, as though nothing were known of its users. None if there is no such period."""
+    if latest_period(data.events) is None:
+        return None
+    cutoff, held = next(_periods(data.events))
+    active = np.flatnonzero(held.histories.per_row(held.histories.liked))
+    asked = np.random.default_rng(0).permutation(active)[:most_users]
+    return Fold.of(
+        _until(data, cutoff), np.full(len(asked), -1, np.int32), held.histories.take(asked), cutoff
+    )
+
+
+def _random_fifths(events: Events, random: np.random.Generator, seed: int) -> Iterator[tuple[Mask, Mask]]:
+    """The events to find and the events to remove, which are the same here: all those of some pairs."""
+    histories = events.histories
+    places, sizes = shuffled_places(histories, seed)
+    offsets = random.integers(PARTS, size=len(histories), dtype=np.int32)[histories.rows]
+    for part in range(PARTS):
+        held = events.of_entries(((places + offsets) % PARTS == part) & (sizes > 1) & histories.used)
+        yield held, held
+
+
+def _last_baskets(events: Events) -> Iterator[tuple[Mask, Mask]]:
+    """The events to find, which are each user's last basket and then the one before, and those to remove."""
+    baskets = events.basket_numbers
+    with_uses = np.zeros(baskets.max(initial=0) + 1, np.bool_)
+    with_uses[baskets[events.uses]] = True
+    # A basket with no use, such as a return, goes with the one before it.
+    steps = np.cumsum(with_uses)[baskets]
+    filled = events.lengths > 0
+    starts = events.indptr[:-1][filled]
+    last = np.repeat(np.maximum.reduceat(steps, starts), events.lengths[filled])
+    first = np.repeat(np.minimum.reduceat(steps + ~with_uses[baskets], starts), events.lengths[filled])
+    for back in range(int((last - first).max(initial=0))):
+        has_earlier = last - back > first
+        yield (steps == last - back) & has_earlier, (steps >= last - back) & has_earlier
+
+
+def _periods(events: Events) -> Iterator[tuple[int, Events]]:
+    """Each period's start and its events, from the latest back."""
+    assert events.basket_times is not None
+    length = period_length(events)
+    end = int(events.basket_times.max())
+    for cutoff in range(end - length, int(events.basket_times.min()), -length):
+        yield cutoff, events.keep(later_than(events, cutoff) & ~later_than(events, cutoff + length))
+
+
+def _until(data: Dataset, time: int) -> Dataset:
+    anonymous = data.anonymous and data.anonymous.keep(~later_than(data.anonymous, time))
+    return replace(data, events=data.events.keep(~later_than(data.events, time)), anonymous=anonymous)
+
+
+def _users_with_both(before: Histories, after: Histories) -> NDArray[np.intp]:
+    return np.flatnonzero((before.per_row(before.used) > 0) & (after.per_row(after.used) > 0))

@@ -11,6 +11,7 @@ MEASURES = {
     "map": ("MAP", "Precision at each hit, averaged", True),
     "mrr": ("MRR", "One over the rank of the first hit", True),
     "hit_rate": ("Hit rate", "The share of users with at least one hit", True),
+    "dislikes": ("Dislikes", "nDCG for the held-out items that users disliked", False),
     "coverage": ("Coverage", "The share of the catalog that is in someone's list", True),
     "novelty": ("Novelty", "How rare the listed items are, in bits", True),
     "diversity": ("Diversity", "How unlike each other a list's items are", True),

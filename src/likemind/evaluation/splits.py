@@ -1,95 +1,151 @@
-"""Choosing which pairs to hold out. A pair is one entry, so all of its rows go together."""
+"""The splits that a caller can ask for, and their options."""
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from likemind.data.entries import Mask
-from likemind.data.histories import Histories
-from likemind.data.splits import places
-from likemind.errors import InputError
+from likemind.data.dataset import Dataset
+from likemind.data.entries import DAY, Mask
+from likemind.data.events import Events
+from likemind.data.splits import (
+    Holdout,
+    from_last_uses,
+    later_than,
+    period_length,
+    shuffled_places,
+    usual_holdout,
+)
+from likemind.errors import InputError, option
 
-Kind = Literal["per-user", "random", "last-n", "global-time", "k-fold"]
-SIZES = {
+SplitKind = Literal["per-user", "random", "last-n", "global-time", "k-fold"]
+
+# The options that can say how much each split holds out.
+SIZE_OPTIONS: dict[SplitKind, tuple[str, ...]] = {
     "per-user": ("fraction", "count"),
     "random": ("fraction",),
     "last-n": ("count",),
-    "global-time": ("fraction",),
+    "global-time": ("fraction", "days"),
     "k-fold": ("folds",),
 }
-LAST = 3
+# With no split named, the first of these that takes the given options.
+PREFERRED: dict[Holdout, tuple[SplitKind, ...]] = {
+    "random": ("per-user", "global-time", "k-fold"),
+    "last-basket": ("last-n", "global-time", "k-fold"),
+    "latest-period": ("global-time", "last-n", "k-fold"),
+}
+
+
+class TrainTest(NamedTuple):
+    """Two parts of a log, and the moment between them if there is one."""
+
+    train: Dataset
+    test: Dataset
+    cutoff: int | None = None
 
 
 @dataclass(frozen=True)
 class Split:
-    """Only uses are held out: a game that is owned but unplayed is not something to find."""
+    """A split by time cuts events, and never a basket. A random one holds out whole pairs."""
 
-    kind: Kind
+    kind: SplitKind
     fraction: float = 0.2
-    count: int | None = None  # pairs a user, in place of the fraction
+    count: int | None = None  # items a user, in place of the fraction
+    days: float | None = None  # likewise
     folds: int = 5
     seed: int = 0
 
     @classmethod
-    def of(cls, kind: Kind | None, timed: bool, options: dict[str, Any]) -> "Split":
-        """With no kind, the first that suits the options and the data."""
+    def of(cls, kind: SplitKind | None, events: Events, options: dict[str, Any]) -> "Split":
+        """The split that was asked for, or else the one that suits the options and the data."""
         options = {name: value for name, value in options.items() if value is not None}
-        if unknown := options.keys() - {"fraction", "count", "folds", "seed"}:
+        if unknown := options.keys() - {"fraction", "count", "days", "folds", "seed"}:
             raise InputError(f"Unknown option {unknown.pop()!r}. Reading options go to likemind.read.")
-        if kind is not None and kind not in SIZES:
-            raise InputError(f"There is no split {kind!r}. The splits: {', '.join(SIZES)}.")
+        if kind is not None and kind not in SIZE_OPTIONS:
+            raise InputError(f"There is no split {kind!r}. The splits: {', '.join(SIZE_OPTIONS)}.")
         sizes = options.keys() - {"seed"}
-        kinds: list[Kind] = [kind] if kind else ["last-n" if timed else "per-user", "global-time", "k-fold"]
+        kinds = (kind,) if kind else PREFERRED[usual_holdout(events)]
+        if kind is None and not sizes and kinds[0] == "global-time":
+            options["days"] = period_length(events) / DAY
         for suited in kinds:
-            if len(sizes) <= 1 and sizes <= set(SIZES[suited]):
+            if len(sizes) <= 1 and sizes <= set(SIZE_OPTIONS[suited]):
                 return cls(suited, **options)
-        raise InputError(
-            f"The {kinds[0]} split takes {' or '.join(SIZES[kinds[0]])}, not {' and '.join(sorted(sizes))}."
-        )
+        taken = " or ".join(SIZE_OPTIONS[kinds[0]])
+        raise InputError(f"The {kinds[0]} split takes {taken}, not {' and '.join(sorted(sizes))}.")
 
     def __post_init__(self) -> None:
         if not isinstance(self.fraction, Real) or not 0 < float(self.fraction) < 1:
             raise InputError(f"fraction must lie between 0 and 1, not {self.fraction!r}.")
+        if self.days is not None and not (isinstance(self.days, Real) and 0 < float(self.days) < 100_000):
+            raise InputError(f"days must lie between 0 and 100,000, not {self.days!r}.")
         for name, least in (("count", 1), ("folds", 2), ("seed", 0)):
             value = getattr(self, name)
             if value is not None and (not isinstance(value, Integral) or value < least):
                 raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
 
-    @property
-    def by_time(self) -> bool:
-        return self.kind in ("last-n", "global-time")
-
     def __str__(self) -> str:
         share = f"{self.fraction:.0%}"
+        last = (
+            f"{self.count} items by time, with the rest of their baskets" if self.count else "basket by time"
+        )
+        latest = f"{self.days:.3g} days" if self.days else f"{share} of all events by time"
         return {
             "per-user": f"a random {self.count or share} of each user's items",
             "random": f"a random {share} of all pairs",
-            "last-n": f"each user's last {self.count or LAST} by time",
-            "global-time": f"the latest {share} of all pairs by time",
+            "last-n": f"each user's last {last}",
+            "global-time": f"the latest {latest}",
             "k-fold": f"each of {self.folds} folds in turn, with counts summed over them",
         }[self.kind]
 
-    def held_out(self, histories: Histories) -> list[Mask]:
-        """The test entries of each round."""
-        used, random = histories.used, np.random.default_rng(self.seed)
-        if self.by_time and histories.times is None:
-            raise InputError(f"The {self.kind} split needs times, and this data has none. Use per-user.")
-        if self.kind == "global-time" and histories.times is not None:
-            cut = np.quantile(histories.times[used], 1 - self.fraction, method="lower")
-            return [used & (histories.times > cut)]
-        if self.kind in ("random", "k-fold"):
-            place = np.full(len(used), -1)
-            place[used] = random.permutation(used.sum())
-            if self.kind == "random":
-                return [used & (place < round(self.fraction * used.sum()))]
-            return [used & (place % self.folds == fold) for fold in range(min(self.folds, used.sum()))]
-        place, sizes = places(histories, self.seed, latest_first=self.by_time)
-        count = self.count or (LAST if self.by_time else None)
-        taken = (
-            np.where(sizes > count, count, 0)
-            if count
-            else np.minimum(np.round(sizes * self.fraction), sizes - 1)
-        )
-        return [used & (place < taken)]
+    def holdout(self, train: Dataset) -> Holdout:
+        """How a search should hold data out, so that it aims at what this split tests."""
+        if self.kind == "global-time":
+            return usual_holdout(train.events)
+        return "last-basket" if self.kind == "last-n" else "random"
+
+    def apply(self, data: Dataset) -> list[TrainTest]:
+        """The two parts of each round."""
+        if self.kind != "global-time":
+            return [TrainTest(data.select(~held), data.select(held)) for held in self.held_out(data.events)]
+        cutoff = self._cutoff(data.events)
+        held = later_than(data.events, cutoff)
+        anonymous = None if data.anonymous is None else ~later_than(data.anonymous, cutoff)
+        return [TrainTest(data.select(~held, anonymous), data.select(held), cutoff)]
+
+    def held_out(self, events: Events) -> list[Mask]:
+        """Mark the test events of each round."""
+        if self.kind == "global-time":
+            return [later_than(events, self._cutoff(events))]
+        if self.kind == "last-n":
+            if events.baskets is None:
+                self._require_times(events)
+            return [from_last_uses(events, self.count or 1)]
+        return [events.of_entries(pairs) for pairs in self._random_pairs(events)]
+
+    def _random_pairs(self, events: Events) -> list[Mask]:
+        """Only uses are held out: a game that is owned but unplayed is not something to find."""
+        histories = events.histories
+        used = histories.used
+        if self.kind == "per-user":
+            places, sizes = shuffled_places(histories, self.seed)
+            if self.count:
+                return [used & (places < self.count) & (sizes > self.count)]
+            return [used & (places < np.minimum(np.round(sizes * self.fraction), sizes - 1))]
+        shuffled = np.full(len(used), -1)
+        shuffled[used] = np.random.default_rng(self.seed).permutation(used.sum())
+        if self.kind == "random":
+            return [used & (shuffled < round(self.fraction * used.sum()))]
+        return [used & (shuffled % self.folds == fold) for fold in range(min(self.folds, used.sum()))]
+
+    def _cutoff(self, events: Events) -> int:
+        self._require_times(events)
+        assert events.basket_times is not None
+        if self.days:
+            return max(int(events.basket_times.max()) - round(self.days * DAY), np.iinfo(np.int64).min)
+        return int(np.quantile(events.basket_times[events.uses], 1 - self.fraction, method="lower"))
+
+    def _require_times(self, events: Events) -> None:
+        if events.times is None:
+            advice = f"Use {option('split', 'per-user')}."
+            raise InputError(f"The {self.kind} split needs times, and this data has none. {advice}")

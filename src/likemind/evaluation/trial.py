@@ -1,125 +1,131 @@
-"""One round of an evaluation: a training set, a test set, and each user's measures under a recommender."""
+"""One round of an evaluation: a training set, a test set, and each user's measures for some lists."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from likemind.data.cells import Cells
-from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
-from likemind.data.histories import Histories
-from likemind.data.queries import Queries
-from likemind.evaluation.metrics import Texture, accuracy, ndcg
+from likemind.data.events import Events
+from likemind.data.ids import Ids
+from likemind.data.splits import Fold
+from likemind.evaluation.beyond_accuracy import BeyondAccuracy
+from likemind.evaluation.metrics import accuracy, ndcg
+from likemind.evaluation.splits import TrainTest
+from likemind.evaluation.validator import Validator
 from likemind.kernels.arrays import Array
-from likemind.progress import log
-from likemind.recommender import Filters, Recommender, UserQueries
+from likemind.recommender import Recommender
+
+AT_EVERY_CUT_OFF = ("ndcg", "precision", "recall", "hit_rate")
 
 
 class Trial:
-    """Users and items that only the test set has stay in it: the fall-back answers for them."""
+    """Users and items that only the test set has stay in it: the fall-back answers for them.
 
-    def __init__(self, train: Dataset, test: Dataset, count_all: bool) -> None:
-        self.train, self.test = train, test
-        self.truth = test.histories.keep(test.histories.used)
-        stored = Queries.of_users(train.events, train.users.find(test.users.text))
-        # What is only owned stays out of the lists, unread: the rest of a bundle would give the answer away.
-        owned = stored.histories.only_owned
-        queries = replace(stored.keep(~owned), excluded=stored.histories.cells.keep(owned))
-        self.audience = UserQueries(test.users, queries)
-        self.asked = Cells(self.truth.indptr, train.items.find(test.items.text)[self.truth.items])
-        self.wanted = self.asked if count_all else self.asked.keep(self.truth.liked)
-        self.counts = np.diff(self.wanted.indptr)
+    Attributes:
+        items: The training data's items, followed by those that only the test set has.
+        relevant: The items that count as hits for each test user.
+    """
 
-    @property
-    def histories(self) -> Histories:
-        return self.audience.histories
+    def __init__(self, parts: TrainTest, *, count_all: bool = False, include_seen: bool = False) -> None:
+        self.train, self.test = parts.train, parts.test
+        self.include_seen = include_seen
+        self.items = Ids(pl.concat([self.train.items.text, self.test.items.text]).unique(maintain_order=True))
+        shape = len(self.test.users), len(self.items)
+        renumbered = self.items.find(self.test.items.text)
+        targets = Events.from_rows(self.test.events.to_rows(), shape, self.test.scale, renumbered).histories
+        self.fold = Fold.of(self.train, self.train.users.find(self.test.users.text), targets, parts.cutoff)
+        self.validator = Validator(self.fold)
+        self.relevant = self.fold.reachable(
+            targets.used if count_all else targets.liked, include_seen=include_seen
+        )
 
     @cached_property
     def census(self) -> dict[str, int]:
-        unseen = np.append(self.train.popularity == 0, True)[self.asked.columns]
-        return {
+        """What was counted."""
+        tested = self.validator.rated
+        unused = self._padded(self.train.popularity == 0, True)
+        counts = {
             "training pairs": len(self.train.histories.items),
-            "test pairs": len(self.truth.items),
-            "users measured": int((self.counts > 0).sum()),
-            "users with nothing to find": int((self.counts == 0).sum()),
-            "users only in the test set": int((self.audience.queries.users < 0).sum()),
-            "items only in the test set": len(np.unique(self.truth.items[unseen])),
+            "test pairs": len(tested.items),
+            "users measured": int((self.relevant.lengths > 0).sum()),
+            "users with nothing to find": int((self.relevant.lengths == 0).sum()),
+            "users only in the test set": int((self.fold.queries.users < 0).sum()),
+            "items only in the test set": len(np.unique(tested.items[unused[tested.items]])),
         }
+        if repeats := len(self.fold.repeats.columns):
+            counts["repeats among the test pairs" if self.include_seen else "repeats left out"] = repeats
+        return counts
 
-    @cached_property
-    def texture(self) -> Texture:
-        return Texture(self.train)
+    def measure_lists(self, numbers: Array, cut_offs: Sequence[int]) -> dict[str, Array]:
+        """Each measure, by its name, of a table of item numbers with one row a test user.
 
-    @cached_property
-    def traits(self) -> dict[str, Array]:
-        """What the slices go by: how long each history is, and how wide its taste."""
-        used = self.histories.used
+        The first cut-off gets every measure, and the others a few.
+        """
+        n, *further = cut_offs
+        counts = self.relevant.lengths
+        hits = self.relevant.hits(numbers)
+        measures = accuracy(hits, counts, n)
+        for other in further:
+            at_other = accuracy(hits, counts, other)
+            measures |= {f"{name}@{other}": at_other[name] for name in AT_EVERY_CUT_OFF}
+        numbers = numbers[:, :n]
+        histories = self.fold.queries.histories
+        beyond = self._beyond_accuracy.of_lists(self._known(numbers), histories.matrix(histories.liked))
+        measures |= {name: np.where(counts > 0, values, np.nan) for name, values in beyond.items()}
+        for name, marked in self._kinds_of_hit.items():
+            relevant = self.relevant.keep(marked)
+            measures[name] = ndcg(relevant.hits(numbers), relevant.lengths)
+        disliked = self.fold.reachable(self.fold.targets.disliked, include_seen=True)
+        if len(disliked.columns):
+            measures["dislikes"] = ndcg(disliked.hits(numbers), disliked.lengths)
+        return measures | self._user_features
+
+    def measure_predictions(self, recommender: Recommender) -> dict[str, Array]:
+        """Each user's count of ratings and sums of errors, where there is something to predict."""
+        if not recommender.rater or not self.train.scale.feedback == self.test.scale.feedback != "events":
+            return {}
+        errors = self.validator.errors(recommender)
+        rated = self.validator.rated
         return {
-            "length": self.histories.per_row(used),
-            "width": self.texture.spread(self.histories.matrix(used)),
+            "rated": rated.lengths,
+            "squared": rated.per_row(errors**2),
+            "absolute": rated.per_row(np.abs(errors)),
+        }
+
+    def coverage(self, numbers: Array) -> float:
+        """The share of the catalog that is in the list of some user who was measured."""
+        listed = self._known(numbers[self.relevant.lengths > 0])
+        return len(np.unique(listed[listed >= 0])) / max(1, int((~self.train.unlisted).sum()))
+
+    @cached_property
+    def _beyond_accuracy(self) -> BeyondAccuracy:
+        return BeyondAccuracy(self.train)
+
+    @cached_property
+    def _user_features(self) -> dict[str, Array]:
+        """What the slices of users go by: how long each history is, and how wide its taste."""
+        histories = self.fold.queries.histories
+        return {
+            "length": histories.per_row(histories.used),
+            "width": self._beyond_accuracy.diversity(histories.matrix(histories.used)),
         }
 
     @cached_property
-    def head(self) -> Mask:
-        """The most used items, up to half of all use. The last place stands for unknown items."""
-        before = np.cumsum(self.train.popularity) - self.train.popularity
-        return np.append(before < self.train.popularity.sum() / 2, False)
+    def _kinds_of_hit(self) -> dict[str, Mask]:
+        """The slices of the relevant items. The head is the most used items, up to half of all use."""
+        popularity = self.train.popularity
+        head = self._padded(np.cumsum(popularity) - popularity < popularity.sum() / 2, False)
+        in_head = head[self.relevant.columns]
+        kinds = {"head": in_head, "tail": ~in_head}
+        if self.include_seen:
+            had = self.fold.queries.events.had.find(self.relevant.rows, self.relevant.columns) >= 0
+            kinds |= {"repeats": had, "discoveries": ~had}
+        return kinds
 
-    def measure(self, recommender: Recommender, n: int, wishes: Filters) -> tuple[pl.DataFrame, float]:
-        """A row of measures for each test user, and the share of the catalog that the lists cover."""
-        length = min(n, len(self.train.items))
-        numbers, _, sources = recommender.lists(self.audience, recommender.sources(wishes), length, wishes)
-        hits = self.wanted.hits(numbers)
-        measures = accuracy(hits, np.maximum(self.counts, 1), n)
-        measures["fallback"] = ((sources > 0) & (numbers >= 0)).sum(axis=1) / np.maximum(
-            (numbers >= 0).sum(axis=1), 1
-        )
-        measures |= self.texture.of_lists(numbers, self.histories.matrix(self.histories.liked))
-        measures = {name: np.where(self.counts > 0, values, np.nan) for name, values in measures.items()}
-        for name, part in (("head", self.head), ("tail", ~self.head)):
-            measures[name] = ndcg(
-                hits & part[numbers], np.diff(self.wanted.keep(part[self.wanted.columns]).indptr)
-            )
-        if recommender.rater and self.train.scale.feedback == self.test.scale.feedback != "events":
-            measures |= self._errors(recommender)
-        table = pl.DataFrame({"user": self.test.users.text, **self.traits, **measures}).fill_nan(None)
-        listed = np.unique(numbers[(numbers >= 0) & (self.counts > 0)[:, None]])
-        return table, len(listed) / max(1, int((~self.train.unlisted).sum()))
+    def _padded(self, marked: Mask, for_test_items: bool) -> Mask:
+        return np.append(marked, np.full(len(self.items) - len(marked), for_test_items))
 
-    def _errors(self, recommender: Recommender) -> dict[str, Array]:
-        """Amounts are compared as logarithms, or a few huge ones would be all that counts."""
-        scale = self.train.scale
-        ratings, _ = recommender.ratings(self.audience.queries, self.asked)
-        errors = scale.to_rating(scale.from_rating(ratings)) - scale.to_rating(self.truth.values)
-        per_row = self.truth.per_row
-        return {
-            "rated": self.truth.lengths,
-            "squared": per_row(errors**2),
-            "absolute": per_row(np.abs(errors)),
-        }
-
-
-def without_test_pairs(data: Dataset, test: Dataset) -> Dataset:
-    """The data less every pair that the test set has a use of."""
-    uses = test.histories.keep(test.histories.used)
-    users = data.users.find(test.users.text).astype(np.int64)[uses.rows]
-    pairs = users << 32 | data.items.find(test.items.text)[uses.items]
-    shared = np.isin(data.histories.rows.astype(np.int64) << 32 | data.histories.items, pairs)
-    if not shared.any():
-        return data
-    log.warning(
-        "%s test pairs were also in the training data, and were taken out of it.", f"{shared.sum():,}"
-    )
-    return data.select(~data.events.of_entries(shared))
-
-
-def comes_later(train: Dataset, test: Dataset) -> bool:
-    """False where the test set plainly is drawn from any time, not from after each user's history."""
-    before, after = train.histories, test.histories
-    if before.times is None or after.times is None:
-        return True
-    latest = np.full(len(train.users) + 1, np.iinfo(np.int64).min)
-    np.maximum.at(latest, before.rows, before.times)
-    return bool(np.mean(after.times >= latest[train.users.find(test.users.text)][after.rows]) > 0.5)
+    def _known(self, numbers: Array) -> Array:
+        return np.where(numbers < len(self.train.items), numbers, -1)

@@ -1,8 +1,7 @@
 """From models' arrays to answers in the caller's ids: filters, fall-backs, reasons and the model file."""
 
 from likemind.recommender.explanations import Explanation
-from likemind.recommender.filters import Filters
 from likemind.recommender.queries import HistorySupplier, UserQueries
 from likemind.recommender.recommender import Recommender
 
-__all__ = ["Explanation", "Filters", "HistorySupplier", "Recommender", "UserQueries"]
+__all__ = ["Explanation", "HistorySupplier", "Recommender", "UserQueries"]

@@ -14,8 +14,12 @@ if TYPE_CHECKING:
 
 
 def sources_for(recommender: "Recommender", allowed: Mask | None) -> list[Source]:
-    """The model, then popular items, then unused items by their content, and then any item at all."""
+    """The model, then trending and popular items, then unused items by content, and then any at all."""
     sources = [Source(recommender.model.name, lambda: recommender.ranker, allowed)]
+    if fallback := recommender.fallback:
+        lately_used = fallback.arrays["scores"] > 0
+        open_to_list = lately_used if allowed is None else allowed[: len(lately_used)] & lately_used
+        sources.append(Source(fallback.model.name, lambda: fallback, open_to_list))
     if recommender.describes_unused_items:
         used = recommender.data.popularity > 0
         sources.append(

@@ -4,25 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from likemind.controls import ItemControls, ListControls
+from likemind.controls import ItemControls
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.ids import id_text
 from likemind.errors import InputError, option
 
 GENRES_SHOWN = 50  # in the error for an unknown genre
-
-
-class Filters(dict[str, Any]):
-    """The controls as evaluation and tuning pass them."""
-
-    @classmethod
-    def of(cls, given: ListControls) -> "Filters":
-        return cls(given)
-
-    @property
-    def variety(self) -> float:
-        return float(self["variety"])
 
 
 class Allowed(NamedTuple):

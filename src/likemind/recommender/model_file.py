@@ -24,6 +24,7 @@ from likemind.files import replacing
 from likemind.kernels.arrays import Array
 from likemind.models import Model, get_model
 from likemind.models.fitted import FittedModel
+from likemind.recommender.migrations import migrate
 
 FORMAT = 2
 SUFFIX = ".likemind"
@@ -33,7 +34,7 @@ _EVENT_ARRAYS = ("indptr", *Events.PER_ENTRY)
 
 def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
     tensors, metadata = pack(**fields)
-    with replacing(path) as draft:
+    with replacing(path, private=True) as draft:
         try:
             save_file(tensors, draft, metadata)
         except SafetensorError as error:
@@ -51,6 +52,8 @@ def pack(
         """Move the arrays of a tree into `tensors`, each once, and leave their names in their place."""
         if isinstance(value, dict):
             return {"group": {key: put(part) for key, part in value.items()}}
+        if isinstance(value, list):
+            return {"names": value}
         if issparse(value):
             return {
                 "sparse": [put(value.data), put(value.indices), put(value.indptr)],
@@ -104,7 +107,7 @@ def read(path: str | os.PathLike[str], mapped: bool) -> dict[str, Any]:
             raise InputError(
                 f"{path} is damaged: its checksum does not match. Fit it again, or restore a copy."
             )
-        return _restore(json.loads(metadata["manifest"]), tensors)
+        return _restore(int(metadata["likemind"]), json.loads(metadata["manifest"]), tensors)
     except InputError:
         raise
     except OSError as error:
@@ -122,10 +125,12 @@ def is_model_file(path: str | os.PathLike[str]) -> bool:
         return start.read(24)[8:] == b'{"__metadata__":'
 
 
-def _restore(manifest: dict[str, Any], tensors: dict[str, Array]) -> dict[str, Any]:
+def _restore(version: int, manifest: dict[str, Any], tensors: dict[str, Array]) -> dict[str, Any]:
     def get(node: Any) -> Any:
         if not isinstance(node, dict):
             return node and tensors[node]
+        if "names" in node:
+            return node["names"]
         if "group" in node:
             return {key: get(part) for key, part in node["group"].items()}
         return _checked(csr_array(tuple(map(get, node["sparse"])), shape=tuple(node["shape"])))
@@ -144,10 +149,11 @@ def _restore(manifest: dict[str, Any], tensors: dict[str, Array]) -> dict[str, A
         arrays["counts"],
     )
     stored = manifest["parts"]
-    parts = {
-        role: part and FittedModel(get_model(**part[0]), get(part[1]), get(part[2]))
-        for role, part in stored.items()
-    }
+    parts: dict[str, FittedModel | None] = dict.fromkeys(stored)
+    for role, part in stored.items():
+        if part:
+            spec, fitted = migrate(version, part[0], get(part[1]))
+            parts[role] = FittedModel(get_model(**spec), fitted, get(part[2]))
     if stored["rater"] == stored["ranker"]:
         parts["rater"] = parts["ranker"]
     return {"data": data, "model": get_model(**manifest["model"]), "quality": manifest["quality"], **parts}

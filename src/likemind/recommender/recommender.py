@@ -21,8 +21,7 @@ from likemind.models.fitted import FittedModel
 from likemind.progress import log
 from likemind.recommender import fallbacks, model_file
 from likemind.recommender.explanations import Explanation, explanation_of
-from likemind.recommender.filters import Filters
-from likemind.recommender.lists import Lists, Source, make_lists
+from likemind.recommender.lists import Source, make_lists
 from likemind.recommender.plan import ListPlan
 from likemind.recommender.predictions import Ratings, predict_ratings, prediction_table
 from likemind.recommender.queries import HistorySupplier, Pairs, StoredHistories, UserQueries
@@ -41,6 +40,7 @@ class Recommender:
         rater: The fitted model that predicts ratings or amounts, if there is one.
         baseline: Popularity and mean ratings, for what the others have no opinion of.
         quality: What `auto` or tuning chose, and what it measured on held-out data.
+        fallback: What strangers get in place of the most popular items, if `trending` did better.
         hidden: The items that are withdrawn from every list.
         erased_users: The numbers of the users who were deleted since the fit.
         companions: Other models of the same data, fitted on first use.
@@ -53,6 +53,7 @@ class Recommender:
     rater: FittedModel | None
     baseline: FittedModel
     quality: dict[str, Any] = field(default_factory=dict)
+    fallback: FittedModel | None = None
     hidden: Mask | None = None
     erased_users: Indices = field(default_factory=lambda: np.empty(0, np.int32))
     companions: dict[Model, FittedModel] = field(default_factory=dict)
@@ -90,7 +91,8 @@ class Recommender:
     @property
     def _stored(self) -> dict[str, Any]:
         return {
-            name: getattr(self, name) for name in ("data", "model", "quality", "ranker", "rater", "baseline")
+            name: getattr(self, name)
+            for name in ("data", "model", "quality", "ranker", "rater", "baseline", "fallback")
         }
 
     @property
@@ -171,12 +173,6 @@ class Recommender:
     def plan(self, **controls: Unpack[ListControls]) -> ListPlan:
         """Check and resolve some controls. `plan(...).lists(queries, n)` gives served lists as arrays."""
         return ListPlan.of(self, controls)
-
-    def sources(self, filters: Filters) -> ListPlan:
-        return ListPlan.of(self, filters)
-
-    def lists(self, asked: UserQueries, plan: ListPlan, n: int, filters: Filters) -> Lists:
-        return plan.lists(asked.queries, n)
 
     @cached_property
     def describes_unused_items(self) -> bool:

@@ -1,140 +1,152 @@
-"""Choosing what to fit: tune the contenders, try their blend, keep what does best on held-out data."""
+"""Choosing what to fit: tune the candidate models, try their blend, and keep what does best when held out."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
-from typing import Any
-
-import numpy as np
 
 from likemind.data.dataset import Dataset
-from likemind.data.splits import rounds
-from likemind.evaluation.metrics import ndcg
+from likemind.data.splits import Fold, Holdout, usual_holdout, validation_folds
+from likemind.errors import InputError
+from likemind.evaluation.statistics import wins
+from likemind.evaluation.validator import Validator
 from likemind.executor import Executor, run_locally
 from likemind.kernels.arrays import Array
 from likemind.models import Auto, Blend, Graph, Model, Popular
-from likemind.models.blend import mlp
-from likemind.models.blend.model import Examples
 from likemind.models.fitted import FittedModel
 from likemind.progress import log, progress
 from likemind.recommender import Recommender
-from likemind.tuning.budget import BUDGETS, Budget, contenders, estimated_cost, raters, supporters
-from likemind.tuning.search import N, Tuned, Validator, wins
+from likemind.tuning.blending import blend_of, train_blend
+from likemind.tuning.budget import BUDGETS, candidate_models, rating_models
+from likemind.tuning.fallback import choose_fallback
+from likemind.tuning.quality import Quality, list_quality, repeat_quality, report, rmse
+from likemind.tuning.search import CAUTION, Search
 
 FEWEST_USERS = 10  # held out, for any choice to rest on
 FEWEST_TO_BLEND = 100
+ENOUGH_TO_TRUST = 1000  # held-out users, from whom a blend learns enough to be kept unless it clearly loses
+
+
+def fit_recommender(
+    data: Dataset, model: Model, search: Auto | None = None, executor: Executor = run_locally
+) -> Recommender:
+    """Fit a model, and choose its fall-back. With a `search`, its settings are tuned at that one's effort."""
+    if isinstance(model, Auto):
+        recommender = fit_auto(data, model, executor)
+    elif search:
+        recommender = fit_tuned(data, model, search, executor)
+    else:
+        recommender = Recommender.fit(data, model)
+    return replace(recommender, fallback=choose_fallback(data)) if model.personal else recommender
 
 
 def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Recommender:
-    budget, by_time = BUDGETS[auto.effort], auto.next_item and data.histories.times is not None
+    """Search among the models, and fit the best on all of the data."""
+    budget = BUDGETS[auto.effort]
+    holdout, first, later = _folds(data, auto)
+    if first is None:
+        return _untuned(data, auto)
     learned = data.without_unlisted
-    held = rounds(learned, budget.rounds, budget.users, auto.seed, by_time=by_time)
-    first = next(held, None)
-    if first is None or len(first.queries) < FEWEST_USERS:
-        log.info("auto chose graph at its defaults: there is too little data to hold any out.")
-        plain = Recommender.fit(data, Graph())
-        return replace(plain, model=auto, rater=plain.baseline)
-    judge, models = Validator(first, budget), contenders(learned, budget, by_time)
-    with progress("Choosing a model", 2 * len(models)) as advance:
-        tuned = [Tuned(Popular(), judge.ndcg(Popular()))]
-        for one in executor(Validator.tune_lists, judge, models):
-            tuned.append(one)
+    validator = Validator(first)
+    search = Search(validator, budget)
+    candidates = candidate_models(learned, budget, holdout)
+    with progress("Choosing a model", 2 * len(candidates)) as advance:
+        tuned = []
+        for result in executor(Search.for_lists, search, candidates):
+            tuned.append(result)
             advance(1)
-        tuned.sort(key=lambda one: -one.merits.mean())
-        best, examples = tuned[0], []
-        if len(first.queries) >= FEWEST_TO_BLEND:
-            blend = _blend_of([one.model for one in tuned], learned, budget, auto.seed)
-            heaviest = max(estimated_cost(member, learned, budget.users) for member in blend.members)
-            wanted = -(-budget.finds // int(first.targets.liked.sum()))
-            count = min(wanted, max(1, int(budget.work / heaviest)))
-            examples = list(executor(Blend.examples, blend, chain([first], islice(held, count - 1))))
-            merits, gain = _cross_validated(blend, examples)
-            if gain > 0 and (best.model.personal or wins(merits, best.merits)):
-                best = Tuned(blend, merits)
-        advance(len(models) / 2)
-        errors = {model: judge.closeness(model) for model in raters(learned, budget)}
-        rater = max(errors, key=lambda model: errors[model].mean(), default=Popular())
-        advance(len(models) / 4)
-        if isinstance(best.model, Blend):
-            ranker = FittedModel.from_arrays(best.model, best.model.finish(learned, examples), data)
+        tuned.sort(key=lambda result: -result.scores.sum())
+        scores = {result.model.name: result.scores for result in tuned}
+        scores["popular"] = validator.ndcg(validator.fit(Popular()))
+        best_name = max(["popular", *scores], key=lambda name: scores[name].sum())
+        best = next((result.model for result in tuned if result.model.name == best_name), Popular())
+
+        blend = blend_of(tuned, learned, budget, holdout, auto.seed)
+        ranks_repeats = blend.ranks_repeats(learned)
+        trained = None
+        if ranks_repeats or len(scores["popular"]) >= FEWEST_TO_BLEND:
+            trained = train_blend(blend, tuned, first, later, learned, budget, executor)
+        del tuned  # their arrays are large, and of no more use
+        advance(len(candidates) / 2)
+
+        scores["auto"] = scores[best_name]
+        blended = None if trained is None else validator.ndcg_of(trained.lists.default)
+        if (
+            trained
+            and blended is not None
+            and (ranks_repeats or _is_better(blended, scores[best_name], best))
+        ):
+            scores["auto"] = blended
+            ranker = FittedModel.from_arrays(blend, blend.with_networks(learned, trained.copies), data)
         else:
-            ranker = FittedModel.of(best.model, data)
-        predictor = FittedModel.of(rater, data)
-    quality = _quality("auto", best, tuned, by_time)
-    if errors:
-        quality["rmse"] = {"auto": _rmse(errors[rater]), "popular": _rmse(errors[Popular()])}
-        quality["chosen"] += f" Predictions come from {rater.name}."
-    _report(quality, "auto")
-    return Recommender(data, auto, ranker, predictor, FittedModel.of(Popular(), data), quality)
+            ranker = FittedModel.of(best, data)
+        quality = list_quality(ranker.model, scores, learned, holdout)
+        if trained and ranks_repeats and len(first.repeats.columns):
+            quality["repeats"] = repeat_quality("auto", first, trained.lists)
+        advance(len(candidates) / 4)
+        rater = FittedModel.of(_choose_rater(search, learned, quality), data)
+    report(quality, "auto")
+    return Recommender(data, auto, ranker, rater, FittedModel.of(Popular(), data), quality)
 
 
-def fit_tuned(data: Dataset, model: Model, search: Auto, executor: Executor = run_locally) -> Recommender:
-    """A model that predicts ratings is tuned for its errors, and any other for its lists."""
-    budget, by_time = BUDGETS[search.effort], search.next_item and data.histories.times is not None
-    held = next(rounds(data.without_unlisted, 1, budget.users, search.seed, by_time=by_time), None)
-    if held is None or len(held.queries) < FEWEST_USERS:
+def fit_tuned(data: Dataset, model: Model, auto: Auto, executor: Executor = run_locally) -> Recommender:
+    """Search one model's settings. One that predicts is tuned for its errors, and any other for its lists."""
+    if missing := model.missing_requirement(data):
+        raise InputError(f"{model.name} needs {missing}.")
+    holdout, fold, _ = _folds(data, auto)
+    if fold is None:
         log.info("%s keeps its defaults: there is too little data to hold any out.", model.name)
         return Recommender.fit(data, model)
-    judge = Validator(held, replace(budget, trials=2 * budget.trials + 4))
-    (best,) = executor(Validator.tune_ratings if model.predicts else Validator.tune_lists, judge, [model])
-    listing = Tuned(best.model, judge.ndcg(best.model)) if model.predicts else best
-    quality = _quality(model.name, listing, [Tuned(Popular(), judge.ndcg(Popular()))], by_time)
+    budget = BUDGETS[auto.effort]
+    validator = Validator(fold)
+    # One model alone may have the trials that several would share.
+    search = Search(validator, replace(budget, trials=2 * budget.trials + 4))
+    (best,) = executor(Search.for_predictions if model.predicts else Search.for_lists, search, [model])
+    popular = validator.fit(Popular())
+    scores = {"popular": validator.ndcg(popular)}
+    scores[model.name] = validator.ndcg(validator.fit(best.model)) if model.predicts else best.scores
+    quality = list_quality(best.model, scores, data, holdout)
     if model.predicts:
-        quality["rmse"] = {"popular": _rmse(judge.closeness(Popular())), model.name: _rmse(best.merits)}
-    _report(quality, model.name)
+        quality["rmse"] = {"popular": rmse(validator.errors(popular) ** 2), model.name: rmse(-best.scores)}
+    report(quality, model.name)
     return replace(Recommender.fit(data, best.model), quality=quality)
 
 
-def _blend_of(ranked: list[Model], data: Dataset, budget: Budget, seed: int) -> Blend:
-    """The best model draws candidates, and so does the graph, which reaches the whole catalog."""
-    best, *rest = (model for model in ranked if model.personal)
-    rest.sort(key=lambda model: not isinstance(model, Graph))
-    return Blend(members=[best, *rest, *supporters(ranked, data, budget)], steps=budget.steps, seed=seed)
+def _folds(data: Dataset, auto: Auto) -> tuple[Holdout, Fold | None, Iterator[Fold]]:
+    """How to hold data out, the fold to tune on unless it has too few users, and further folds."""
+    learned = data.without_unlisted
+    holdout = auto.holdout or (usual_holdout(learned.events) if auto.next_item else "random")
+    if holdout == "latest-period" and learned.events.times is None:
+        raise InputError("Holding out the latest period needs times, and this data has none.")
+    folds = validation_folds(learned, holdout, BUDGETS[auto.effort].users, auto.seed)
+    first = next(folds, None)
+    enough = first is not None and (first.discoveries_and_repeats.lengths > 0).sum() >= FEWEST_USERS
+    return holdout, first if enough else None, folds
 
 
-def _cross_validated(blend: Blend, examples: list[Examples]) -> tuple[Array, float]:
-    """The first round's nDCG, and the gain over the first member in all rounds.
-
-    Each user is ranked by a network that learned from the other half of the users.
-    """
-    merits, gain = np.zeros(len(examples[0].users)), 0.0
-    for half in (0, 1):
-        learned = blend.learn(one.of_users(one.users % 2 != half) for one in examples)
-        if not learned:
-            return merits, 0.0
-        for one in examples:
-            asked = one.of_users(mine := one.users % 2 == half)
-            order = np.argsort(-mlp.chances(learned, asked.features) * asked.real, kind="stable")[:, :N]
-            blended = ndcg(np.take_along_axis(asked.hits, order, 1), asked.counts)
-            gain += (blended - ndcg(asked.hits[:, :N], asked.counts)).sum()
-            if one is examples[0]:
-                merits[mine] = blended
-    return merits, gain
+def _untuned(data: Dataset, auto: Auto) -> Recommender:
+    """The graph, which works at any size. Repeats, if there are any, rank by how often they were taken."""
+    blend = Blend(members=[Graph()], rounds=1).resolve_defaults(data)
+    model = blend if blend.ranks_repeats(data) else Graph()
+    log.info("auto chose %s at its defaults: there is too little data to hold any out.", model)
+    recommender = Recommender.fit(data, model)
+    return replace(recommender, model=auto, rater=recommender.baseline)
 
 
-def _rmse(closeness: Array) -> float:
-    return float(np.sqrt(-closeness.mean()))
+def _is_better(blended: Array, single: Array, model: Model) -> bool:
+    """A blend must be clearly better than a list that is the same for everyone."""
+    if not model.personal:
+        return wins(blended, single, CAUTION)
+    return wins(blended, single, -CAUTION if len(blended) >= ENOUGH_TO_TRUST else 0)
 
 
-def _quality(name: str, best: Tuned, others: list[Tuned], by_time: bool) -> dict[str, Any]:
-    return {
-        "chosen": f"Lists come from {best.model}.",
-        "users": len(best.merits),
-        "held_out": "each user's latest item" if by_time else "a random fifth of each user's items",
-        "ndcg": {one.model.name: float(one.merits.mean()) for one in others}
-        | {name: float(best.merits.mean())},
+def _choose_rater(search: Search, data: Dataset, quality: Quality) -> Model:
+    """The model with the least squared error, which is added to the `quality`."""
+    validator = search.validator
+    errors = {
+        model: validator.errors(validator.fit(model)) ** 2 for model in rating_models(data, search.budget)
     }
-
-
-def _report(quality: dict[str, Any], name: str) -> None:
-    scores = [
-        f"{label} {quality[measure][name]:.4f} (popular {quality[measure]['popular']:.4f})"
-        for measure, label in (("ndcg", f"nDCG@{N}"), ("rmse", "RMSE"))
-        if measure in quality
-    ]
-    log.info(
-        "%s On %s, held out from %s users: %s.",
-        quality["chosen"],
-        quality["held_out"],
-        f"{quality['users']:,}",
-        ", ".join(scores),
-    )
+    if not errors:
+        return Popular()
+    rater = min(errors, key=lambda model: errors[model].mean())
+    quality["rmse"] = {"auto": rmse(errors[rater]), "popular": rmse(errors[Popular()])}
+    quality["chosen"] += f" Predictions come from {rater.name}."
+    return rater

@@ -6,6 +6,8 @@ import numpy as np
 import psutil
 
 from likemind.data.dataset import Dataset
+from likemind.data.entries import DAY
+from likemind.data.splits import Holdout, period_length
 from likemind.models import (
     ALS,
     EASE,
@@ -17,29 +19,58 @@ from likemind.models import (
     Popular,
     Sequence,
     Spectral,
+    Trending,
     UserKNN,
 )
 
 WELL_COVERED = 0.97  # of all use: ease need not go further down the catalog
 BARELY_COVERED = 0.5  # and with less it is not worth fitting
+FEWEST_DENSE_ITEMS = 1000  # so many cost next to nothing
+MEMBER_HALF_LIFE = 2  # periods, for the members that weigh a history by time
 
 
 @dataclass(frozen=True)
 class Budget:
-    trials: int  # of each model's settings
-    work: float  # for those trials, and again for each member's rounds; a unit is about a second on two cores
-    rounds: int
-    users: int  # asked in each round
-    finds: int  # liked items held back over all rounds, past which more rounds add little
+    """What one level of effort may spend.
+
+    Attributes:
+        trials: How many settings of each model to try.
+        cost: The estimated cost of one model's trials, and again of one member's fits on all folds.
+        folds: The most folds that the blend learns from.
+        users: The most users that a fold asks about.
+        targets: Liked items held back over all folds, past which more folds add little.
+        dense_items: The most items that ease may model.
+        steps: The most steps of the blend's training.
+        sweeps: The passes of the rating model's sampler.
+    """
+
+    trials: int
+    cost: float
+    folds: int
+    users: int
+    targets: int
     dense_items: int
     steps: int
     sweeps: int
 
 
 BUDGETS = {
-    "quick": Budget(1, 20, 1, 5000, 1, 3000, 600, 40),
-    "normal": Budget(14, 60, 6, 12_000, 240_000, 5000, 10_000, 160),
-    "thorough": Budget(40, 400, 12, 30_000, 800_000, 16_000, 25_000, 500),
+    "quick": Budget(
+        trials=1, cost=20, folds=1, users=5000, targets=1, dense_items=3000, steps=600, sweeps=40
+    ),
+    "normal": Budget(
+        trials=14, cost=60, folds=6, users=12_000, targets=240_000, dense_items=5000, steps=10_000, sweeps=160
+    ),
+    "thorough": Budget(
+        trials=40,
+        cost=400,
+        folds=12,
+        users=30_000,
+        targets=800_000,
+        dense_items=16_000,
+        steps=25_000,
+        sweeps=500,
+    ),
 }
 
 
@@ -48,17 +79,24 @@ def estimated_cost(model: Model, data: Dataset, n_queries: int) -> float:
     return model.resolve_defaults(data).cost(data, min(n_queries, len(data.histories)))
 
 
-def contenders(data: Dataset, budget: Budget, by_time: bool) -> list[Model]:
+def candidate_models(data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:
     """The models to tune. The graph is always among them, as it fits wherever the data does."""
-    share = np.cumsum(data.popularity) / max(data.popularity.sum(), 1)
-    dense = min(budget.dense_items, max(int(np.searchsorted(share, WELL_COVERED)) + 1, 1000), len(share))
-    models: list[Model] = [EASE(items=dense)] if share[dense - 1] >= BARELY_COVERED else []
-    models += [ALS(), UserKNN(), Content(), *([Sequence()] if by_time else [])]
+    covered = np.cumsum(data.popularity) / max(data.popularity.sum(), 1)
+    enough = max(int(np.searchsorted(covered, WELL_COVERED)) + 1, FEWEST_DENSE_ITEMS)
+    dense = min(budget.dense_items, enough, len(covered))
+    models: list[Model] = [EASE(items=dense)] if covered[dense - 1] >= BARELY_COVERED else []
+    models += [ALS(), UserKNN(), Content()]
+    if holdout != "random":
+        models.append(Sequence())
+    if holdout == "latest-period":
+        models.append(Trending())
     return [Graph(), *affordable(models, data, budget)]
 
 
-def supporters(tuned: list[Model], data: Dataset, budget: Budget) -> list[Model]:
+def extra_members(tuned: list[Model], data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:
     """Other readings of the data, which are weaker alone but tell the blend something new."""
+    if budget.trials == 1:
+        return []
     models: list[Model] = [ItemKNN(k=10, popularity_penalty=0.5)]
     for model in tuned:
         models += model.variants(data)
@@ -66,37 +104,36 @@ def supporters(tuned: list[Model], data: Dataset, budget: Budget) -> list[Model]
         # The catalog is too flat for one dense inverse, so other models must share its work.
         models += [Spectral(), EASE(items=budget.dense_items)]
         models += [Graph(k=200, sharpness=2.5), Graph(sharpness=0.4)]
+    if holdout == "latest-period":
+        half_life = MEMBER_HALF_LIFE * period_length(data.events) / DAY
+        models += [
+            model.with_params(half_life=half_life)
+            for model in tuned
+            if model.name in (EASE.name, UserKNN.name)
+        ]
     if data.scale.feedback == "ratings":
         models.append(BayesMF(factors=12, sweeps=30, draws=1))
-    return affordable(models, data, budget) if budget.trials > 1 else []
+    return affordable(models, data, budget)
 
 
-def raters(data: Dataset, budget: Budget) -> list[Model]:
+def rating_models(data: Dataset, budget: Budget) -> list[Model]:
     """The baseline, and the best predictor of ratings or amounts that the budget allows."""
     if data.scale.feedback == "events":
         return []
-    model = (
-        BayesMF(sweeps=budget.sweeps)
-        if data.scale.feedback == "ratings"
-        else BayesMF(sweeps=budget.sweeps // 3, factors=8, draws=2)
-    )
-    return [
-        Popular(),
-        *affordable([model, model.with_params(sweeps=20, factors=8, draws=2, hints=16)], data, budget)[:1],
-    ]
+    full = BayesMF(sweeps=budget.sweeps)
+    if data.scale.feedback == "amounts":
+        full = BayesMF(sweeps=budget.sweeps // 3, factors=8, draws=2)
+    small = BayesMF(sweeps=20, factors=8, draws=2, hints=16)
+    return [Popular(), *affordable([full, small], data, budget)[:1]]
 
 
 def affordable(models: list[Model], data: Dataset, budget: Budget) -> list[Model]:
+    """Those that the data suits, and that fit in the budget and in half of the free memory."""
     free = psutil.virtual_memory().available
     return [
         model
         for model in models
         if not model.missing_requirement(data)
-        and estimated_cost(model, data, budget.users) <= budget.work
+        and estimated_cost(model, data, budget.users) <= budget.cost
         and model.resolve_defaults(data).memory(data) < free / 2
     ]
-
-
-def fixed_settings(data: Dataset, model: Model) -> set[str]:
-    """Settings that were given, or that this data makes idle."""
-    return model.model_fields_set | model.idle_settings(data)

@@ -1,164 +1,171 @@
-"""A blend's scores: its candidates, their features, and the order that its network gives them."""
+"""The blend's features of a block of queries and their candidates.
 
+Every feature has a name, and a network keeps the names of its inputs, so a new feature breaks no saved model.
+
+| Names | What they tell |
+|---|---|
+| `member.N.*` | Member N's score, set against the user's other candidates |
+| `consensus.MODEL.*` | How strongly the user's best candidates link to this one, by a member's item weights |
+| `item.*` | The item's popularity, trend, age and repeat rate |
+| `user.*` | The user's taste for popular items, and how often they come back |
+| `pair.*` | How often and how lately the user had this very item |
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from likemind.data.cells import Cells
-from likemind.data.dataset import Dataset
-from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array
 from likemind.lazy import cached_property
 from likemind.models.base import Arrays, Model
-from likemind.models.blend import mlp
+from likemind.models.blend import candidates
+from likemind.models.blend.clock import Clock
+from likemind.models.blend.history_features import Habits, taste_features
 from likemind.models.core.scores import EVERY, Scores, Top
 from likemind.models.core.weighting import ItemWeights, product
 
-CANDIDATES = 100
-FROM_FIRST = 80
-ECHOED = 50
+CONSENSUS_OF = 50  # the best candidates, whose links the consensus follows
 
 
-def item_traits(data: Dataset) -> Array:
-    """Each item's audience, mean rating, users' activity, idle owners, and share of the latest use."""
-    histories, audience = data.histories, data.popularity
-    used = histories.keep(histories.used)
-    typical = used.positions.sum() / max(len(used.items), 1)
-    late = used.used
-    if used.times is not None and len(used.times):
-        late = used.times > np.quantile(used.times, 0.9, method="lower")
-    traits = [
-        np.log1p(audience),
-        (used.per_item(used.positions) + 5 * typical) / (audience + 5),
-        (used.per_item(np.log1p(used.lengths)[used.rows]) + 1) / (audience + 1),
-        np.log1p(histories.per_item(histories.only_owned)),
-        np.log((used.per_item(late) + 1) / (audience + 10)),
-    ]
-    return np.column_stack(traits).astype(np.float32)
+class Scored(NamedTuple):
+    """Some candidates, with a row of `scores` for each member and then for each consensus."""
+
+    rows: Array
+    items: Array
+    scores: Array
+
+    def at(self, places: Array | slice) -> "Scored":
+        return Scored(self.rows[places], self.items[places], self.scores[:, places])
+
+
+class Norms(NamedTuple):
+    """Each scorer's mean absolute score, mean and deviation over each user's reference candidates."""
+
+    sizes: Array
+    means: Array
+    deviations: Array
 
 
 @dataclass(frozen=True)
-class Reranked:
-    """Candidates are drawn after the filters, but scores are set against the `usual`, unfiltered ones.
-    So a filter never changes an item's score.
-    """
+class FeatureCollector:
+    """Scores are set against the unfiltered `reference` candidates, so that no filter changes a score."""
 
-    models: tuple[Model, ...]
+    members: Sequence[Model]
     arrays: Arrays
     queries: Queries
-
-    @property
-    def histories(self) -> Histories:
-        return self.queries.histories
+    clock: Clock | None
 
     @cached_property
-    def members(self) -> list[Scores]:
+    def member_scores(self) -> list[Scores]:
         fitted = self.arrays["members"]
-        return [member.score(fitted[str(place)], self.queries) for place, member in enumerate(self.models)]
-
-    def _draw(self, seen: Cells, allowed: Array) -> Top:
-        first = self.members[0].top(FROM_FIRST, seen, allowed)
-        return first.extended(self.members[:2][-1].top(CANDIDATES, seen, allowed), CANDIDATES)
+        return [member.score(fitted[str(place)], self.queries) for place, member in enumerate(self.members)]
 
     @cached_property
-    def _echoes(self) -> list[Scores]:
-        """What each kind of item weights makes of the best candidates themselves: do the others lead here?"""
-        numbers, scores = self.usual.numbers[:, :ECHOED], np.maximum(self.usual.scores[:, :ECHOED], 0)
-        best = Top(numbers, scores / np.maximum(scores.sum(axis=1, keepdims=True), 1e-20)).sparse
-        places: dict[str, int] = {}
-        for place, model in enumerate(self.models):
-            if isinstance(model, ItemWeights):
-                places.setdefault(model.name, place)
-        return [product(best, self.arrays["members"][str(place)]["weights"]) for place in places.values()]
-
-    @cached_property
-    def _known(self) -> Array:
-        known: Array = self.arrays["traits"][:, 0] > 0
+    def known_items(self) -> Array:
+        """Mark the items that somebody had used by the fit."""
+        known: Array = self.arrays["item_features"]["item.log_popularity"] > 0
         return EVERY if known.all() else known
 
-    @cached_property
-    def usual(self) -> Top:
-        return self._draw(self.histories.cells, self._known)
-
-    def _raw(self, numbers: Array) -> Array:
-        """Rows by places by members, and then by echoes."""
-        voices, wanted = [*self.members, *self._echoes], Cells.from_table(numbers)
-        raw = np.zeros((len(voices), *numbers.shape), np.float32)
-        raw[:, numbers >= 0] = [voice.at(wanted) for voice in voices]
-        raw[raw == -np.inf] = 0
-        return raw.transpose(1, 2, 0)
+    def generate(self, barred: Cells, allowed: Array) -> Top:
+        """The members' candidates among the items that the filters leave."""
+        return candidates.generate(self.arrays["generators"], self.member_scores, barred, allowed)
 
     @cached_property
-    def usual_raw(self) -> Array:
-        return self._raw(self.usual.numbers)
+    def reference(self) -> Top:
+        """The candidates of a list with no filter, of items that are not in the history."""
+        return self.generate(self.queries.histories.cells, self.known_items)
 
     @cached_property
-    def _yardsticks(self) -> tuple[Array, Array, Array]:
-        """Each member's mean size, mean and spread over a row's usual candidates."""
-        raw, real = self.usual_raw, (self.usual.numbers >= 0)[:, None]
-        shares = (real / np.maximum(real.sum(axis=2, keepdims=True), 1)).astype(np.float32)
-        size, mean = shares @ np.abs(raw) + 1e-6, shares @ raw
-        return size, mean, np.sqrt(shares @ np.square(raw - mean)) + 0.01 * size
+    def scored_reference(self) -> Scored:
+        return self.score(Cells.from_table(self.reference.numbers))
 
     @cached_property
-    def _history_traits(self) -> Array:
-        histories = self.histories.keep(self.histories.used)
-        traits = self.arrays["traits"][histories.items]
-        each_entry = [
-            *traits.T[:3],
-            traits[:, 0] ** 2,
-            histories.positions,
-            histories.ages < 1,
-        ]
-        means = (
-            np.column_stack([histories.per_row(trait) for trait in each_entry])
-            / np.maximum(histories.lengths, 1)[:, None]
-        )
-        means[:, 3] = np.sqrt(np.maximum(means[:, 3] - means[:, 0] ** 2, 0) + 0.01)
-        return np.column_stack(
-            [means, np.log1p(histories.lengths), np.log(self._yardsticks[0][:, 0])]
-        ).astype(np.float32)
+    def habits(self) -> Habits:
+        assert self.clock is not None
+        return Habits(self.queries, self.clock)
 
-    def features(self, numbers: Array, raw: Array) -> Array:
-        size, mean, spread = self._yardsticks
-        of_history = np.repeat(self._history_traits[:, None], numbers.shape[1], axis=1)
-        return np.concatenate(
-            [np.arcsinh(2 * raw / size), (raw - mean) / spread, self.arrays["traits"][numbers], of_history],
-            axis=2,
-        )
+    def score(self, cells: Cells) -> Scored:
+        """Ask every member, and every consensus, about some candidates. No opinion counts as 0."""
+        scores = np.array([scorer.at(cells) for scorer in self._scorers.values()], np.float32)
+        scores[scores == -np.inf] = 0
+        return Scored(cells.rows, cells.columns, scores)
 
-    def _scores(self, numbers: Array, raw: Array) -> Array:
-        return mlp.chances(self.arrays["network"], self.features(numbers, raw))
+    def names(self, *, own_items: bool) -> list[str]:
+        """Every feature that there is for discoveries, or for the items of a user's own history."""
+        names = [f"{scorer}.{form}" for form in ("relative", "standardized") for scorer in self._scorers]
+        names += [*self.arrays["item_features"], *self._of_users]
+        return names + list(self.habits.of_entries) if own_items else names
 
-    def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
-        unfiltered = all(map(np.array_equal, (*seen, allowed), (*self.histories.cells, self._known)))
-        numbers = self.usual.numbers if unfiltered else self._draw(seen, allowed).numbers
-        raw = self.usual_raw if unfiltered else self._raw(numbers)
-        scores = np.where(numbers >= 0, self._scores(numbers, raw), 0)
-        order = np.lexsort((numbers.view(np.uint32), -scores))[:, :n]
-        top = Top(np.take_along_axis(numbers, order, 1), np.take_along_axis(scores, order, 1))
-        if n <= FROM_FIRST:
-            return top
-        for member in self.members[:2]:
-            rest = member.top(n, seen, allowed)
-            top = top.extended(Top(rest.numbers, 0 * rest.scores), n)
-        return top
+    def collect(self, names: list[str], scored: Scored, entries: Array | None = None) -> Array:
+        """A table with a row for each name. `entries` are the candidates' places in the histories, if any."""
+        sizes, means, deviations = (norm.take(scored.rows, axis=1) for norm in self.norms)
+        relative = np.arcsinh(2 * scored.scores / sizes)
+        standardized = (scored.scores - means) / deviations
+        of_scores = {f"{scorer}.relative": row for scorer, row in zip(self._scorers, relative, strict=True)}
+        for scorer, row in zip(self._scorers, standardized, strict=True):
+            of_scores[f"{scorer}.standardized"] = row
+        of_items = self.arrays["item_features"]
+        table = np.empty((len(names), len(scored.items)), np.float32)
+        for place, name in enumerate(names):
+            if name in of_scores:
+                table[place] = of_scores[name]
+            elif name in of_items:
+                table[place] = of_items[name][scored.items]
+            elif name in self._of_users:
+                table[place] = self._of_users[name][scored.rows]
+            else:
+                table[place] = self.habits.of_entries[name][entries]
+        return table
 
-    def at(self, wanted: Cells) -> Array:
-        lengths = np.diff(wanted.indptr)
-        present = np.arange(lengths.max(initial=0)) < lengths[:, None]
-        numbers = np.full(present.shape, -1, np.int32)
-        numbers[present] = wanted.columns
-        scores: Array = self._scores(numbers, self._raw(numbers))[present]
-        return scores
+    def score_gradients(self, names: list[str], by_feature: Array, scored: Scored) -> Array:
+        """Carry derivatives by the named features back to the members' scores, with the norms held still."""
+        sizes, _, deviations = (norm[:, scored.rows] for norm in self.norms)
+        slopes = {"relative": 1 / np.hypot(sizes / 2, scored.scores), "standardized": 1 / deviations}
+        by_score = np.zeros((len(self.members), len(scored.items)))
+        for member in range(len(self.members)):
+            for form, slope in slopes.items():
+                if (name := f"member.{member}.{form}") in names:
+                    by_score[member] += by_feature[names.index(name)] * slope[member]
+        return by_score
 
-    def slopes(self, items: Array) -> tuple[Array, Array]:
-        """One history's scores for some items, and their derivatives by each member's score."""
-        raw, (size, _, spread) = self._raw(items[None]), self._yardsticks
-        count = raw.shape[2]
-        by_feature = mlp.slopes(self.arrays["network"], self.features(items[None], raw)[0])
-        slopes = (
-            by_feature[:, :count] / np.hypot(size / 2, raw)[0] + by_feature[:, count : 2 * count] / spread[0]
-        )
-        return self._scores(items[None], raw)[0], slopes
+    @cached_property
+    def norms(self) -> Norms:
+        listed = self.reference.numbers >= 0
+        shares = (listed / np.maximum(listed.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+        scores = np.zeros((len(self._scorers), *listed.shape), np.float32)
+        scores[:, listed] = self.scored_reference.scores
+
+        def mean(values: Array) -> Array:
+            means: Array = np.einsum("src,rc->sr", values, shares)
+            return means
+
+        sizes = mean(np.abs(scores)) + np.float32(1e-6)
+        means = mean(scores)
+        # The margin keeps nearly equal scores from being blown up into differences.
+        deviations = np.sqrt(mean(np.square(scores - means[:, :, None]))) + 0.01 * sizes
+        return Norms(sizes, means, deviations)
+
+    @cached_property
+    def _scorers(self) -> dict[str, Scores]:
+        scorers = {f"member.{place}": scores for place, scores in enumerate(self.member_scores)}
+        numbers = self.reference.numbers[:, :CONSENSUS_OF]
+        strengths = np.maximum(self.reference.scores[:, :CONSENSUS_OF], 0)
+        best = Top(numbers, strengths / np.maximum(strengths.sum(axis=1, keepdims=True), 1e-20)).sparse
+        for place, member in enumerate(self.members):
+            name = f"consensus.{member.name}"
+            if isinstance(member, ItemWeights) and name not in scorers:
+                scorers[name] = product(best, self.arrays["members"][str(place)]["weights"])
+        return scorers
+
+    @cached_property
+    def _of_users(self) -> dict[str, Array]:
+        features = taste_features(self.queries.histories, self.arrays["item_features"])
+        if self.clock is not None:
+            features |= self.habits.of_users
+        for scorer, sizes in zip(self._scorers, self.norms.sizes, strict=True):
+            features[f"{scorer}.log_size"] = np.log(sizes)
+        return {name: values.astype(np.float32) for name, values in features.items()}

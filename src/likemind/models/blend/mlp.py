@@ -1,105 +1,159 @@
-"""A small neural network in plain arrays: one hidden layer beside a linear term."""
+"""The blend's ranker: a small neural network in plain arrays, with one hidden layer beside a linear term.
+
+A network is a dictionary of `features` (the names of its inputs), `feature_means`, `feature_scales`,
+`hidden_weights`, `output_weights` and `linear_weights`. The last input is a constant 1, for the biases.
+Tables of features have one row a feature, and one column a candidate.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from likemind.kernels.arrays import Array
-from likemind.kernels.pool import chunks, parallel_map
 from likemind.models.base import Arrays
 
-HIDDEN = 32
-COPIES = 2  # trained apart, side by side, and averaged
+HIDDEN_UNITS = 32
 BATCH = 1024
-RATE = 0.01
-DECAY = 0.05
+LEARNING_RATE = 0.01  # at the first step; it falls to 0 at the last
+WEIGHT_DECAY = 0.05
+MOMENTUM_DECAY = 0.9  # Adam's beta 1
+VARIANCE_DECAY = 0.99  # Adam's beta 2; training is too short for the usual 0.999
+CLIPPED_AT = 12  # standard deviations, so that an unheard-of history cannot run off with the score
+CONSTANT_BELOW = 1e-4  # a feature that varied less in training is scaled to nothing
+LARGEST_LOGIT = 80  # past it, exp overflows in single precision
 
 
-def chances(network: Arrays, features: Array) -> Array:
-    """One for each row of features, which lie along the last axis."""
-    rows = features.reshape(-1, features.shape[-1])
-    sums = np.empty(len(rows), np.float32)
-    for start in range(0, len(rows), BATCH):
-        inputs = _standardized(network, rows[start : start + BATCH])
-        hidden = _activate(inputs @ network["first"])[0]
-        sums[start : start + BATCH] = hidden @ network["second"] + inputs @ network["direct"]
-    return _sigmoid(sums).reshape(features.shape[:-1])
+class TrainingSet(NamedTuple):
+    """Standardized inputs with one row an example, and each example's label and weight."""
+
+    inputs: Array
+    labels: Array
+    weights: Array
 
 
-def slopes(network: Arrays, features: Array) -> Array:
-    """The derivative of each row's chance by each feature."""
-    steepness = _activate(_standardized(network, features) @ network["first"])[1]
-    by_input = (steepness * network["second"]) @ network["first"].T + network["direct"]
-    chance = chances(network, features)[:, None]
-    result: Array = chance * (1 - chance) * by_input[:, :-1] / network["spread"]
+class _Parameters(NamedTuple):
+    """Views of one flat array, which the optimizer updates at once."""
+
+    hidden: Array
+    output: Array
+    linear: Array
+
+    @classmethod
+    def of(cls, flat: Array, n_inputs: int) -> "_Parameters":
+        hidden, output, linear = np.split(flat, [n_inputs * HIDDEN_UNITS, (n_inputs + 1) * HIDDEN_UNITS])
+        return cls(hidden.reshape(n_inputs, HIDDEN_UNITS), output, linear)
+
+
+def probabilities(network: Arrays, features: Array) -> Array:
+    """The probability of a hit for each candidate."""
+    inputs = standardized(network, features)
+    hidden, _ = _squareplus(network["hidden_weights"].T @ inputs)
+    return _sigmoid(network["output_weights"] @ hidden + network["linear_weights"] @ inputs)
+
+
+def gradients(network: Arrays, features: Array) -> Array:
+    """The derivative of each candidate's probability by each of its features."""
+    inputs = standardized(network, features)
+    hidden, root = _squareplus(network["hidden_weights"].T @ inputs)
+    by_hidden = hidden / root * network["output_weights"][:, None]
+    by_input = network["hidden_weights"] @ by_hidden + network["linear_weights"][:, None]
+    by_input *= np.abs(inputs) < CLIPPED_AT
+    probability = probabilities(network, features)
+    result: Array = probability * (1 - probability) * by_input[:-1] / network["feature_scales"][:, None]
     return result
 
 
-def _sigmoid(values: Array) -> Array:
-    chance: Array = 1 / (1 + np.exp(-values.clip(-80, 80)))
-    return chance
-
-
-def train(features: Array, targets: Array, weights: Array, steps: int, seed: int) -> Arrays:
-    """Minimize the weighted log loss by AdamW."""
-    spread = features.std(axis=0, dtype=np.float64)
-    network = {
-        "center": features.mean(axis=0, dtype=np.float64).astype(np.float32),
-        "spread": np.where(spread > 1e-4, spread, 1e30).astype(np.float32),
-    }
-    inputs = _standardized(network, features)
-    targets, weights = targets.astype(np.float32), (weights / weights.mean() / BATCH).astype(np.float32)
-
-    def one_copy(number: int, _: int) -> tuple[Array, Array, Array]:
-        random, width = np.random.default_rng([seed, number]), inputs.shape[1]
-        flat = np.zeros((width + 1) * HIDDEN + width, np.float32)
-        gradient, mean, square = np.zeros_like(flat), np.zeros_like(flat), np.zeros_like(flat)
-        (first, second, direct), (by_first, by_second, by_direct) = (
-            _parts(flat, width),
-            _parts(gradient, width),
-        )
-        first += random.standard_normal(first.shape) / width**0.5
-        for step in range(1, steps + 1):
-            rows = random.integers(len(inputs), size=BATCH)
-            batch = inputs.take(rows, axis=0)
-            hidden, steepness = _activate(batch @ first)
-            errors = (_sigmoid(hidden @ second + batch @ direct) - targets[rows]) * weights[rows]
-            steepness *= errors[:, None]
-            by_first[:], by_second[:], by_direct[:] = (
-                batch.T @ steepness * second,
-                errors @ hidden,
-                errors @ batch,
-            )
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            rate = RATE * (1 - step / (steps + 1))
-            flat -= rate * (
-                mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-6) + DECAY * flat
-            )
-        return first, second / COPIES, direct / COPIES
-
-    firsts, seconds, directs = zip(*parallel_map(one_copy, chunks(COPIES, 1), "Learning"), strict=True)
-    return network | {
-        "first": np.hstack(firsts),
-        "second": np.hstack(seconds),
-        "direct": np.sum(directs, axis=0),
+def linear(weights: dict[str, float], bias: float) -> Arrays:
+    """A network that is only a weighted sum of some features."""
+    return {
+        "features": list(weights),
+        "feature_means": np.zeros(len(weights), np.float32),
+        "feature_scales": np.ones(len(weights), np.float32),
+        "hidden_weights": np.zeros((len(weights) + 1, 1), np.float32),
+        "output_weights": np.zeros(1, np.float32),
+        "linear_weights": np.array([*weights.values(), bias], np.float32),
     }
 
 
-def _parts(flat: Array, width: int) -> tuple[Array, Array, Array]:
-    first, second, direct = np.split(flat, [width * HIDDEN, (width + 1) * HIDDEN])
-    return first.reshape(width, HIDDEN), second, direct
+def scaling(names: list[str], features: Array) -> Arrays:
+    """The part of a network that standardizes these features."""
+    deviations = features.std(axis=1, dtype=np.float64)
+    return {
+        "features": names,
+        "feature_means": features.mean(axis=1, dtype=np.float64).astype(np.float32),
+        "feature_scales": np.where(deviations > CONSTANT_BELOW, deviations, 1e30).astype(np.float32),
+    }
 
 
-def _standardized(network: Arrays, features: Array) -> Array:
-    """With a last column of ones. Clipping keeps an unheard-of history from running off with the score."""
-    inputs = np.ones((len(features), features.shape[1] + 1), np.float32)
-    np.clip((features - network["center"]) / network["spread"], -12, 12, out=inputs[:, :-1])
+def standardized(network: Arrays, features: Array) -> Array:
+    """The network's inputs, with a last row of ones."""
+    inputs = np.empty((len(features) + 1, features.shape[1]), np.float32)
+    scaled = np.subtract(features, network["feature_means"][:, None], out=inputs[:-1])
+    scaled /= network["feature_scales"][:, None]
+    scaled.clip(-CLIPPED_AT, CLIPPED_AT, out=scaled)
+    inputs[-1] = 1
     return inputs
 
 
-def _activate(sums: Array) -> tuple[Array, Array]:
-    """Squareplus (Barron 2021) and its derivative. It is smooth, so rounding never flips a decision."""
+def train(examples: TrainingSet, usable: Array, steps: int, random: np.random.Generator) -> Arrays:
+    """Weights that minimize the weighted log loss of the `usable` examples, by AdamW."""
+    n_inputs = examples.inputs.shape[1]
+    flat = np.zeros((n_inputs + 1) * HIDDEN_UNITS + n_inputs, np.float32)
+    flat_gradient = np.zeros_like(flat)
+    momentum = np.zeros_like(flat)
+    variance = np.zeros_like(flat)
+    weights = _Parameters.of(flat, n_inputs)
+    gradient = _Parameters.of(flat_gradient, n_inputs)
+    weights.hidden[:] = random.standard_normal(weights.hidden.shape) / n_inputs**0.5
+    for step in range(1, steps + 1):
+        rows = usable[random.integers(len(usable), size=BATCH)]
+        _backpropagate(weights, TrainingSet(*(part.take(rows, axis=0) for part in examples)), gradient)
+        momentum += (1 - MOMENTUM_DECAY) * (flat_gradient - momentum)
+        variance += (1 - VARIANCE_DECAY) * (flat_gradient * flat_gradient - variance)
+        unbiased_momentum = momentum / (1 - MOMENTUM_DECAY**step)
+        unbiased_variance = variance / (1 - VARIANCE_DECAY**step)
+        rate = LEARNING_RATE * (1 - step / (steps + 1))
+        flat -= rate * (unbiased_momentum / (np.sqrt(unbiased_variance) + 1e-6) + WEIGHT_DECAY * flat)
+    return {
+        "hidden_weights": weights.hidden,
+        "output_weights": weights.output,
+        "linear_weights": weights.linear,
+    }
+
+
+def averaged(networks: Sequence[Arrays]) -> Arrays:
+    """One network whose logit is the mean of those of several, which share their scaling."""
+    return networks[0] | {
+        "hidden_weights": np.hstack([one["hidden_weights"] for one in networks]),
+        "output_weights": np.hstack([one["output_weights"] for one in networks]) / len(networks),
+        "linear_weights": np.mean([one["linear_weights"] for one in networks], axis=0),
+    }
+
+
+def _backpropagate(weights: _Parameters, batch: TrainingSet, gradient: _Parameters) -> None:
+    hidden, root = _squareplus(batch.inputs @ weights.hidden)
+    predicted = _sigmoid(hidden @ weights.output + batch.inputs @ weights.linear)
+    errors = (predicted - batch.labels) * batch.weights / np.float32(BATCH)
+    slopes = np.divide(hidden, root, out=root)
+    slopes *= errors[:, None]
+    gradient.hidden[:] = batch.inputs.T @ slopes * weights.output
+    gradient.output[:] = errors @ hidden
+    gradient.linear[:] = errors @ batch.inputs
+
+
+def _sigmoid(logits: Array) -> Array:
+    result: Array = 1 / (1 + np.exp(-logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT)))
+    return result
+
+
+def _squareplus(sums: Array) -> tuple[Array, Array]:
+    """x + sqrt(x^2 + 1/4) (Barron 2021), in place, and that root. The first over the second is its slope.
+
+    It is smooth, so that rounding never flips a decision.
+    """
     root = sums * sums
     root += 0.25
     np.sqrt(root, out=root)
-    hidden = sums + root
-    return hidden, np.divide(hidden, root, out=root)
+    sums += root
+    return sums, root

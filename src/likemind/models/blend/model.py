@@ -1,44 +1,53 @@
-"""Several models combined: the first two draw candidates, and a small network ranks them."""
+"""Several models combined: the first two generate candidates, and a small network ranks them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 from pydantic import field_serializer, field_validator
 
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
+from likemind.data.entries import DAY, Indices
 from likemind.data.queries import Queries
-from likemind.data.splits import Round, rounds
+from likemind.data.splits import Fold, Holdout, period_length, usual_holdout, validation_folds
 from likemind.kernels.arrays import Array
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.base import Arrays, Evidence, Model, get_model, setting
 from likemind.models.blend import mlp
-from likemind.models.blend.features import Reranked, item_traits
+from likemind.models.blend.candidates import plan_generators
+from likemind.models.blend.clock import Clock, usual_gaps
+from likemind.models.blend.features import FeatureCollector
+from likemind.models.blend.item_features import item_features
+from likemind.models.blend.ranking import Ranking
+from likemind.models.blend.training import Examples, make_examples, train_copies
 from likemind.models.core.scores import Scores
 from likemind.models.fitted import FittedModel
+from likemind.models.trending import last_time
 from likemind.models.user_knn import UserKNN
 
-MISSES_KEPT = 0.25  # the share of candidates that were not taken up which the network learns from
+ASKED_USERS = 10_000  # in each fold
+FEWEST_HITS = 100  # for a network to learn what a repeat or a discovery looks like
 LONG_HISTORY = 400  # past this no one item matters much, and the neighbors give the evidence
 
+# What stands in for a network that had too few hits to learn from, where repeats must still be ranked:
+# an item is as likely as its share of the user's baskets, and a discovery less so than any habit.
+UNTRAINED = {
+    "repeats": mlp.linear({"pair.frequency_logit": 1}, bias=0),
+    "discoveries": mlp.linear({"member.0.relative": 1}, bias=-4.5),
+}
 
-class Examples(NamedTuple):
-    """For each held-out user: the candidates' features, which are real, which hit, and how many could."""
-
-    features: Array
-    real: Array
-    hits: Array
-    counts: Array
-    users: Array
-
-    def of_users(self, chosen: Array) -> "Examples":
-        return Examples(*(part[chosen] for part in self))
+FoldExamples = dict[str, Examples]  # for each network, by its name
 
 
 class Blend(Model):
-    """The network reads each member's score, set against the user's other candidates, and a few traits
-    of the item and the history. It learns from items held back from the members which ones get taken up.
+    """A two-stage recommender.
+
+    The first members generate candidates. A network then reads each member's score, set against the user's
+    other candidates, with features of the item and the user. It learns from events held back from the members
+    which candidates get taken up. Where users take items again, a second network ranks their own items.
     """
 
     name = "blend"
@@ -48,94 +57,171 @@ class Blend(Model):
     )
     rounds: int = setting(3, "How many times to hold items back", ge=1)
     steps: int = setting(2000, "The most steps of learning", ge=1)
+    holdout: Holdout | None = setting(None, "What to learn to predict: random, last-basket or latest-period")
+    time_unit: float | None = setting(None, "Days that features of time count in; 0 is none of them", ge=0)
     seed: int = setting(0, "Seed of the held-out parts and of the network", ge=0)
 
     @field_validator("members", mode="before")
     @classmethod
-    def _named(cls, members: Any) -> list[Model]:
+    def _from_names(cls, members: Any) -> list[Model]:
         members = members.split(",") if isinstance(members, str) else members
         return [get_model(**one) if isinstance(one, dict) else get_model(one) for one in members]
 
     @field_serializer("members")
-    def _specs(self, members: tuple[Model, ...]) -> list[dict[str, Any]]:
+    def _to_specs(self, members: tuple[Model, ...]) -> list[dict[str, Any]]:
         return [member.spec() for member in members]
 
     def __str__(self) -> str:
         return f"blend({', '.join(member.name for member in self.members)})"
 
     def resolve_defaults(self, data: Dataset) -> Self:
-        return self.with_params(members=[member.resolve_defaults(data) for member in self.members])
+        holdout = self.holdout or usual_holdout(data.events)
+        time_unit = _time_unit(data, holdout) / DAY if self.time_unit is None else self.time_unit
+        members = [member.resolve_defaults(data) for member in self.members]
+        return self.with_params(members=members, holdout=holdout, time_unit=time_unit)
 
     def memory(self, data: Dataset) -> float:
         return sum(member.memory(data) for member in self.members)
 
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        return sum(member.cost(data, n_queries) for member in self.members) * (1 + self.rounds)
+
     def missing_requirement(self, data: Dataset) -> str | None:
+        if self.holdout == "latest-period" and data.events.times is None:
+            return "a column of times"
         return next(filter(None, (member.missing_requirement(data) for member in self.members)), None)
 
     def fit(self, data: Dataset) -> Arrays:
-        by_time = data.histories.times is not None
-        held = rounds(data, self.rounds, 10_000, self.seed, by_time=by_time)
-        return self.finish(data, [self.examples(one) for one in held])
+        folds = validation_folds(data, self.holdout or "random", ASKED_USERS, self.seed)
+        examples = [self.examples(fold) for fold in islice(folds, self.rounds)]
+        return self.with_networks(data, self.train(examples, repeats=self.ranks_repeats(data)))
 
-    def finish(self, data: Dataset, examples: Iterable[Examples]) -> Arrays:
-        return self._fit_members(data) | {"network": self.learn(examples)}
-
-    def _fit_members(self, data: Dataset) -> Arrays:
+    def refit(self, arrays: Arrays, data: Dataset, earlier_items: Indices) -> Arrays:
+        """The members learn from the new data, and the networks stay."""
         members = {
-            str(place): FittedModel.of(member, data).arrays for place, member in enumerate(self.members)
+            place: member.refit(fitted, data, earlier_items)
+            for member, (place, fitted) in zip(self.members, arrays["members"].items(), strict=True)
         }
-        return {"members": members, "traits": item_traits(data)}
+        return self._first_stage(data, members) | {"networks": arrays["networks"]}
 
-    def examples(self, held: Round) -> Examples:
-        arrays, liked = self._fit_members(held.train), held.targets.keep(held.targets.liked)
+    def ranks_repeats(self, data: Dataset) -> bool:
+        """Whether the items of a user's own history get a network of their own."""
+        return bool(self.time_unit) and data.events.has_repeats
 
-        def block(start: int, stop: int) -> tuple[Array, Array]:
-            queries = held.queries.slice(start, stop)
-            scores = Reranked(
-                self.members, arrays, queries.keep(held.train.popularity[queries.histories.items] > 0)
-            )
-            return scores.usual.numbers, scores.features(scores.usual.numbers, scores.usual_raw)
+    def examples(self, fold: Fold, *, whole: bool = False, fitted: Arrays | None = None) -> FoldExamples:
+        """Fit the members on a fold, and label its users' candidates.
 
-        numbers, features = map(
-            np.concatenate,
-            zip(*parallel_map(block, row_blocks(held.queries.events.indptr), "Scoring"), strict=True),
-        )
-        return Examples(features, numbers >= 0, liked.cells.hits(numbers), liked.lengths, held.queries.users)
+        Args:
+            fold: The training data and the held-out users.
+            whole: Keep every candidate, so that lists can be measured, and not only those to learn from.
+            fitted: The arrays of members that are already fitted on this fold, by their place.
+        """
+        arrays = self._first_stage(fold.train, self._fit_members(fold.train, fitted or {}))
+        networks = ["discoveries", "repeats"] if self.ranks_repeats(fold.train) else ["discoveries"]
+        targets = fold.discoveries_and_repeats
+        known = fold.queries.keep(fold.train.popularity[fold.queries.histories.items] > 0)
+        rows = np.flatnonzero(targets.lengths * known.histories.lengths)
+        queries = known.take(rows)
 
-    def learn(self, examples: Iterable[Examples]) -> Arrays:
-        """A user with much to find weighs less for each find, as in nDCG. With no hit, nothing is learned."""
-        random, parts = np.random.default_rng(self.seed), []
-        for features, real, hits, counts, _ in examples:
-            kept = real & (hits | (random.random(hits.shape) < MISSES_KEPT))
-            ideal = np.cumsum(1 / np.log2(np.arange(2, 12)))[np.minimum(counts, 10) - 1]
-            parts.append((features[kept], hits[kept], 1 / ideal[np.nonzero(kept)[0]]))
-        if not any(hits.any() for _, hits, _ in parts):
+        def label_block(start: int, stop: int) -> list[Examples]:
+            features = self._collector(arrays, queries.slice(start, stop))
+            wanted = targets.take(rows[start:stop])
+            random = np.random.default_rng([self.seed, start, len(fold.train.events.items)])
+            made = [
+                make_examples(features, wanted, random, own_items=name == "repeats", whole=whole)
+                for name in networks
+            ]
+            return [part._replace(rows=rows[start + part.rows]) for part in made]
+
+        if not len(rows):
             return {}
-        features, hits, weights = map(np.concatenate, zip(*parts, strict=True))
-        steps = min(self.steps, 50 + int(hits.sum()) // 3)
-        return mlp.train(features, hits, weights, steps, self.seed)
+        blocks = parallel_map(label_block, row_blocks(queries.events.indptr, row_cost=100), "Scoring")
+        return dict(zip(networks, map(Examples.joined, zip(*blocks, strict=True)), strict=True))
+
+    def train(self, folds: Sequence[FoldExamples], *, repeats: bool) -> dict[str, list[Arrays]]:
+        """The copies of each network that there is enough to learn for."""
+        networks = {}
+        for name in ("discoveries", "repeats") if repeats else ("discoveries",):
+            parts = [fold[name] for fold in folds if name in fold]
+            hits = sum(int(part.hits.sum()) for part in parts)
+            copies = (
+                train_copies(parts, self.steps, self.seed) if hits >= (FEWEST_HITS if repeats else 1) else []
+            )
+            if copies or repeats:
+                networks[name] = copies or [UNTRAINED[name]]
+        return networks
+
+    def with_networks(self, data: Dataset, copies: dict[str, list[Arrays]]) -> Arrays:
+        """The arrays of the whole blend: its members fitted on all the data, under these networks."""
+        networks = {name: mlp.averaged(same) for name, same in copies.items()}
+        return self._first_stage(data, self._fit_members(data, {})) | {"networks": networks}
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        if not arrays["network"]:
+        if not arrays["networks"]:
             return self.members[0].score(arrays["members"]["0"], queries)
-        return Reranked(self.members, arrays, queries)
+        return self.ranking(arrays, queries)
+
+    def ranking(self, arrays: Arrays, queries: Queries) -> Ranking:
+        """The scores of a blend that has networks."""
+        return Ranking(self._collector(arrays, queries), arrays["networks"])
 
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
-        """The members' contributions, each times the network's slope for that member."""
-        if not arrays["network"]:
+        """The members' contributions, each times the network's gradient for that member.
+
+        So a contribution is the rate at which the score grows with that entry's vote. For an item of the
+        user's own, its entry also has what their past with it adds to its chance as a discovery.
+        """
+        if not arrays["networks"]:
             return self.members[0].explain(arrays["members"]["0"], query, items)
-        scores, slopes = Reranked(self.members, arrays, query).slopes(items)
-        explainers = [place for place, member in enumerate(self.members) if member.by_items]
-        neighbors = [place for place, member in enumerate(self.members) if isinstance(member, UserKNN)]
-        if neighbors and (len(query.histories.items) > LONG_HISTORY or not explainers):
-            explainers = neighbors[:1]
-        told = [
-            self.members[place].explain(arrays["members"][str(place)], query, items) for place in explainers
-        ]
-        if not told:
+        history = query.histories
+        places = self._explaining_members(len(history.items))
+        if not places:
             return super().explain(arrays, query, items)
+        ranking = self.ranking(arrays, query)
+        wanted = Cells.repeated(items, 1)
+        scored = ranking.features.score(wanted)
+        as_discoveries = ranking.probabilities("discoveries", scored)
+        scores = ranking.at(wanted) if "repeats" in ranking.networks else as_discoveries
+        gradients = ranking.gradients(scored)[places]
+        of_members = [self.members[at].explain(arrays["members"][str(at)], query, items) for at in places]
         evidence = []
-        for score, slope, parts in zip(scores, slopes[:, explainers], zip(*told, strict=True), strict=True):
-            contributions = slope @ np.array([part.contributions for part in parts])
-            evidence.append(replace(parts[0], contributions=contributions, base=score - contributions.sum()))
+        for column, parts in enumerate(zip(*of_members, strict=True)):
+            contributions = gradients[:, column] @ np.array([part.contributions for part in parts])
+            if parts[0].by == "items":
+                contributions[parts[0].numbers == items[column]] += scores[column] - as_discoveries[column]
+            base = float(scores[column] - contributions.sum())
+            evidence.append(replace(parts[0], contributions=contributions, base=base))
         return evidence
+
+    def _explaining_members(self, history_length: int) -> list[int]:
+        by_items = [place for place, member in enumerate(self.members) if member.by_items]
+        by_users = [place for place, member in enumerate(self.members) if isinstance(member, UserKNN)]
+        return by_users[:1] if by_users and (history_length > LONG_HISTORY or not by_items) else by_items
+
+    def _fit_members(self, data: Dataset, fitted: Arrays) -> Arrays:
+        return {
+            str(place): fitted.get(str(place)) or FittedModel.of(member, data).arrays
+            for place, member in enumerate(self.members)
+        }
+
+    def _first_stage(self, data: Dataset, members: Arrays) -> Arrays:
+        """All arrays but the networks."""
+        arrays = {"members": members, "generators": plan_generators(self.members)}
+        if self.holdout == "latest-period":
+            arrays["now"] = np.array([last_time(data)])
+        return arrays | {"item_features": item_features(data, self._clock(arrays))}
+
+    def _clock(self, arrays: Arrays) -> Clock | None:
+        if not self.time_unit:
+            return None
+        return Clock(self.time_unit * DAY, int(arrays["now"][0]) if "now" in arrays else None)
+
+    def _collector(self, arrays: Arrays, queries: Queries) -> FeatureCollector:
+        return FeatureCollector(self.members, arrays, queries, self._clock(arrays))
+
+
+def _time_unit(data: Dataset, holdout: Holdout) -> float:
+    """In nanoseconds. Without a shared calendar, time matters to the network only where users come back."""
+    if holdout == "latest-period":
+        return period_length(data.events)
+    return usual_gaps(data.events) if holdout == "last-basket" and data.events.has_repeats else 0

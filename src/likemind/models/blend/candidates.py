@@ -1,0 +1,44 @@
+"""Candidate generation: the few items of the catalog that the blend's network gets to rank."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from likemind.data.cells import Cells
+from likemind.kernels.arrays import Array
+from likemind.models.base import Model
+from likemind.models.core.scores import Scores, Top
+
+FROM_FIRST = 80  # the first member's best items
+WITH_SECOND = 100  # and the second member's, up to so many in all
+FROM_SHARED = 40  # more from a member that is the same for everyone: it knows what has only just caught on
+OWN_ITEMS = 200  # of a longer history, only the most often and most lately used are ranked
+
+
+def plan_generators(members: Sequence[Model]) -> Array:
+    """One row for each member that generates candidates: its place, and how many there are after its turn."""
+    generators = [(0, FROM_FIRST), (min(1, len(members) - 1), WITH_SECOND)]
+    shared = [place for place, member in enumerate(members) if place > 1 and not member.personal]
+    generators += [(place, WITH_SECOND + FROM_SHARED) for place in shared[:1]]
+    return np.array(generators)
+
+
+def generate(generators: Array, members: Sequence[Scores], barred: Cells, allowed: Array) -> Top:
+    """Each row's candidates, with the score that their generator gave them."""
+    (first, count), *others = generators.tolist()
+    candidates: Top = members[first].top(count, barred, allowed)
+    for place, total in others:
+        candidates = candidates.extended(members[place].top(total, barred, allowed), total)
+    return candidates
+
+
+def best_of(cells: Cells, scores: Array, n: int) -> Top:
+    """Each row's n cells with the highest scores. Ties go to the lower item number."""
+    rows = cells.rows
+    order = np.lexsort((cells.columns, -scores, rows))
+    ranks = np.arange(len(order)) - cells.indptr[rows]
+    listed = ranks < n
+    top = Top.blank(len(cells.indptr) - 1, n)
+    top.numbers[rows[listed], ranks[listed]] = cells.columns[order[listed]]
+    top.scores[rows[listed], ranks[listed]] = scores[order[listed]]
+    return top

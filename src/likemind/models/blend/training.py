@@ -1,0 +1,114 @@
+"""Teaching the blend's networks, from what held-out users went on to take among their candidates."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from likemind.data.cells import Cells
+from likemind.kernels.arrays import Array
+from likemind.kernels.pool import chunks, parallel_map
+from likemind.models.base import Arrays
+from likemind.models.blend import mlp
+from likemind.models.blend.features import FeatureCollector
+from likemind.models.blend.ranking import own_candidates
+from likemind.models.core.scores import EVERY
+
+MISSES_KEPT = 0.25  # the share of the candidates that were not taken up which a network learns from
+LIST_LENGTH = 10  # of the nDCG whose weights the examples take
+COPIES = 3  # of a network. Each is kept from one part of the users, on whom it can then be measured
+FEWEST_STEPS = 50
+HITS_PER_STEP = 3  # with more steps than that, a network learns its few hits by heart
+
+
+class Examples(NamedTuple):
+    """Candidates of held-out users. `features` has a column for each, and the other arrays an element."""
+
+    names: list[str]
+    features: Array
+    rows: Array  # of the fold's queries
+    users: Array
+    items: Array
+    hits: Array
+    weights: Array
+    sampled: Array  # for learning; the others are there to be ranked
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        arrays = zip(*(part[1:] for part in parts), strict=True)
+        return cls(parts[0].names, *(np.concatenate(same, axis=-1) for same in arrays))
+
+    def at(self, marked: Array) -> "Examples":
+        if marked.all():
+            return self
+        places = np.flatnonzero(marked)
+        return Examples(self.names, *(array.take(places, axis=-1) for array in self[1:]))
+
+
+def make_examples(
+    features: FeatureCollector, targets: Cells, random: np.random.Generator, *, own_items: bool, whole: bool
+) -> Examples:
+    """The examples of a block of queries, for discoveries or for the users' `own_items`.
+
+    Unless they are wanted `whole`, for ranking, misses that will not be learned from get no features.
+    """
+    queries = features.queries
+    if own_items:
+        cells = own_candidates(features, queries.barred(include_seen=True), EVERY)
+    else:
+        cells = Cells.from_table(features.reference.numbers)
+    hits = targets.find(cells.rows, cells.columns) >= 0
+    sampled = hits | (random.random(len(hits)) < MISSES_KEPT)
+    kept = np.ones(len(hits), np.bool_) if whole else sampled
+    scored = features.score(cells.keep(kept)) if own_items else features.scored_reference.at(kept)
+    entries = queries.histories.cells.find(scored.rows, scored.items) if own_items else None
+    names = features.names(own_items=own_items)
+    # A user with much to find weighs less for each find, as in nDCG.
+    ideal = np.cumsum(1 / np.log2(np.arange(2, LIST_LENGTH + 2)))
+    weights = 1 / ideal[targets.lengths.clip(1, LIST_LENGTH) - 1].astype(np.float32)
+    return Examples(
+        names,
+        features.collect(names, scored, entries),
+        scored.rows,
+        queries.users[scored.rows],
+        scored.items,
+        hits[kept],
+        weights[scored.rows],
+        sampled[kept],
+    )
+
+
+def train_copies(parts: Sequence[Examples], most_steps: int, seed: int) -> list[Arrays]:
+    """Networks, of which copy k never saw the users whose number is k modulo `COPIES`.
+
+    There are none if some copy would have no hit to learn from.
+    """
+    examples = Examples.joined([part.at(part.sampled) for part in parts])
+    groups = examples.users % COPIES
+    if len(np.unique(groups[examples.hits])) < 2:
+        return []
+    scaling = mlp.scaling(examples.names, examples.features)
+    training_set = mlp.TrainingSet(
+        np.ascontiguousarray(mlp.standardized(scaling, examples.features).T),
+        examples.hits.astype(np.float32),
+        examples.weights / examples.weights.mean(),
+    )
+    steps = min(most_steps, FEWEST_STEPS + int(examples.hits.sum()) // HITS_PER_STEP)
+
+    def train_copy(copy: int, _: int) -> Arrays:
+        random = np.random.default_rng([seed, copy])
+        return scaling | mlp.train(training_set, np.flatnonzero(groups != copy), steps, random)
+
+    return parallel_map(train_copy, chunks(COPIES, 1), "Learning")
+
+
+def held_out_probabilities(copies: Sequence[Arrays], examples: Examples) -> Array:
+    """Each example's probability, by the copy that never saw its user."""
+    result = np.empty(len(examples.hits), np.float32)
+    for group, network in enumerate(copies):
+        places = np.flatnonzero(examples.users % len(copies) == group)
+        named = [examples.names.index(name) for name in network["features"]]
+        for start, stop in chunks(len(places), mlp.BATCH):
+            some = places[start:stop]
+            result[some] = mlp.probabilities(network, examples.features.take(some, axis=1)[named])
+    return result

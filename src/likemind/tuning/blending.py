@@ -1,0 +1,94 @@
+"""Making a blend of the tuned models, and measuring it on users whom its networks never saw."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from likemind.data.cells import Cells
+from likemind.data.dataset import Dataset
+from likemind.data.splits import Fold, Holdout
+from likemind.evaluation.validator import LIST_LENGTH
+from likemind.executor import Executor
+from likemind.kernels.arrays import Array
+from likemind.models import Blend, Graph
+from likemind.models.base import Arrays
+from likemind.models.blend.candidates import best_of
+from likemind.models.blend.model import FoldExamples
+from likemind.models.blend.training import held_out_probabilities
+from likemind.tuning.budget import Budget, estimated_cost, extra_members
+from likemind.tuning.search import Tuned
+
+
+class HeldOutLists(NamedTuple):
+    """Tables of item numbers, with a row for each user of a fold."""
+
+    default: Array
+    only_seen: Array
+    include_seen: Array
+
+
+class TrainedBlend(NamedTuple):
+    """A blend, the copies of its networks, and its lists for the first fold."""
+
+    model: Blend
+    copies: dict[str, list[Arrays]]
+    lists: HeldOutLists
+
+
+def blend_of(ranked: list[Tuned], data: Dataset, budget: Budget, holdout: Holdout, seed: int) -> Blend:
+    """The best model generates candidates, and so does the graph, which reaches the whole catalog."""
+    models = [tuned.model for tuned in ranked]
+    best, *others = (model for model in models if model.personal)
+    others.sort(key=lambda model: model.name != Graph.name)
+    shared = [model for model in models if not model.personal]
+    members = [best, *others, *shared, *extra_members(models, data, budget, holdout)]
+    return Blend(members=members, steps=budget.steps, holdout=holdout, seed=seed).resolve_defaults(data)
+
+
+def train_blend(
+    blend: Blend,
+    tuned: list[Tuned],
+    first: Fold,
+    later: Iterator[Fold],
+    data: Dataset,
+    budget: Budget,
+    executor: Executor,
+) -> TrainedBlend | None:
+    """Learn from as many folds as the budget allows. None if they hold nothing to learn from."""
+    heaviest = max(estimated_cost(member, data, budget.users) for member in blend.members)
+    enough = -(-budget.targets // max(len(first.discoveries_and_repeats.columns), 1))
+    count = min(budget.folds, enough, max(1, int(budget.cost / heaviest)))
+    already = {one.model: one.fitted.arrays for one in tuned}
+    fitted = {str(place): already[member] for place, member in enumerate(blend.members) if member in already}
+    jobs = chain([(first, fitted)], ((fold, None) for fold in islice(later, count - 1)))
+    examples = list(executor(_label_fold, blend, jobs))
+    copies = blend.train(examples, repeats=blend.ranks_repeats(data))
+    return (
+        TrainedBlend(blend, copies, _held_out_lists(first, examples[0], copies))
+        if copies and examples[0]
+        else None
+    )
+
+
+def _label_fold(blend: Blend, job: tuple[Fold, Arrays | None]) -> FoldExamples:
+    """The first fold comes with the members that tuning fitted on it, and is kept whole, to be ranked."""
+    fold, fitted = job
+    return blend.examples(fold, whole=fitted is not None, fitted=fitted)
+
+
+def _held_out_lists(fold: Fold, examples: FoldExamples, copies: dict[str, list[Arrays]]) -> HeldOutLists:
+    examples = {name: part for name, part in examples.items() if name in copies}
+    rows = np.concatenate([part.rows for part in examples.values()])
+    items = np.concatenate([part.items for part in examples.values()])
+    scores = np.concatenate([held_out_probabilities(copies[name], part) for name, part in examples.items()])
+    cells, order = Cells.from_pairs(rows, items, len(fold.queries))
+    scores = scores[order]
+    had = fold.queries.events.had.find(cells.rows, cells.columns) >= 0
+    offered = fold.queries.barred(include_seen=True).find(cells.rows, cells.columns) < 0
+
+    def best(marked: Array) -> Array:
+        return best_of(cells.keep(marked), scores[marked], LIST_LENGTH).numbers
+
+    return HeldOutLists(best(offered & ~had), best(offered & had), best(offered))

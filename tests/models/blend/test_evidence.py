@@ -1,0 +1,53 @@
+"""A blend's evidence says how its score really moves, and its features go by name."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import likemind as lm
+from likemind.data.cells import Cells
+from likemind.data.queries import Queries
+from likemind.models.core.weighting import Votes
+from tests import toy
+
+NUDGE = 0.02
+
+
+@pytest.fixture(scope="module")
+def blend():
+    return lm.fit(
+        toy.ratings().drop("rating", "timestamp"), lm.Blend(members="ease,graph,item-knn", rounds=2)
+    )
+
+
+def test_each_contribution_is_the_change_in_score_when_that_vote_is_nudged(blend, monkeypatch):
+    model, arrays = blend.ranker.model, blend.ranker.arrays
+    query = Queries.of_users(blend.data.events, np.array([2]))
+    items = blend.data.items.find(blend.recommend("u2", 4)["item"])
+    evidence = model.explain(arrays, query, items)
+    ranking = model.ranking(arrays, query)
+    scored = ranking.features.score(Cells.repeated(items, 1))
+    plain_votes = Votes.votes
+
+    def score_with(entry, factor):
+        """The members score the nudged history afresh. The other candidates stay as they were."""
+        factors = np.where(np.arange(len(query.histories.items)) == entry, factor, 1).astype(np.float32)
+        monkeypatch.setattr(Votes, "votes", lambda self, events: plain_votes(self, events) * factors)
+        scores = scored.scores.copy()
+        for place, member in enumerate(model.members):
+            scores[place] = member.score(arrays["members"][str(place)], query).at(Cells.repeated(items, 1))
+        return ranking.probabilities("discoveries", scored._replace(scores=scores))
+
+    entries = range(len(query.histories.items))
+    changes = np.array([score_with(entry, 1 + NUDGE) - score_with(entry, 1 - NUDGE) for entry in entries])
+    contributions = np.array([one.contributions for one in evidence]).T
+    assert np.abs(contributions).max() > 1e-3
+    np.testing.assert_allclose(changes / (2 * NUDGE), contributions, atol=0.01 * np.abs(contributions).max())
+
+
+def test_a_feature_that_the_network_never_heard_of_changes_nothing(blend):
+    arrays = blend.ranker.arrays
+    more = {"item.added_later": np.ones(len(blend.data.items), np.float32)} | arrays["item_features"]
+    later = replace(blend, ranker=replace(blend.ranker, arrays=arrays | {"item_features": more}))
+    assert later.recommend().equals(blend.recommend())

@@ -1,0 +1,20 @@
+"""The blend's network learns, and knows its own gradients."""
+
+import numpy as np
+
+from likemind.models.blend import mlp
+
+
+def test_it_learns_an_interaction_and_knows_its_gradients():
+    random = np.random.default_rng(0)
+    features = random.standard_normal((2, 4000), np.float32)
+    labels = features[0] * features[1] > 0
+    scaling = mlp.scaling(["a", "b"], features)
+    examples = mlp.TrainingSet(
+        mlp.standardized(scaling, features).T, labels.astype(np.float32), np.ones(4000, np.float32)
+    )
+    network = mlp.averaged([scaling | mlp.train(examples, np.arange(4000), 400, random) for _ in range(2)])
+    assert np.mean((mlp.probabilities(network, features) > 0.5) == labels) > 0.93
+    step = np.array([[1e-3], [0]], np.float32)
+    rise = mlp.probabilities(network, features + step) - mlp.probabilities(network, features - step)
+    np.testing.assert_allclose(mlp.gradients(network, features)[0], rise / 2e-3, atol=0.02)
