@@ -69,8 +69,9 @@ def test_filters_act_before_the_cut(name, user, n, allow, exclude, genres, inclu
 @every_model
 def test_an_unknown_user_gets_the_labelled_fall_back_and_a_notice(name, caplog):
     table = fitted(name).recommend("nobody", 5)
-    assert table["item"].to_list() == fitted("popular").recommend("nobody", 5)["item"].to_list()
-    assert set(table["source"]) == {"popular"}
+    shared = "popular" if MODELS[name].personal else name
+    assert table["item"].to_list() == fitted(shared).recommend("nobody", 5)["item"].to_list()
+    assert set(table["source"]) == {shared}
     assert "Unknown user 'nobody'" in caplog.text
 
 

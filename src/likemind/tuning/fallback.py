@@ -9,7 +9,7 @@ from likemind.models.fitted import FittedModel
 
 MOST_USERS = 20_000
 FEWEST_USERS = 20
-STANDARD_ERRORS = 1  # by which trending must win. The two lists share most items, so a wrong choice is cheap
+STANDARD_ERRORS = 2  # by which trending must win, so that luck does not pass for a trend
 
 
 def choose_fallback(data: Dataset) -> FittedModel | None:
