@@ -2,6 +2,8 @@
 
 from urllib.parse import quote
 
+import polars as pl
+
 from likemind.server.registry import refit, versions
 from tests.server.running import until
 
@@ -13,6 +15,14 @@ def about(user, what=""):
 def listed(client, user, **query):
     answer = client.get(about(user, "/recommendations"), params=query).raise_for_status()
     return [row["item"] for row in answer.json()["items"]]
+
+
+def tidy(data):
+    """A data set's histories as a table of user, item, value and, if it has times, time."""
+    histories = data.histories
+    users, items = data.users.text[histories.rows], data.items.text[histories.items]
+    table = pl.DataFrame({"user": users, "item": items, "value": histories.values})
+    return table if histories.times is None else table.with_columns(time=histories.times)
 
 
 def history(client, user):
@@ -33,7 +43,7 @@ def refit_here(client):
     """What the fitting process does, without the wait for a process to start."""
     service = client.app.state.service
     refit.fit_and_activate(service.settings.folder, service.store)
-    until(lambda: service.recommender.version.path == versions.active(service.settings.folder))
+    until(lambda: service.version.path == versions.active(service.settings.folder))
 
 
 def refused(answer, status):

@@ -9,9 +9,9 @@ from fastapi.testclient import TestClient
 import likemind as lm
 from likemind.models import get_model
 from likemind.server.app import create_app
-from likemind.server.feedback.merge import tidy
 from likemind.server.registry.startup import prepare
 from likemind.server.settings import Settings
+from tests.server.calls import tidy
 from tests.server.running import Postgres, Server
 
 

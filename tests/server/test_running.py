@@ -21,7 +21,8 @@ import likemind as lm
 from likemind.files import replacing
 from likemind.server.feedback.live import Follower
 from likemind.server.feedback.location import default_store
-from likemind.server.feedback.store import Event, Store
+from likemind.server.feedback.records import Feedback
+from likemind.server.feedback.store import Store
 from likemind.server.registry import versions
 from likemind.server.registry.startup import prepare
 from likemind.server.run import with_token
@@ -129,7 +130,7 @@ def test_an_earlier_model_leaves_memory_and_disk(client, monkeypatch):
     gc.disable()  # in a server, full collections are very rare
     try:
         for _ in range(2):
-            earlier = client.app.state.service.recommender.version.path
+            earlier = client.app.state.service.version.path
             client.get("/users/1?genre=Polka")
             refit_here(client)
         until(lambda: str(earlier / "model.likemind") not in mapped_models(psutil.Process()), 10)
@@ -140,13 +141,13 @@ def test_an_earlier_model_leaves_memory_and_disk(client, monkeypatch):
 
 def test_a_damaged_model_does_not_keep_later_ones_from_being_served(client, caplog):
     service = client.app.state.service
-    folder, good = service.settings.folder, service.recommender.version.path
+    folder, good = service.settings.folder, service.version.path
     (shutil.copytree(good, folder / "1") / "facts.json").write_text("{")
     with replacing(folder / versions.POINTER) as draft:
         draft.write_text("1")
     until(lambda: "Cannot load the refitted model" in caplog.text, 10)
     versions.activate(later := shutil.copytree(good, folder / "2"))
-    until(lambda: service.recommender.version.path == later, 10)
+    until(lambda: service.version.path == later, 10)
 
 
 def test_health_tells_when_feedback_cannot_be_taken_in(client, monkeypatch):
@@ -189,7 +190,7 @@ def test_two_data_sets_never_share_feedback_by_default(games, tmp_path):
     assert default_store(places[-1], "SELECT 1") != default_store(places[-1], "SELECT 2")
     store = str(tmp_path / "feedback.db")
     prepare(games, lm.Popular(), store, chosen=False)
-    Store(store).append([Event("use", "1", "Portal")])
+    Store(store).append([Feedback("1", "Portal")])
     prepare(games.select(games.histories.rows > 20), lm.Popular(), store, chosen=False)
     with pytest.raises(lm.InputError, match="little in common"):
         prepare(lm.sample(1, 200), lm.Popular(), store, chosen=False)

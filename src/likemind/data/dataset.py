@@ -13,6 +13,7 @@ from likemind.data.entries import Indices, Mask
 from likemind.data.events import Events
 from likemind.data.histories import Histories
 from likemind.data.ids import Ids
+from likemind.data.revision import revised_catalog
 from likemind.data.scale import Scale
 from likemind.data.series import Series
 from likemind.data.sorting import Rows
@@ -189,14 +190,22 @@ class Dataset:
         Args:
             items: The ids.
             catalog: One row for each.
-            written: The only items whose rows may differ, which spares comparing all for the title index.
+            written: The only items that are new or have other text. By default all are compared.
         """
-        anonymous = self.anonymous and self.anonymous.resized(len(items))
-        events = self.events.resized(len(items))
-        data = replace(self, items=items, catalog=catalog, events=events, anonymous=anonymous)
-        if "titles" in vars(self):
+        n_added = len(items) - len(self.items)
+        data = replace(self, items=items, catalog=catalog)
+        if n_added:
+            anonymous = self.anonymous and self.anonymous.resized(len(items))
+            data = replace(data, events=self.events.resized(len(items)), anonymous=anonymous)
+        # A write must cost what it changes, so whatever has been worked out is handed on.
+        cached = vars(self)
+        for name in cached.keys() & {"popularity", "like_counts", "unlisted"}:
+            vars(data)[name] = np.pad(cached[name], (0, n_added))
+        if "texts" in cached and written is not None:
+            vars(data)["texts"] = revised_catalog(self.texts, data.texts.table, written)
+        if "titles" in cached:
             vars(data)["titles"] = self.titles.revised(items, catalog.table, written)
-        if "series" in vars(self):
+        if "series" in cached:
             vars(data)["series"] = self.series.updated(data.texts.table["title"])
         return data
 

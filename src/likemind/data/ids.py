@@ -45,6 +45,18 @@ class Ids:
             )
         return np.fromiter((self._numbers.get(id_text(one), -1) for one in ids), np.int32)
 
+    def extended(self, more: Iterable[str]) -> "Ids":
+        """These ids, and then those of some more that are not among them."""
+        new = [one for one in dict.fromkeys(more) if one not in self._numbers]
+        if not new:
+            return self
+        text = pl.concat([self.text, pl.Series(new, dtype=pl.String)], rechunk=True)
+        extended = Ids(text, self.integers)
+        vars(extended)["_numbers"] = self._numbers | {
+            one: number for number, one in enumerate(new, len(self))
+        }
+        return extended
+
     def take(self, numbers: NDArray[np.integer]) -> "Ids":
         return Ids(self.text[numbers], self.integers)
 

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from likemind.errors import InputError
 from likemind.server import metrics, pages, security
-from likemind.server.api import admin, feedback, recommendations
+from likemind.server.api import admin, feedback, items, recommendations
 from likemind.server.api.schemas import Failure
 from likemind.server.feedback.store import KeyReusedError, StoreError
 from likemind.server.service import Service, log
@@ -50,7 +50,8 @@ def create_app(settings: Settings) -> FastAPI:
         """Metrics in the Prometheus text format."""
         return Response(metrics.report(service), media_type=CONTENT_TYPE_LATEST)
 
-    for router in (recommendations.router, feedback.router, admin.router):
+    # Items come last, as an id may hold slashes: /items/{id} would also match /items/{id}/similar.
+    for router in (recommendations.router, feedback.router, admin.router, items.router):
         app.include_router(router)
     pages.install(app)
     for kind in (HTTPException, RequestValidationError, InputError, StoreError, KeyReusedError):

@@ -33,14 +33,14 @@ def report(service: Service) -> bytes:
     """The counts of all workers together, and the state of this one."""
     shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
     counted: Iterable[Metric] = (MultiProcessCollector(None) if shared else _own).collect()  # type: ignore[no-untyped-call]
-    metrics, live = list(counted), service.recommender
+    metrics = list(counted)
     totals = {sample.name: sample.value for metric in metrics for sample in metric.samples}
     share = totals.get("likemind_fallback_lists_total", 0) / max(totals.get("likemind_lists_total", 0), 1)
     metrics += [
         Gauge("likemind_fallback_share", "The share of lists with a row from a fall-back.", share),
         Gauge("likemind_store_up", "Whether the store can be read.", not service.store_fault),
-        Gauge("likemind_model_fitted_seconds", "When the model was made.", live.version.fitted),
-        Gauge("likemind_live_users", "Users heard from since the last fit.", len(live.people)),
+        Gauge("likemind_model_fitted_seconds", "When the model was made.", service.version.fitted),
+        Gauge("likemind_live_users", "Users heard from since the last fit.", len(service.follower.users)),
     ]
     everything: Any = SimpleNamespace(collect=lambda: metrics)
     return generate_latest(everything)

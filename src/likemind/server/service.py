@@ -11,14 +11,15 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from fastapi import Request
 from filelock import FileLock, Timeout
 
 from likemind.kernels.pool import serial_blas
-from likemind.server.feedback.live import Follower, Live
-from likemind.server.feedback.store import Event, Store, StoreError
+from likemind.recommender import Recommender
+from likemind.server.feedback.follower import Follower
+from likemind.server.feedback.records import Feedback, Record
+from likemind.server.feedback.store import Store, StoreError
 from likemind.server.registry import refit, versions
 from likemind.server.registry.versions import ModelVersion
 from likemind.server.settings import Settings
@@ -30,17 +31,11 @@ READ_SECONDS = 2  # a request waits this long for the store, and is then answere
 WRITE_SECONDS = 10
 
 
-class Feedback(NamedTuple):
-    item: str
-    kind: str
-    value: float | None
-
-
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.store = settings, Store(settings.store)
         self.store_fault: str | None = None  # why the latest read failed
-        self._follower = self._follow(versions.active(settings.folder))
+        self.follower = self._follow(versions.active(settings.folder))
         # Threads of their own, so that a store that hangs cannot take up those that make lists.
         self._reader, self._writer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._next_read: asyncio.Future[None] | None = None
@@ -49,18 +44,21 @@ class Service:
         self._unusable: Path | None = None
 
     @property
-    def recommender(self) -> Live:
-        return self._follower.live
+    def recommender(self) -> Recommender:
+        """The serving model, with all feedback so far. Read it once a request, as it may be replaced."""
+        return self.follower.recommender
 
-    def feedback_of(self, user: str) -> list[Feedback]:
+    @property
+    def version(self) -> ModelVersion:
+        """The fit that is serving."""
+        return self.follower.version
+
+    def feedback_of(self, user: str) -> Sequence[Feedback]:
         """What a user has said, oldest first. While the store is down, absorbed feedback may be missing."""
-        live, events = self.recommender, []
-        if person := live.people.get(user):
-            events = person.feedback
-        elif live.version.absorbed and not self.store_fault and live.knows(user):
+        if user in self.follower.users or not self.store_fault:
             with suppress(StoreError):
-                events = self.store.of_users([user])
-        return [Feedback(e.item, e.kind, e.value) for e in events if e.kind in ("use", "dismiss")]
+                return self.follower.feedback_of(user)
+        return ()
 
     async def catch_up(self) -> None:
         """Take in all that any worker or server had acknowledged before this call."""
@@ -80,7 +78,7 @@ class Service:
     def _read(self) -> None:
         self._next_read = None
         try:
-            self._follower.advance()
+            self.follower.advance()
             self._note_store(None)
         except Exception as error:  # whatever the cause, the lists now lag behind the store
             self._note_store(repr(error))
@@ -92,14 +90,15 @@ class Service:
             log.info("The store is back.")
         self.store_fault = fault
 
-    async def write(self, events: Sequence[Event], key: str | None = None) -> None:
-        """Return once the events are stored, and this worker's answers reflect them."""
-        stored = asyncio.get_running_loop().run_in_executor(self._writer, self.store.append, events, key)
+    async def write(self, records: Sequence[Record], key: str | None = None) -> bool:
+        """Return once the records are on disk and show in this worker's answers. See `Store.append`."""
+        storing = asyncio.get_running_loop().run_in_executor(self._writer, self.store.append, records, key)
         try:
-            await asyncio.wait_for(stored, READ_SECONDS if self.store_fault else WRITE_SECONDS)
+            stored = await asyncio.wait_for(storing, READ_SECONDS if self.store_fault else WRITE_SECONDS)
         except TimeoutError:
             raise StoreError("It does not answer.") from None
         await asyncio.wait([self._queued_read()], timeout=WRITE_SECONDS)
+        return stored
 
     def start_refit(self) -> None:
         """Begin a refit, unless one is running here or in another worker."""
@@ -122,21 +121,21 @@ class Service:
 
     def _newer(self) -> Path | None:
         path = versions.active(self.settings.folder)
-        return None if path in (self.recommender.version.path, self._unusable) else path
+        return None if path in (self.version.path, self._unusable) else path
 
     def _follow(self, path: Path) -> Follower:
         follower = Follower(ModelVersion.open(path), self.store)
         follower.advance()
-        follower.live.warmed()
+        follower.warm()
         return follower
 
     def _swap(self, follower: Follower) -> None:
         follower.advance()  # on the reader's thread, so the new model knows all that the old one does
-        self._follower = follower
+        self.follower = follower
         log.info("Serving the refitted model.")
 
     async def _take_up(self, path: Path) -> None:
-        earlier = self.recommender.version.path
+        earlier = self.version.path
         try:
             follower = await asyncio.to_thread(self._follow, path)
             await self._in_reader(lambda: self._swap(follower))
@@ -150,9 +149,9 @@ class Service:
             await asyncio.to_thread(shutil.rmtree, earlier, ignore_errors=True)
 
     def _refit_is_due(self) -> bool:
-        version, every = self.recommender.version, self.settings.refit_every
+        version, every = self.version, self.settings.refit_every
         waited = time.time() - max(version.fitted, self._refit_tried)
-        return every is not None and waited >= every and self._follower.seen > version.absorbed
+        return every is not None and waited >= every and self.follower.new_events > 0
 
     async def _watch(self) -> None:
         supervisor = multiprocessing.parent_process()

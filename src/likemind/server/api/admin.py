@@ -27,5 +27,5 @@ async def refit_status(request: Request) -> s.Refit:
         running=running,
         error=None if running else refit.last_error(service.settings.folder),
         model=str(live.model),
-        fitted=datetime.fromtimestamp(live.version.fitted, UTC).isoformat(),
+        fitted=datetime.fromtimestamp(service.version.fitted, UTC).isoformat(),
     )

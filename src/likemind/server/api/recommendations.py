@@ -104,16 +104,6 @@ def similar_users(request: Request, user: s.Id, n: Count = 10) -> Response:
     return _json(users=_rows(live.similar_users(audience, n)) if len(audience.histories.items) else [])
 
 
-@router.get("/users/{user:id}/history", response_model=s.History)
-def history(request: Request, user: s.Id) -> Response:
-    """All that is held about a user."""
-    service = service_of(request)
-    live = service.recommender
-    mine = live.queries_for(_known_user(live, user)).histories
-    values = dict(zip(live.data.items.text.gather(mine.items), mine.values.tolist(), strict=True))
-    return _json(history=values, feedback=[event._asdict() for event in service.feedback_of(user)])
-
-
 @router.get("/items/{item:id}/similar", response_model=s.Items)
 def similar_items(request: Request, item: s.Id, n: Count = 10) -> Response:
     """Items with much the same audience, and then ones with like genres and text."""

@@ -1,6 +1,6 @@
 """The shapes and limits of the API's requests and answers."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import (
     BaseModel,
@@ -25,7 +25,6 @@ def _as_text(value: Any) -> Any:
 _IdText = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
 Id = Annotated[_IdText, BeforeValidator(_as_text, json_schema_input_type=_IdText | int)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Line = Annotated[str, StringConstraints(max_length=2000)]
 Value = Annotated[float, Field(ge=-1e15, le=1e15, strict=True)]
 
 
@@ -38,26 +37,6 @@ class Strict(BaseModel):
 class Pair(Strict):
     user: Id
     item: Id
-
-
-class FeedbackRow(Pair):
-    value: Value | None = Field(
-        None, description="A rating or an amount. Default: that of a typical liked item."
-    )
-    kind: Literal["use", "dismiss"] = "use"
-
-
-class ItemRow(Strict):
-    """What is left out stays as it was."""
-
-    item: Id
-    title: Line | None = None
-    genres: list[Label] | None = Field(None, max_length=100)
-    tags: list[Label] | None = Field(None, max_length=1000)
-    description: str | None = Field(None, max_length=100_000)
-    link: Line | None = None
-    image: Line | None = None
-    hidden: bool | None = Field(None, description="Withdraw the item from every list, or bring it back.")
 
 
 class Listed(BaseModel):
@@ -118,23 +97,9 @@ class Why(BaseModel):
     evidence: list[dict[str, Any]] = Field(description="With `base`, the contributions add up to the score.")
 
 
-class History(BaseModel):
-    history: dict[str, float] = Field(
-        description="The value of each item, from the data and feedback together."
-    )
-    feedback: list[dict[str, Any]] = Field(
-        description="The item, kind and value of each event, oldest first."
-    )
-
-
 class Matches(BaseModel):
     users: list[str]
     items: list[dict[str, str | None]]
-
-
-class Stored(BaseModel):
-    stored: int
-    unknown_items: list[str] = Field(description="They count once they are added, or after the next refit.")
 
 
 class Refit(BaseModel):

@@ -1,23 +1,121 @@
-"""Adding stored events to a data set. A refit and the live lists both follow these rules."""
+"""Feedback is more events. Live answers and refits both add it to the data through `merged_rows`."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 
-from likemind.data.catalog import SCHEMA, Catalog, Labels
+from likemind.data.catalog import Catalog
 from likemind.data.dataset import Dataset
-from likemind.data.entries import Times
-from likemind.data.events import Events, implied_kinds
+from likemind.data.entries import Indices, Mask, Times
+from likemind.data.events import Events, Kind
 from likemind.data.ids import Ids
-from likemind.data.scale import Floats
-from likemind.io.tidy import read_tidy
-from likemind.server.feedback.store import Event
+from likemind.data.scale import Floats, Scale
+from likemind.data.sorting import Rows
+from likemind.io.infer.event_types import has_purchases, names_a_purchase
+from likemind.server.feedback.exported import ExportedRows
+from likemind.server.feedback.items import with_item_changes
+from likemind.server.feedback.meaning import Meaning
+from likemind.server.feedback.names import find_items, plausible_ids
+from likemind.server.feedback.records import Feedback, ItemChange, Record
+
+# Only an event that shows some interest makes an item of an unknown id.
+_ITEM_MAKING_KINDS = (Kind.USE, Kind.OWN, Kind.VIEW, Kind.LIKE)
+
+
+def merged_rows(
+    log: Events, feedback: Sequence[Feedback], users: Indices, items: Indices, meaning: Meaning
+) -> Rows:
+    """The events of a log, together with the feedback that it does not already hold.
+
+    Args:
+        log: Events of the base data.
+        feedback: The rows to add, in the order in which they were stored.
+        users: Each row's user, as a row of the log or a number past its end.
+        items: Each row's item, numbered as in the log. Feedback on -1, an unknown item, is left out.
+        meaning: Tells each row's kind and value.
+
+    Returns:
+        Rows for `Events.from_rows`. They have times unless the log has events without them.
+    """
+    times = np.array([row.happened for row in feedback], np.int64)
+    order = np.argsort(times, kind="stable")
+    order = order[items[order] >= 0]
+    posted = [feedback[place] for place in order]
+    users, items, times = users[order], items[order], times[order]
+
+    events = [meaning.of(row.kind, row.value) for row in posted]
+    kinds = np.array([kind for kind, _ in events], np.int8)
+    values = np.array([value for _, value in events], np.float64)
+    left = _not_yet_exported(log, Rows(users, items, values, times, kinds), posted)
+    kept = (left != 0) | (values == 0)
+
+    all_times = None
+    if log.times is not None:
+        all_times = np.append(log.times, _after_future_rows(log, log.times, users, items, times)[kept])
+    elif not len(log.items):
+        all_times = times[kept]
+    return Rows(
+        np.append(log.rows, users[kept]),
+        np.append(log.items, items[kept]),
+        np.append(log.values, left[kept]),
+        all_times,
+        np.append(log.all_kinds, kinds[kept]),
+        _baskets(log, posted, kept),
+    )
+
+
+def _pair_keys(users: NDArray[np.integer], items: NDArray[np.integer]) -> NDArray[np.int64]:
+    keys: NDArray[np.int64] = users.astype(np.int64) << 32 | items.astype(np.int64)
+    return keys
+
+
+def _not_yet_exported(log: Events, rows: Rows, posted: Sequence[Feedback]) -> Floats:
+    """Each posted value, less what the log has gained of it since it was posted."""
+    left = np.array(rows.values)
+    times = np.asarray(rows.times)
+    kinds = np.asarray(rows.kinds)
+    in_log = np.isin(_pair_keys(rows.users, rows.items), _pair_keys(log.rows, log.items))
+    groups: dict[tuple[int, int, int], list[int]] = defaultdict(list)
+    for place in np.flatnonzero(in_log).tolist():
+        if posted[place].in_data is not None:
+            groups[rows.users[place], rows.items[place], kinds[place]].append(place)
+    for (user, item, kind), places in groups.items():
+        if exported := ExportedRows.of(log, user, item, kind):
+            held_before = np.array([posted[place].in_data for place in places])
+            left[places] = exported.left_of(times[places], left[places], held_before)
+    return left
+
+
+def _after_future_rows(log: Events, log_times: Times, users: Indices, items: Indices, times: Times) -> Times:
+    """Put feedback after its own pair's rows that are dated in the future, which would overrule it."""
+    future = np.flatnonzero(log_times > time.time_ns())
+    if not len(future):
+        return times
+    # A pair's rows are in order of time, so its last one stays.
+    keys = _pair_keys(log.rows[future], log.items[future])
+    latest = dict(zip(keys.tolist(), log_times[future].tolist(), strict=True))
+    pairs = zip(_pair_keys(users, items).tolist(), times.tolist(), strict=True)
+    return np.array([max(own, latest.get(key, own)) for key, own in pairs], np.int64)
+
+
+def _baskets(log: Events, posted: Sequence[Feedback], kept: Mask) -> Indices | None:
+    """The log's baskets, and then new ones. Feedback that names none forms a basket by its time."""
+    if log.baskets is None and all(row.basket is None for row in posted):
+        return None
+    earlier = log.basket_numbers if log.baskets is None else log.baskets
+    numbers: dict[str | int, int] = {}
+    later = [numbers.setdefault(row.basket or row.happened, len(numbers)) for row in posted]
+    return np.append(earlier, earlier.max(initial=-1) + 1 + np.array(later, np.int32)[kept]).astype(np.int32)
+
+
+def has_a_purchase(records: Iterable[Record]) -> bool:
+    """Whether any of the feedback is a purchase."""
+    return names_a_purchase({record.kind for record in records if isinstance(record, Feedback)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,94 +124,68 @@ class BaseData:
 
     data: Dataset
 
-    @cached_property
-    def _earliest(self) -> int:
-        """Of feedback. Data that is dated in the future would otherwise overrule all of it."""
-        times = self.data.histories.times
-        latest = 0 if times is None else int(times.max())
-        return latest + 1 if latest > time.time_ns() else 0
+    def meaning(self, purchases_posted: bool) -> Meaning:
+        """How feedback is read, which depends on whether any of it is a purchase."""
+        return Meaning(self.data, purchases_posted or has_purchases(self.data))
 
-    def measures(self, uses: Sequence[Event]) -> tuple[Floats, Times]:
-        """The values and times of `use` events."""
-        scale = self.data.scale
-        values = np.array([scale.typical if use.value is None else use.value for use in uses], np.float64)
-        if scale.feedback == "ratings":
-            values = values.clip(scale.low, scale.high)  # the data may have had a wider scale then
-        return values, np.maximum(1000 * np.array([use.time for use in uses], np.int64), self._earliest)
+    def with_amounts_held(self, feedback: Sequence[Feedback], meaning: Meaning) -> list[Feedback]:
+        """Feedback that is about to be stored, with its `in_data`."""
+        now = time.time_ns()
+        users = self.data.users.find(row.user for row in feedback).tolist()
+        items = self.data.items.find(row.item for row in feedback).tolist()
+        noted = []
+        for row, user, item in zip(feedback, users, items, strict=True):
+            exported = ExportedRows.of(self.data.events, user, item, meaning.of(row.kind, row.value)[0])
+            held = exported.held_before(now if row.time is None else row.time) if exported else 0.0
+            noted.append(row._replace(in_data=held))
+        return noted
 
     def without(self, users: Iterable[str]) -> "BaseData":
+        """The base data less some users."""
         erased = np.isin(self.data.events.rows, self.data.users.find(users))
         return BaseData(self.data.select(~erased)) if erased.any() else self
 
-    def plus(self, events: Sequence[Event]) -> Dataset:
-        """The data with the events' uses and items."""
-        data = with_items(self.data, events)
-        if not (uses := [event for event in events if event.kind == "use"]):
+    def plus(self, records: Sequence[Record]) -> Dataset:
+        """The data to fit on: the base data with the records' items and feedback.
+
+        Args:
+            records: All that the store holds. Take its erased users out first, with `without`.
+        """
+        data = with_item_changes(self.data, [r for r in records if isinstance(r, ItemChange)]).data
+        feedback = [record for record in records if isinstance(record, Feedback)]
+        if not feedback:
             return data
-        values, times = self.measures(uses)
-        users, items = [use.user for use in uses], [use.item for use in uses]
-        rows, more = (
-            _event_rows(self.data),
-            pl.DataFrame(
-                {
-                    "user": users,
-                    "item": items,
-                    "value": values,
-                    "time": times,
-                    "kind": implied_kinds(values, data.scale),
-                }
-            ),
+        meaning = self.meaning(has_a_purchase(feedback))
+        items, item_numbers = _items_of(feedback, data, meaning)
+        counted = [row.user for row, item in zip(feedback, item_numbers, strict=True) if item >= 0]
+        if not counted:
+            return data
+        users = data.users.extended(counted)
+        user_numbers = users.find(pl.Series([row.user for row in feedback]))
+        rows = merged_rows(data.events, feedback, user_numbers, item_numbers, meaning)
+        if rows.times is not None and np.ptp(rows.times) == 0:
+            rows = rows._replace(times=None)  # as in a file, a constant time is no time
+        anonymous = None if data.anonymous is None else data.anonymous.to_rows()
+        catalog = Catalog(data.catalog.padded(len(items)))
+        return _on_own_scale(
+            Dataset.from_rows(users, items, rows, data.scale, catalog, data.about, anonymous)
         )
-        return read_tidy(pl.concat([rows, more.select(rows.columns)]), data)
 
 
-def tidy(data: Dataset) -> pl.DataFrame:
-    """One row a user and item."""
-    return _event_rows(replace(data, events=Events.from_histories(data.histories))).drop("kind")
+def _items_of(feedback: Sequence[Feedback], data: Dataset, meaning: Meaning) -> tuple[Ids, Indices]:
+    """The data's items and then those that the feedback makes, and each row's number among them, or -1."""
+    numbers = find_items(data, [row.item for row in feedback])
+    unknown = np.flatnonzero(numbers < 0)
+    waiting = [feedback[place] for place in unknown.tolist()]
+    wanted = (row.item for row in waiting if meaning.of(row.kind, row.value)[0] in _ITEM_MAKING_KINDS)
+    items = data.items.extended(plausible_ids(data, dict.fromkeys(wanted)))
+    numbers[unknown] = items.find(row.item for row in waiting)
+    return items, numbers
 
 
-def _event_rows(data: Dataset) -> pl.DataFrame:
-    events = data.events
-    users, items = data.users.text.gather(events.rows), data.items.text.gather(events.items)
-    rows = pl.DataFrame({"user": users, "item": items, "value": events.values, "kind": events.all_kinds})
-    return rows if events.times is None else rows.with_columns(time=events.times)
-
-
-def hidden_after(hidden: frozenset[str], events: Iterable[Event]) -> frozenset[str]:
-    said = {e.item: e.details["hidden"] for e in events if e.details and "hidden" in e.details}
-    return frozenset(item for item in hidden | said.keys() if said.get(item, True))
-
-
-def with_items(data: Dataset, events: Iterable[Event]) -> Dataset:
-    """The data with the items that events add or describe. Its own items keep their numbers."""
-    changes: dict[str, dict[str, Any]] = {}
-    for event in events:
-        if event.details is not None and event.details.keys() != {"hidden"}:
-            changes.setdefault(event.item, {}).update(event.details)
-    if not changes:
+def _on_own_scale(data: Dataset) -> Dataset:
+    """A scale of ratings is stated, and stays. One of amounts follows the values."""
+    scale = data.scale
+    if scale.feedback == "ratings":
         return data
-    ids = pl.concat([data.items.text, pl.Series(list(changes))]).unique(maintain_order=True)
-    items = Ids(ids, data.items.integers)
-    given = pl.DataFrame(list(changes.values()), SCHEMA).with_columns(
-        index=items.find(changes).astype(np.uint32)
-    )
-    table = (
-        data.catalog.padded(len(items)).with_row_index().update(given, on="index").sort("index").drop("index")
-    )
-    catalog = _GrownCatalog(table, data.catalog.genres.names)
-    return data.with_items(items, catalog)
-
-
-@dataclass(frozen=True, eq=False)
-class _GrownCatalog(Catalog):
-    """FittedModel models know genres by number, so new genres come after the earlier ones."""
-
-    earlier: list[str]
-
-    @cached_property
-    def genres(self) -> Labels:
-        matrix, names = Catalog(self.table).genres
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(self.earlier + names))}
-        columns = np.array([numbers[name] for name in names], np.int32)[matrix.indices]
-        moved = csr_array((matrix.data, columns, matrix.indptr), shape=(self.table.height, len(numbers)))
-        return Labels(moved.sorted_indices(), list(numbers))
+    return data.rescaled(Scale.of(scale.feedback, data.histories.values, scale.unit))

@@ -138,10 +138,10 @@ class Profile:
     def _said(self) -> dict[str, str]:
         """The last word on each known item, oldest first: "like", "use" (with a value) or "dismiss"."""
         given = self.site.service.feedback_of(self.user) if self.user else []
-        known = self.site.data.items.find(item for item, *_ in given) >= 0
+        known = self.site.data.items.find(row.item for row in given) >= 0
         return {
-            item: "like" if kind == "use" and value is None else kind
-            for item, kind, value in compress(given, known)
+            row.item: "like" if row.kind == "use" and row.value is None else row.kind
+            for row in compress(given, known)
         }
 
     @property

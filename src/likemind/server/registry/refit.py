@@ -12,7 +12,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from likemind.errors import InputError
-from likemind.server.feedback.live import Follower
+from likemind.server.feedback.follower import Follower
 from likemind.server.feedback.store import Store, StoreError
 from likemind.server.registry import versions
 from likemind.server.registry.versions import ModelVersion
@@ -66,7 +66,7 @@ async def _in_child(settings: Settings) -> str | None:
 def fit_and_activate(folder: Path, store: Store) -> None:
     current = ModelVersion.open(versions.active(folder))
     path = versions.fit(folder, current.base, current.recommender.model, store.since(0))
-    Follower(ModelVersion.open(path), store).live.warmed()  # a model that cannot answer is never activated
+    Follower(ModelVersion.open(path), store).warm()  # a model that cannot answer is never activated
     versions.activate(path)
 
 

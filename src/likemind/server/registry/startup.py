@@ -15,7 +15,7 @@ from likemind.errors import InputError
 from likemind.models import Model
 from likemind.progress import log
 from likemind.recommender import Recommender
-from likemind.server.feedback.merge import BaseData, tidy
+from likemind.server.feedback.merge import BaseData
 from likemind.server.feedback.store import Store, StoreError
 from likemind.server.registry import refit, versions
 from likemind.server.registry.versions import ModelVersion
@@ -65,7 +65,7 @@ def _make(data: Dataset, model: Model | Path, folder: Path, store: Store) -> Pat
 def _usable(folder: Path, latest: int) -> bool:
     """A store that was restored from a backup may lack events that the model has absorbed."""
     with suppress(*_DAMAGED):
-        return ModelVersion.open(versions.active(folder)).absorbed <= latest
+        return ModelVersion.open(versions.active(folder)).absorbed.position <= latest
     return False
 
 
@@ -79,13 +79,18 @@ def _check_same_data(data: Dataset, folder: Path, store: Store) -> None:
         earlier = ModelVersion.open(versions.active(last)).base.data
     except _DAMAGED:
         return
-    shared = tidy(earlier).join(tidy(data), on=["user", "item"], how="semi").height
+    shared = _pairs(earlier).join(_pairs(data), on=["user", "item"], how="semi").height
     if 2 * shared < min(len(earlier.events.items), len(data.events.items)):
         raise InputError(
             f"{data.about.name} has little in common with the data that was last served from there, and the "
             f"store holds feedback on that. To keep the feedback, give --store {store.place}. "
             "To start afresh, give --store with a new file."
         )
+
+
+def _pairs(data: Dataset) -> pl.DataFrame:
+    histories = data.histories
+    return pl.DataFrame({"user": data.users.text[histories.rows], "item": data.items.text[histories.items]})
 
 
 def _fingerprint(data: Dataset, model: Model | Path, store: str) -> str:

@@ -9,15 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import polars as pl
-
 from likemind import api
-from likemind.data.ids import Ids
 from likemind.files import replacing
 from likemind.models import Model, Popular
 from likemind.recommender import Recommender
-from likemind.server.feedback.merge import BaseData, hidden_after
-from likemind.server.feedback.store import Event
+from likemind.server.feedback.absorbed import Absorbed
+from likemind.server.feedback.merge import BaseData
+from likemind.server.feedback.records import Erasure, Record
 
 POINTER = "active"
 IDLE_SECONDS = 600
@@ -30,10 +28,7 @@ class ModelVersion:
     path: Path
     recommender: Recommender
     base: BaseData
-    absorbed: int  # the time of the last event in it
-    hidden: frozenset[str]
-    dismissers: Ids
-    dismissed: pl.Series  # a list of items for each of the dismissers
+    absorbed: Absorbed
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -41,9 +36,7 @@ class ModelVersion:
         model = source = Recommender.load(path / "model.likemind", mapped=True)
         if facts["merged"]:
             source = Recommender.load(path / "base.likemind", mapped=True)
-        users, items = pl.read_ipc((path / "dismissed.arrow").read_bytes())
-        hidden = frozenset(facts["hidden"])
-        return cls(path, model, BaseData(source.data), facts["absorbed"], hidden, Ids(users), items)
+        return cls(path, model, BaseData(source.data), Absorbed.read(path))
 
     @property
     def fitted(self) -> float:
@@ -55,26 +48,22 @@ def active(folder: Path) -> Path:
     return folder / (folder / POINTER).read_text()
 
 
-def fit(folder: Path, base: BaseData, model: Model, events: Sequence[Event]) -> Path:
+def fit(folder: Path, base: BaseData, model: Model, events: Sequence[Record]) -> Path:
     """Write a version that has absorbed the events, which are all that the store holds."""
-    base = base.without(event.user for event in events if event.kind == "erase")
+    base = base.without(event.user for event in events if isinstance(event, Erasure))
     return write(folder, api.fit(base.plus(events), model), base, events)
 
 
-def write(folder: Path, recommender: Recommender, base: BaseData, events: Sequence[Event]) -> Path:
+def write(folder: Path, recommender: Recommender, base: BaseData, events: Sequence[Record]) -> Path:
     # Always a new name: the files of other versions may be memory-mapped.
     path = folder / str(time.time_ns())
     path.mkdir()
     recommender.save(path / "model.likemind")
     if merged := recommender.data is not base.data:
         Recommender.fit(base.data, Popular()).save(path / "base.likemind")
-    pairs = [(event.user, event.item) for event in events if event.kind == "dismiss"]
-    dismissed = pl.DataFrame(pairs, {"user": pl.String, "item": pl.String}, orient="row")
-    with replacing(path / "dismissed.arrow") as draft:
-        dismissed.unique().group_by("user").agg("item").write_ipc(draft)
-    hidden, absorbed = sorted(hidden_after(frozenset(), events)), events[-1].time if events else 0
+    Absorbed.of(events, recommender.data).write(path)
     with replacing(path / "facts.json") as draft:
-        draft.write_text(json.dumps({"absorbed": absorbed, "merged": merged, "hidden": hidden}))
+        draft.write_text(json.dumps({"merged": merged}))
     return path
 
 

@@ -10,9 +10,9 @@ import pytest
 
 import likemind as lm
 from likemind.models import MODELS
-from likemind.server.feedback.merge import tidy
+from likemind.server.feedback.records import Erasure
 from likemind.server.feedback.store import Store
-from tests.server.calls import about, history, listed, refit_here, refused, tell
+from tests.server.calls import about, history, listed, refit_here, refused, tell, tidy
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def test_a_new_users_next_list_is_that_of_their_history_on_every_server(connect,
     client, other = connect(store=store), connect(store=store)
     tell(client, "new", "Portal 2", value=30)
     tell(client, "new", "Terraria")
-    mine = {"Portal 2": 30, "Terraria": games.scale.typical}
+    mine = {"Portal 2": 30, "Terraria": None}
     assert history(other, "new") == mine
     assert listed(other, "new") == lm.fit(games, "user-knn").recommend(history=mine)["item"].to_list()
 
@@ -45,7 +45,9 @@ def test_feedback_can_be_taken_back_even_after_a_refit_and_a_restart(connect, ki
     refit_here(client)
     client = connect()
     assert first not in listed(client, 1, n=1000)
-    assert client.app.state.service.feedback_of("1") == [(first, kind, None)]
+    assert client.get(about(1, "/history")).json()["feedback"] == [
+        {"item": first, "kind": kind, "value": None}
+    ]
     assert client.delete("/api/feedback", params={"user": 1, "item": first}).status_code == 204
     assert first in listed(client, 1, n=1000)
     assert history(client, 1) == before
@@ -66,8 +68,9 @@ def test_any_run_of_writes_and_refits_gives_the_histories_of_plain_bookkeeping(c
             said[user].append((item, draw.randint(1, 5)))
             tell(client, user, item, value=said[user][-1][1])
         elif luck < 0.92:
+            answer = client.delete("/api/feedback", params={"user": user, "item": item})
+            assert answer.status_code == (204 if item in dict(said[user]) else 404)
             said[user] = [row for row in said[user] if row[0] != item]
-            client.delete("/api/feedback", params={"user": user, "item": item}).raise_for_status()
         else:
             given[user], said[user] = {}, []
             client.delete(about(user)).raise_for_status()
@@ -134,8 +137,13 @@ def test_one_bad_row_keeps_the_whole_batch_out(connect, films):
         ('"item": "f1", "value": NaN', "body.1.value"),
         ('"item": "f1", "value": true', "body.1.value"),
         ('"item": "f1", "rating": 4', "body.1.rating"),
-        ('"item": "f1", "kind": "like"', "'use' or 'dismiss'"),
+        ('"item": "f1", "kind": "lkie"', "'use' or 'dismiss'"),
         ('"item": "f1", "kind": "dismiss", "value": 1', "takes no value"),
+        ('"item": "f1", "kind": "erase"', "body.1.kind"),
+        ('"item": "f1", "kind": "purchase", "value": 1', "values here are ratings"),
+        ('"item": "f1", "time": "2100-01-01"', "year 2100"),
+        ('"item": "f1", "time": "0001-01-01T00:00:00Z"', "year 1,"),
+        ('"item": "f1", "time": "yesterday"', "body.1.time"),
         ('"item": 7.6561198e18', "lost digits"),
         ('"item": " "', "body.1.item"),
         ('"item": null', "body.1.item"),
@@ -228,10 +236,10 @@ def test_a_deleted_user_stays_out_of_every_later_fit(connect):
     client = connect()
     tell(client, 2, "Portal", value=9)
     client.delete(about(2))
-    assert [event.kind for event in client.app.state.service.store.since(0)] == ["erase"]
+    assert list(map(type, client.app.state.service.store.since(0))) == [Erasure]
     refit_here(client)
     for one in (client, connect("popular")):
-        version = one.app.state.service.recommender.version
+        version = one.app.state.service.version
         assert "2" not in version.recommender.data.users.text
         assert "2" not in version.base.data.users.text
     tell(client, 2, "Terraria", value=1)

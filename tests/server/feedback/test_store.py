@@ -11,9 +11,10 @@ from threading import Barrier
 import psycopg
 import pytest
 
-from likemind.server.feedback.store import Event, Store
+from likemind.server.feedback.records import Erasure, Feedback, ItemChange, Undo
+from likemind.server.feedback.store import Store
 
-LIKE = Event("use", "Żółć 日本", "Portal", 2.0)
+LIKE = Feedback("Żółć 日本", "Portal", value=2.0)
 
 
 def prepared(address):
@@ -23,13 +24,13 @@ def prepared(address):
 
 
 def held(store):
-    return [event._replace(time=0) for event in store.since(0)]
+    return [event._replace(position=0) for event in store.since(0)]
 
 
 def test_the_longest_ids_and_the_largest_batches_are_kept(store):
     longest = "".join(chr(0x1F300 + at * 37 % 700) for at in range(500))
-    events = [Event("use", longest, longest, 1e15), Event("item", item="x", details={"title": "a\0b"})]
-    events += [Event("use", str(user), "x") for user in range(10_000)]
+    events = [Feedback(longest, longest, value=1e15), ItemChange("x", {"title": "a\0b"})]
+    events += [Feedback(str(user), "x") for user in range(10_000)]
     with prepared(store) as one:
         one.append(events, "k" * 500)
         assert held(one) == events
@@ -41,7 +42,7 @@ def test_a_path_is_not_read_as_a_url(tmp_path, prefix):
     file = tmp_path / "50%25 #1 é" / "feed?mode=memory.db"
     with prepared(f"{prefix}{file}") as store:
         store.append([LIKE])
-    assert list(file.parent.iterdir()) == [file]
+    assert [found for found in file.parent.iterdir() if found.suffix != ".lock"] == [file]
 
 
 def test_a_copy_of_the_file_alone_holds_the_feedback(tmp_path):
@@ -51,13 +52,13 @@ def test_a_copy_of_the_file_alone_holds_the_feedback(tmp_path):
             assert held(backup) == [LIKE]
 
 
-@pytest.mark.parametrize("removal", [Event("erase", "ada"), Event("undo", "ada", "A Private Title")])
+@pytest.mark.parametrize("removal", [Erasure("ada"), Undo("ada", "A Private Title")])
 def test_removed_feedback_is_gone_from_the_disk(tmp_path, removal):
     def on_disk():
         return b"".join(file.read_bytes() for file in tmp_path.iterdir())
 
     with prepared(tmp_path / "feedback.db") as store:
-        store.append([*[LIKE] * 2000, Event("use", "ada", "A Private Title", 1.1), *[LIKE] * 2000])
+        store.append([*[LIKE] * 2000, Feedback("ada", "A Private Title", value=1.1), *[LIKE] * 2000])
         assert b"A Private Title\x3f\xf1" in on_disk()  # with the start of its value
         store.append([removal])
         assert b"A Private Title\x3f\xf1" not in on_disk()
@@ -67,8 +68,8 @@ def test_a_backup_that_is_being_read_holds_up_no_write(tmp_path):
     with prepared(tmp_path / "feedback.db") as store, closing(sqlite3.connect(store.file)) as backup:
         backup.executescript("BEGIN; SELECT * FROM likemind_state")
         store.append([LIKE])
-        store.append([Event("erase", LIKE.user)])
-        assert held(store) == [Event("erase", LIKE.user)]
+        store.append([Erasure(LIKE.user)])
+        assert held(store) == [Erasure(LIKE.user)]
 
 
 def test_servers_that_start_together_agree_on_a_new_file(tmp_path):
@@ -97,7 +98,7 @@ def test_a_connection_that_was_dropped_while_idle_fails_no_call(postgres):
 
 @pytest.mark.parametrize(("query", "seconds"), [("", 10), ("&keepalives_idle=77", 77)])
 def test_a_silent_peer_is_probed_soon_unless_the_url_says_otherwise(postgres, query, seconds):
-    with prepared(postgres.new_database() + query) as store, store._engine.connect() as connection:
+    with prepared(postgres.new_database() + query) as store, store.database.engine.connect() as connection:
         descriptor = connection.connection.driver_connection.fileno()
         with socket.fromfd(descriptor, socket.AF_INET, socket.SOCK_STREAM) as line:
             assert line.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE) == seconds

@@ -16,9 +16,9 @@ import pytest
 
 import likemind as lm
 from likemind.cli import main
-from likemind.server.feedback.merge import tidy
-from likemind.server.feedback.store import Event, Store, StoreError
-from tests.server.calls import history, listed, refitted, refused, tell
+from likemind.server.feedback.records import Feedback
+from likemind.server.feedback.store import Store, StoreError
+from tests.server.calls import history, listed, refitted, refused, tell, tidy
 from tests.server.running import free_port, until
 
 
@@ -117,22 +117,20 @@ def test_a_database_that_is_down_refuses_writes_but_not_lists(connect, postgres,
 
 
 def test_a_follower_misses_nothing_of_writers_that_race(store):
-    stores, seen = [Store(store) for _ in range(4)], [Event("")]
+    stores, seen = [Store(store) for _ in range(4)], [Feedback("", "")]
 
     def write(number):
         stores[number].prepare()
         for turn in range(25):
-            stores[number].append(
-                [Event("use", f"{number} {turn}", "a"), Event("use", f"{number} {turn}", "b")]
-            )
+            stores[number].append([Feedback(f"{number} {turn}", "a"), Feedback(f"{number} {turn}", "b")])
 
     with ThreadPoolExecutor(4) as pool:
         writers = [pool.submit(write, number) for number in range(4)]
         stores[0].prepare()
         while not all(writer.done() for writer in writers):
-            seen += stores[0].since(seen[-1].time)
+            seen += stores[0].since(seen[-1].position)
     assert [writer.exception() for writer in writers] == [None] * 4
-    seen += stores[0].since(seen[-1].time)
+    seen += stores[0].since(seen[-1].position)
     assert len({event[:3] for event in seen[1:]}) == len(seen[1:]) == 200
 
 
