@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from likemind.data.cells import Cells
-from likemind.kernels import factors, lists, products
+from likemind.kernels import als, lists, products
 from likemind.kernels.arrays import sparse
+from likemind.kernels.regression import Prior
 from likemind.kernels.select import workspace
 from likemind.models.core.linalg import randomized_svd, regress
 from likemind.models.core.scores import DenseProduct, Factors, Shared, SparseProduct, Table, Top
@@ -86,10 +87,13 @@ def test_selection_among_chosen_rows(seed):
     random = np.random.default_rng(seed)
     left, right = whole_numbers(random, (4, 30), 0.3), whole_numbers(random, (9, 30), 0.3)
     chosen, scales, top = random.random((4, 9)) < 0.5, random.integers(1, 3, 9) * 1.0, Top.blank(4, 3)
-    sides, cells = (sparse(csr_array(side)) for side in (left, right)), sparse(csr_array(chosen))[:2]
+    sides, cells = (
+        (sparse(csr_array(side)) for side in (left, right)),
+        Cells.from_table(np.where(chosen, np.arange(9), -1)).pattern,
+    )
     row = np.zeros(30, np.float32)
-    with workspace(9, 0) as (keys, _):
-        products.chosen_top(*sides, scales, cells, row, keys, (*top,))
+    with workspace(9, 0) as space:
+        products.candidates_top(*sides, scales, cells, row, space, top)
     for numbers, scores, values, among in zip(*top, left @ right.T * scales, chosen, strict=True):
         best = np.flatnonzero(among)[np.argsort(-values[among], kind="stable")][:3]
         assert numbers.tolist() == [*best, *[-1] * (3 - len(best))]
@@ -109,16 +113,16 @@ def test_extending_a_list_skips_what_it_has():
 def test_regression_and_its_posterior_draw(seed, columns):
     random = np.random.default_rng(seed)
     targets = csr_array(whole_numbers(random, (3, columns), 0.6))
-    features, pulls = random.standard_normal((columns, 2, 5)), random.standard_normal((3, 2, 4))
+    features, weighted_means = random.standard_normal((columns, 2, 5)), random.standard_normal((3, 2, 4))
     penalties, noise = np.stack([np.eye(4), 3 * np.eye(4) + 1]), random.standard_normal((3, 4))
-    solved = regress(sparse(targets, np.float64), features, penalties, pulls, noise)
+    solved = regress(sparse(targets, np.float64), features, Prior(penalties, weighted_means), noise)
     for row, values in enumerate(targets.toarray()):
         for draw in range(2):
             x, y = features[values > 0, draw, :4], (values - features[:, draw, 4])[values > 0]
             system = x.T @ x + penalties[draw]
-            shock = np.linalg.solve(np.linalg.cholesky(system).T, noise[row])
+            deviation = np.linalg.solve(np.linalg.cholesky(system).T, noise[row])
             np.testing.assert_allclose(
-                solved[row, draw], np.linalg.solve(system, x.T @ y + pulls[row, draw]) + shock
+                solved[row, draw], np.linalg.solve(system, x.T @ y + weighted_means[row, draw]) + deviation
             )
 
 
@@ -126,9 +130,9 @@ def test_regression_and_its_posterior_draw(seed, columns):
 def test_conjugate_gradients_reach_the_exact_als_solution(seed):
     random = np.random.default_rng(seed)
     confidence, items = whole_numbers(random, (6, 40), 0.3), random.standard_normal((40, 8), np.float32)
-    spectrum, turn = np.linalg.eigh(items.T @ items)
-    items, users = items @ turn, np.zeros((6, 8), np.float32)
-    factors.descend(sparse(csr_array(confidence)), items, spectrum + 2, 64, users)
+    spectrum, rotation = np.linalg.eigh(items.T @ items)
+    items, users = items @ rotation, np.zeros((6, 8), np.float32)
+    als.improve_factors(sparse(csr_array(confidence)), items, spectrum + 2, 64, users)
     for user, extra in zip(users, confidence, strict=True):
         system = items.T @ ((1 + extra)[:, None] * items) + 2 * np.eye(8)
         np.testing.assert_allclose(
@@ -140,21 +144,21 @@ def test_conjugate_gradients_reach_the_exact_als_solution(seed):
 def test_calibration_is_greedy_in_the_divergence(seed, variety):
     random = np.random.default_rng(seed)
     shares, taste = random.dirichlet(np.ones(4), 12), random.dirichlet(np.ones(4)).astype(np.float32)
-    merits, order = np.linspace(1, 0, 12), np.zeros((1, 5), np.int64)
+    relevance, order = np.linspace(1, 0, 12), np.zeros((1, 5), np.int64)
     numbers = np.arange(12, dtype=np.int32)[None]
     series = random.integers(6, size=12, dtype=np.int32)
-    lists.calibrate(numbers, merits, series[None], taste[None], sparse(csr_array(shares)), variety, order)
+    lists.calibrate(numbers, relevance, series[None], taste[None], sparse(csr_array(shares)), variety, order)
     picks = []
     for length in range(1, 6):
         mixes = 0.99 * (shares[picks].sum(axis=0) + shares) / length + 0.01 * taste
-        gains = (1 - variety) * merits - variety * length * (taste * np.log(taste / mixes)).sum(axis=1)
+        gains = (1 - variety) * relevance - variety * length * (taste * np.log(taste / mixes)).sum(axis=1)
         gains -= variety * (series[:, None] == series[picks]).sum(axis=1)
         gains[picks] = -np.inf
         picks.append(gains.argmax())
     assert order[0].tolist() == picks
 
 
-def test_leading_directions_match_a_full_decomposition():
+def test_randomized_svd_matches_a_full_decomposition():
     random = np.random.default_rng(0)
     table = (
         random.standard_normal((60, 3)) * [9, 5, 3] @ random.standard_normal((3, 40))

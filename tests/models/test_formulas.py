@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import psutil
 import pytest
+from scipy.linalg import lapack
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import likemind as lm
@@ -54,6 +55,19 @@ def test_items_with_one_user_are_inverted_as_any_other(shared, lone):
     np.testing.assert_allclose(np.tril(found), np.tril(expected), atol=1e-5)
 
 
+@pytest.mark.parametrize("size", [gram.TILE + 1, 3 * gram.TILE - 7])
+def test_the_inverse_in_tiles_is_as_exact_as_lapacks(size):
+    votes = np.random.default_rng(0).random((400, size), np.float32)
+    pairs = votes.T @ votes
+    expected = np.linalg.inv(pairs.astype(np.float64) + np.eye(size))
+    by_lapack = lapack.spotri(
+        lapack.spotrf(pairs + np.eye(size, dtype=np.float32), lower=True)[0], lower=True
+    )[0]
+    found = np.tril(pairs)
+    gram.invert(found, np.ones(size, np.float32), np.full(size, 400))
+    assert np.abs(np.tril(found - expected)).max() < 3 * np.abs(np.tril(by_lapack - expected)).max()
+
+
 def test_item_knn_is_the_pruned_cosine(data):
     scores, votes = scores_and_votes(lm.ItemKNN(k=7, shrinkage=0, popularity_penalty=0.5), data)
     unit = votes / np.linalg.norm(votes, axis=0)
@@ -89,13 +103,13 @@ def test_the_approximate_search_needs_no_room_for_more_neighbors_than_there_are_
 
 
 def test_large_data_is_searched_approximately_and_says_so(data, monkeypatch, caplog):
-    monkeypatch.setattr(neighbors, "EXACT_WORK", 1000)
+    monkeypatch.setattr(neighbors, "EXACT_OVERLAPS", 1000)
     monkeypatch.setattr(neighbors, "EXACT_USERS", 100)
-    monkeypatch.setattr(neighbors, "SAMPLED", (15, 15))
+    monkeypatch.setattr(neighbors, "SAMPLED_USERS", (15, 15))
     with caplog.at_level("INFO", "likemind"):
         recommender = lm.fit(data, lm.UserKNN(k=10))
     assert "approximately" in caplog.text
-    assert recommender.ranker.arrays["audiences"].nnz < len(data.histories.items) * 0.6
+    assert recommender.ranker.arrays["item_users"].nnz < len(data.histories.items) * 0.6
     best = recommender.recommend(n=1)
     assert (
         np.mean([int(user[1:]) % 4 == toy.genre_of(item) for user, item in best["user", "item"].rows()])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likemind.kernels.arrays import Array, Rows, unsigned
+from likemind.kernels.arrays import Array, Pattern, unsigned
 
 COLUMN_BITS = 32  # a cell packs into one integer, with its row above its column
 
@@ -40,9 +40,9 @@ class Cells(NamedTuple):
         return cls(indptr, columns[order]), order
 
     @property
-    def pattern(self) -> Rows:
+    def pattern(self) -> Pattern:
         """As the kernels take it."""
-        return unsigned(self.indptr), unsigned(self.columns)
+        return Pattern(unsigned(self.indptr), unsigned(self.columns))
 
     @property
     def lengths(self) -> Array:

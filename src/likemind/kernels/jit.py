@@ -16,19 +16,21 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 int64 = cast(Callable[[Any], int], np.int64)
 uint64 = cast(Callable[[Any], int], np.uint64)
 
-# Numba notices a change only in a kernel's own file. Kernels share code through these alone.
-_SHARED = zlib.crc32(
-    b"".join(Path(__file__).with_name(name).read_bytes() for name in ("select.py", "machine.py"))
-)
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("likemind")) / f"kernels-{_SHARED:08x}"
+# Numba's cache notices a change only in a kernel's own file. So kernels share code and types through these
+# files alone, and their checksum names the cache folder.
+_SHARED_FILES = ("arrays.py", "intrinsics.py", "select.py")
+_CHECKSUM = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
+_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("likemind")) / f"kernels-{_CHECKSUM:08x}"
 
 
 def _compile(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    # The folder is a global setting, which other users of numba in this process must get back.
+    configured_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_CACHE)
     with suppress(RuntimeError):  # no folder is writable: compile in each process
         compiled.enable_caching()
-    numba.config.CACHE_DIR = theirs
+    numba.config.CACHE_DIR = configured_folder
     return cast(Function, compiled)
 
 

@@ -1,221 +1,317 @@
-"""Pearson correlation between users, and the walk that finds each item's best neighbors."""
+"""Pearson correlation between users, and predictions from each item's most correlated raters."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from likemind.kernels.arrays import Array, Sparse
+from likemind.kernels.arrays import Array, Csr, Pattern, TopLists
+from likemind.kernels.intrinsics import (
+    LINE_ENTRIES,
+    STREAMED_FROM,
+    add_row,
+    never_inline,
+    prefetch,
+    read_ahead,
+)
 from likemind.kernels.jit import int64, kernel, uint64
-from likemind.kernels.machine import add_row, never_inline, prefetch, read_ahead
-from likemind.kernels.select import LOW_BITS, NOTHING, choose, descending, pack, reaching, scan
+from likemind.kernels.select import (
+    NO_KEY,
+    SCORE_BYTE,
+    Workspace,
+    keep_from,
+    number_of,
+    pack,
+    shortlist,
+    sort_descending,
+    write_best,
+)
 
-CONSTANT = 1e-11  # a spread this small beside the sum of squares is rounding, not variation
-UNRELATED = 1e-9
-SUMS = 8  # six, and two more to fill a vector
-AHEAD = 4
-CACHED = 1 << 21  # ratings that stay in the processor's cache, where more fetching only costs
-# For each item and one more, the neighbors heard and their two sums, all 0 before and after; a workspace;
-# and whether an item's next neighbor counts, as 1 or 0, because a test would often be mispredicted.
-Tally = tuple[Array, Array, tuple[Array, Array], Array]
+CONSTANT_BELOW = 1e-11  # a variance this small beside the sum of squares is rounding, not variation
+UNRELATED_BELOW = 1e-9  # a correlation this small is 0 on paper
+N_SUMS = 6  # that a correlation needs: n, x, xx, y, yy and xy
+SUMS_STRIDE = 8  # with two more to fill a vector
+NEIGHBORS_AHEAD = 4  # how far ahead a neighbor's ratings are fetched
+CACHED_RATINGS = 1 << 21  # so many stay in the processor's cache, where deep fetching only costs
+
+
+class Similarity(NamedTuple):
+    """The settings that define the similarity of two users."""
+
+    min_overlap: int
+    shrinkage: float
+    negatives: bool
+
+
+class Quorum(NamedTuple):
+    """How many neighbors predict an item: at most `k`, and at least `min_neighbors`."""
+
+    k: int
+    min_neighbors: int
+
+
+class SearchSpace(NamedTuple):
+    """Scratch space for comparing one query with some users.
+
+    Attributes:
+        query_entries: For each item, 1 + its entry in the query. It is all 0 between queries.
+        shared_entries: Room for one user's entries that the query shares.
+        sums: `SUMS_STRIDE` for each compared user. They are all 0 between queries.
+        places: The places, among the compared users, of those with enough overlap.
+        similarities: Their similarities.
+        keys: Room to sort them.
+    """
+
+    query_entries: Array
+    shared_entries: Array
+    sums: Array
+    places: Array
+    similarities: Array
+    keys: Array
+
+
+class Accumulators(NamedTuple):
+    """Each item's neighbors so far, with one more item that stands for all unknown ones.
+
+    Attributes:
+        counts: How many neighbors rated each item. They are all 0 between queries.
+        sums: For each item the prediction's numerator and denominator. They are all 0 between queries.
+        is_heard: 1 for counts below k and 0 from there on. A test in its place would often be mispredicted.
+        scores: Room for each item's prediction.
+    """
+
+    counts: Array
+    sums: Array
+    is_heard: Array
+    scores: Array
 
 
 @kernel
-def _add(sums: Array, user: int, mine: float, theirs: float) -> None:
-    add_row(sums, user, (1, mine, mine * mine, theirs, theirs * theirs, mine * theirs, 0, 0))
+def _add_pair(sums: Array, place: int, x: float, y: float) -> None:
+    add_row(sums, place, (1, x, x * x, y, y * y, x * y, 0, 0))
 
 
 @kernel
-def sum_with_all(query: Sparse, r: int, raters: Sparse, sums: Array) -> None:
-    """The six sums of a correlation, over shared items, between row r and every user."""
+def _sums_at(sums: Array, place: int) -> tuple[float, ...]:
+    at = SUMS_STRIDE * int64(place)
+    return (
+        sums[uint64(at)],
+        sums[uint64(at + 1)],
+        sums[uint64(at + 2)],
+        sums[uint64(at + 3)],
+        sums[uint64(at + 4)],
+        sums[uint64(at + 5)],
+    )
+
+
+@kernel
+def _sum_with_all(queries: Csr, r: int, raters: Csr, sums: Array) -> None:
+    """Add up the sums of a correlation, over shared items, between query r and every user."""
     never_inline()
-    starts, users, ratings = raters
-    for entry in range(query[0][r], query[0][r + 1]):
-        item, mine = query[1][entry], query[2][entry]
-        for link in range(starts[item], starts[item + 1]):
-            _add(sums, users[link], mine, ratings[link])
+    for entry in range(queries.indptr[r], queries.indptr[r + 1]):
+        item, rating = queries.indices[entry], queries.data[entry]
+        for link in range(raters.indptr[item], raters.indptr[item + 1]):
+            _add_pair(sums, raters.indices[link], rating, raters.data[link])
 
 
 @kernel
-def sum_with_some(
-    query: Sparse, r: int, rated: Sparse, users: Array, space: tuple[Array, Array], sums: Array
-) -> None:
-    """The same sums with the given users only. The first of `space` is all 0 before and after."""
+def _sum_with_some(queries: Csr, r: int, ratings: Csr, users: Array, space: SearchSpace) -> None:
+    """The same sums with the given users only, each at its place among them."""
     never_inline()
-    (starts, items, ratings), (mine, shared) = rated, space
-    for entry in range(query[0][r], query[0][r + 1]):
-        mine[query[1][entry]] = entry + 1
+    query_entries, shared_entries = space.query_entries, space.shared_entries
+    for entry in range(queries.indptr[r], queries.indptr[r + 1]):
+        query_entries[queries.indices[entry]] = entry + 1
     for place in range(len(users)):
-        read_ahead(rated, users, place, len(users))
-        count = uint64(0)
-        for link in range(starts[users[place]], starts[users[place] + 1]):
-            shared[count] = link
-            count += uint64(mine[items[link]] != 0)
-        for j in range(count):
-            _add(sums, place, query[2][uint64(mine[items[shared[j]]] - 1)], ratings[shared[j]])
-    for entry in range(query[0][r], query[0][r + 1]):
-        mine[query[1][entry]] = 0
+        read_ahead(ratings, users, place, len(users))
+        n_shared = uint64(0)
+        for link in range(ratings.indptr[users[place]], ratings.indptr[users[place] + 1]):
+            shared_entries[n_shared] = link
+            n_shared += uint64(query_entries[ratings.indices[link]] != 0)
+        for j in range(n_shared):
+            link = shared_entries[j]
+            entry = uint64(query_entries[ratings.indices[link]] - 1)
+            _add_pair(space.sums, place, queries.data[entry], ratings.data[link])
+    for entry in range(queries.indptr[r], queries.indptr[r + 1]):
+        query_entries[queries.indices[entry]] = 0
 
 
 @kernel
-def _sums_at(sums: Array, user: int) -> tuple[float, ...]:
-    at = SUMS * int64(user)
-    n, x, xx = sums[uint64(at)], sums[uint64(at + 1)], sums[uint64(at + 2)]
-    return n, x, xx, sums[uint64(at + 3)], sums[uint64(at + 4)], sums[uint64(at + 5)]
-
-
-@kernel
-def _correlate(sums: Array, count: int, shrinkage: float, negatives: bool, out: Array) -> None:
-    """0 where there is no similarity. With no branch, the loop runs on several users at once."""
+def _correlate(sums: Array, count: int, rule: Similarity, out: Array) -> None:
+    """Turn sums into similarities, or 0 for none. With no branch, the loop runs on several users at once."""
     for j in range(count):
         n, x, xx, y, yy, xy = _sums_at(sums, j)
         n, x, y = np.float64(n), np.float64(x), np.float64(y)
-        mine, theirs = n * xx - x * x, n * yy - y * y
-        correlation = (n * xy - x * y) / np.sqrt(mine * theirs)
-        varies = (mine > CONSTANT * n * xx) & (theirs > CONSTANT * n * yy)
-        related = (correlation > UNRELATED) | (negatives & (correlation < -UNRELATED))
-        similarity = correlation * (n / (n + shrinkage))
+        x_variance = n * xx - x * x
+        y_variance = n * yy - y * y
+        correlation = (n * xy - x * y) / np.sqrt(x_variance * y_variance)
+        varies = (x_variance > CONSTANT_BELOW * n * xx) & (y_variance > CONSTANT_BELOW * n * yy)
+        related = (correlation > UNRELATED_BELOW) | (rule.negatives & (correlation < -UNRELATED_BELOW))
+        similarity = correlation * (n / (n + rule.shrinkage))
         out[j] = similarity if varies & related else 0.0
 
 
 @kernel
-def rank_neighbors(
-    sums: Array, rules: tuple[int, float, bool], found: tuple[Array, Array], keys: Array
-) -> int:
-    """Put the places with enough overlap and their similarities in `found`, and sort the neighbors among
-    those into `keys`. It clears the sums.
+def _rank_neighbors(rule: Similarity, space: SearchSpace) -> int:
+    """Sort the neighbors into `space.keys`, as indices of `places` and `similarities`, and count them.
+
+    It clears the sums.
     """
     never_inline()
-    (min_overlap, shrinkage, negatives), (places, similarities) = rules, found
+    sums, keys = space.sums, space.keys
+    places, similarities = space.places, space.similarities
     for place in range(len(places)):
-        keys[place] = place if sums[uint64(SUMS * place)] >= min_overlap else -1
-    count = reaching(keys, len(places), int64(0))
-    for j in range(count):
-        places[j], six = keys[j], _sums_at(sums, keys[j])
-        for column in range(6):
-            sums[uint64(SUMS * j + column)] = six[column]
-    _correlate(sums, count, shrinkage, negatives, similarities)
+        keys[place] = place if sums[uint64(SUMS_STRIDE * place)] >= rule.min_overlap else -1
+    n_overlapping = keep_from(keys, len(places), int64(0))
+    for j in range(n_overlapping):  # move their sums together
+        places[j] = keys[j]
+        own_sums = _sums_at(sums, keys[j])
+        for column in range(N_SUMS):
+            sums[uint64(SUMS_STRIDE * j + column)] = own_sums[column]
+    _correlate(sums, n_overlapping, rule, similarities)
     for at in range(len(sums)):
         sums[at] = 0
-    for j in range(count):  # single precision makes correlations that are equal on paper tie
-        keys[j] = pack(np.float32(abs(similarities[j])), j) if similarities[j] else NOTHING
-    kept = reaching(keys, count, NOTHING + 1)
-    descending(keys, kept, int64(4))
-    return kept
+    for j in range(n_overlapping):  # single precision makes correlations that are equal on paper tie
+        keys[j] = pack(np.float32(abs(similarities[j])), j) if similarities[j] else NO_KEY
+    n_neighbors = keep_from(keys, n_overlapping, NO_KEY + 1)
+    sort_descending(keys, n_neighbors, int64(SCORE_BYTE))
+    return n_neighbors
 
 
 @kernel
-def neighbors(
-    query: Sparse,
-    rated: Sparse,
-    raters: Sparse,
+def find_neighbors(
+    queries: Csr,
+    query_users: Array,
+    erased_users: Array,
+    ratings: Csr,
+    raters: Csr,
     candidates: Array,
-    barred: tuple[Array, Array],
-    rules: tuple[int, float, bool],
-    space: tuple[tuple[Array, Array], Array, tuple[Array, Array], Array],
-    out: Sparse,
+    rule: Similarity,
+    space: SearchSpace,
+    neighbors: Csr,
 ) -> None:
-    """Each row's neighbors, strongest first, among its candidates or (with no columns of them) everyone.
+    """Write each query's neighbors and their similarities into `neighbors`, strongest first.
 
-    `barred` holds each row's own number and the users whom no row may have. Candidates ascend from any -1s,
-    and were drawn without the barred.
+    Args:
+        queries: The queries' ratings.
+        query_users: Each query's own number among the users, or -1. Nobody is their own neighbor.
+        erased_users: The users who are nobody's neighbor.
+        ratings: Users by items. It is read only where there are candidates.
+        raters: Items by users. It is read only where there are none.
+        candidates: For each query the users to compare, ascending from any -1s, without its own and erased
+            users. With no columns, all users are compared.
+        rule: What a similarity is.
+        space: Scratch space.
+        neighbors: Room for all compared users of all queries.
     """
-    (owners, erased), (mine, sums, found, keys) = barred, space
-    out[0][0] = filled = 0
-    for r in range(len(owners)):
+    neighbors.indptr[0] = filled = 0
+    for r in range(len(query_users)):
         users = candidates[r]
         while len(users) and users[0] < 0:
             users = users[1:]
-        if query[0][r + 1] - query[0][r] >= rules[0]:
+        if queries.indptr[r + 1] - queries.indptr[r] >= rule.min_overlap:
             if candidates.shape[1]:
-                sum_with_some(query, r, rated, users, mine, sums)
+                _sum_with_some(queries, r, ratings, users, space)
             else:
-                sum_with_all(query, r, raters, sums)
-                for user in erased:
-                    sums[SUMS * user] = 0
-                if owners[r] >= 0:
-                    sums[SUMS * owners[r]] = 0
-            for j in range(rank_neighbors(sums, rules, found, keys)):
-                at = uint64(LOW_BITS - (keys[j] & LOW_BITS))
-                place, out[2][filled] = found[0][at], found[1][at]
-                out[1][filled] = users[place] if len(users) else place
+                _sum_with_all(queries, r, raters, space.sums)
+                for user in erased_users:
+                    space.sums[SUMS_STRIDE * user] = 0  # the size of the overlap
+                if query_users[r] >= 0:
+                    space.sums[SUMS_STRIDE * query_users[r]] = 0
+            for rank in range(_rank_neighbors(rule, space)):
+                j = uint64(number_of(space.keys[rank]))
+                place = space.places[j]
+                neighbors.indices[filled] = users[place] if len(users) else place
+                neighbors.data[filled] = space.similarities[j]
                 filled += 1
-        out[0][r + 1] = filled
+        neighbors.indptr[r + 1] = filled
 
 
 @kernel
-def _fetch_end(rated: Sparse, user: int) -> None:
-    """Start loading a user's last entries, which would otherwise be waited for."""
-    last, depth = int64(rated[0][user + 1]) - 1, 256 if len(rated[1]) > CACHED else 32
-    for link in range(last, max(last - depth, int64(rated[0][user]) - 16), -16):
-        prefetch(rated[1], link)
-        prefetch(rated[2], link)
+def _prefetch_last_ratings(ratings: Csr, user: int) -> None:
+    first, last = int64(ratings.indptr[user]), int64(ratings.indptr[user + 1]) - 1
+    depth = STREAMED_FROM if len(ratings.indices) > CACHED_RATINGS else 2 * LINE_ENTRIES
+    for link in range(last, max(last - depth, first - LINE_ENTRIES), -LINE_ENTRIES):
+        prefetch(ratings.indices, link)
+        prefetch(ratings.data, link)
 
 
 @kernel
-def _listen(near: Sparse, r: int, rated: Sparse, means: Array, k: int, space: Tally) -> int:
-    """Tally each item's first k neighbors, and say how many ratings the neighbors have in all.
+def _accumulate(neighbors: Csr, r: int, ratings: Csr, means: Array, k: int, items: Accumulators) -> int:
+    """Add up each item's first k neighbors of query r, and count the ratings that the neighbors have in all.
 
-    Popular items have the low numbers and fill up soon, so a neighbor's items are read from the end,
-    down to the first item that is still open.
+    Popular items have the low numbers and soon have their k. So a neighbor's ratings are read from the end,
+    down to the first item that still lacks neighbors.
     """
     never_inline()
-    (starts, items, ratings), (heard, tally, _, counts) = rated, space
-    frontier, total, last = uint64(0), uint64(0), int64(near[0][r + 1]) - 1
-    for entry in range(near[0][r], near[0][r + 1]):
-        _fetch_end(rated, near[1][uint64(min(entry + AHEAD, last))])
-        user, similarity = near[1][entry], near[2][entry]
-        mean, link, first = means[user], uint64(starts[user + 1]), uint64(starts[user])
-        total += link - first
-        while link > first and items[link - uint64(1)] >= frontier:
+    counts, sums = items.counts, items.sums
+    first_open_item = uint64(0)
+    n_ratings = uint64(0)
+    last_entry = int64(neighbors.indptr[r + 1]) - 1
+    for entry in range(neighbors.indptr[r], neighbors.indptr[r + 1]):
+        _prefetch_last_ratings(ratings, neighbors.indices[uint64(min(entry + NEIGHBORS_AHEAD, last_entry))])
+        user, similarity = neighbors.indices[entry], neighbors.data[entry]
+        mean = means[user]
+        first, link = uint64(ratings.indptr[user]), uint64(ratings.indptr[user + 1])
+        n_ratings += link - first
+        while link > first and ratings.indices[link - uint64(1)] >= first_open_item:
             link -= uint64(1)
-            item = items[link]
-            weight = counts[heard[item]] * similarity
-            heard[item] += 1
-            add_row(tally, item, (weight * (ratings[link] - mean), abs(weight)))
-        while heard[frontier] >= k:
-            frontier += uint64(1)
-    return int64(total)
+            item = ratings.indices[link]
+            weight = items.is_heard[counts[item]] * similarity
+            counts[item] += 1
+            add_row(sums, item, (weight * (ratings.data[link] - mean), abs(weight)))
+        while counts[first_open_item] >= k:
+            first_open_item += uint64(1)
+    return int64(n_ratings)
 
 
 @kernel
-def _prediction(heard: Array, tally: Array, item: int, base: float, quorum: tuple[int, int]) -> np.float32:
-    prediction = np.float32(base + tally[uint64(2 * item)] / tally[uint64(2 * item + 1)])
-    return prediction if min(heard[uint64(item)], quorum[0]) >= quorum[1] else np.float32(-np.inf)
+def _prediction(counts: Array, sums: Array, item: int, own_mean: float, quorum: Quorum) -> np.float32:
+    prediction = np.float32(own_mean + sums[uint64(2 * item)] / sums[uint64(2 * item + 1)])
+    has_quorum = min(counts[uint64(item)], quorum.k) >= quorum.min_neighbors
+    return prediction if has_quorum else np.float32(-np.inf)
 
 
 @kernel
 def predict(
-    near: Sparse,
-    rated: Sparse,
-    means: tuple[Array, Array],
-    quorum: tuple[int, int],
-    space: Tally,
-    cells: Sparse,
+    neighbors: Csr,
+    query_means: Array,
+    ratings: Csr,
+    user_means: Array,
+    quorum: Quorum,
+    cells: Pattern,
     allowed: Array,
-    top: tuple[Array, Array],
+    items: Accumulators,
+    space: Workspace,
+    out: Array,
+    top: TopLists,
 ) -> None:
-    """Write the predictions for `cells` into them (-inf: too few neighbors), and list the best other items.
+    """Write the predictions for `cells` into `out`, and list the best of the other allowed items in `top`.
 
-    `means` are all users' and the rows' own.
+    An item with too few neighbors is predicted as -inf, and is not listed.
     """
-    (heard, tally, (keys, row), _), (starts, columns, out), n = space, cells, top[0].shape[1]
-    width = len(heard) - 1
-    for r in range(len(starts) - 1):
-        total, base = _listen(near, r, rated, means[0], quorum[0], space), means[1][r]
-        for cell in range(starts[r], starts[r + 1]):
-            out[cell] = _prediction(heard, tally, min(int64(columns[cell]), width), base, quorum)
-        for cell in range(starts[r], starts[r + 1]):
-            heard[min(columns[cell], width)] = 0
+    counts, sums = items.counts, items.sums
+    keys = space.keys
+    n = top.numbers.shape[1]
+    n_items = len(counts) - 1
+    for r in range(len(cells.indptr) - 1):
+        n_ratings = _accumulate(neighbors, r, ratings, user_means, quorum.k, items)
+        own_mean = query_means[r]
+        for cell in range(cells.indptr[r], cells.indptr[r + 1]):
+            out[cell] = _prediction(counts, sums, min(int64(cells.indices[cell]), n_items), own_mean, quorum)
+        for cell in range(cells.indptr[r], cells.indptr[r + 1]):
+            counts[min(cells.indices[cell], n_items)] = 0  # which keeps it out of the list
         count = int64(0)
-        if total < width:  # revisiting the neighbors' items beats scanning all
-            for user in near[1][near[0][r] : near[0][r + 1]]:
-                for link in range(rated[0][user], rated[0][user + 1]):
-                    item = int64(rated[1][link])
-                    score = _prediction(heard, tally, item, base, quorum)
+        if n_ratings < n_items:  # revisiting the neighbors' items beats scanning all
+            for user in neighbors.indices[neighbors.indptr[r] : neighbors.indptr[r + 1]]:
+                for link in range(ratings.indptr[user], ratings.indptr[user + 1]):
+                    item = int64(ratings.indices[link])
+                    score = _prediction(counts, sums, item, own_mean, quorum)
                     keys[count] = pack(score, item)
                     count += int64((score > -np.inf) & (len(allowed) == 0 or allowed[item]))
-                    heard[item] = tally[2 * item] = tally[2 * item + 1] = 0
+                    counts[item] = sums[2 * item] = sums[2 * item + 1] = 0
         else:
-            for item in range(width):
-                row[item] = _prediction(heard, tally, item, base, quorum)
-            heard[:], tally[:] = 0, 0
-            count = scan(row[:width], allowed, np.float32(-np.inf), n, (keys, row[width:])) if n else 0
-        choose(keys, count if n else 0, top[0][r], top[1][r])
+            for item in range(n_items):
+                items.scores[item] = _prediction(counts, sums, item, own_mean, quorum)
+            counts[:] = 0
+            sums[:] = 0
+            count = shortlist(items.scores, allowed, np.float32(-np.inf), n, space) if n else 0
+        write_best(keys, count if n else 0, top.numbers[r], top.scores[r])

@@ -1,5 +1,6 @@
 """Running blocks of rows on all cores."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -18,14 +19,14 @@ from likemind.progress import progress
 
 Result = TypeVar("Result")
 
-_lock = threading.Lock()
-_limit = ExitStack()
-_holders = 0
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_holders = 0
 _thread = threading.local()
 
 
 def threads() -> int:
-    """Polars counts only the cores that a container's quota allows."""
+    """How many threads to run. The default is that of Polars, which respects a container's quota."""
     return max(1, int(os.environ.get("LIKEMIND_THREADS") or pl.thread_pool_size()))
 
 
@@ -39,28 +40,38 @@ def _controller() -> ThreadpoolController:
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """One BLAS thread. The limit is process-wide, so the last of its concurrent holders lifts it."""
-    global _holders
-    with _lock:
-        if not _holders:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _holders += 1
+    global _blas_holders
+    with _blas_lock:
+        if not _blas_holders:
+            _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _blas_holders += 1
     try:
         yield
     finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limit.close()
+        with _blas_lock:
+            _blas_holders -= 1
+            if not _blas_holders:
+                _blas_limit.close()
 
 
 def row_blocks(indptr: NDArray[Any], row_cost: int = 16, size: int = 40_000) -> list[tuple[int, int]]:
-    """Cut sparse rows into runs of about `size` entries. The cuts never depend on the thread count."""
-    rows = len(indptr) - 1
-    total = int(indptr[-1]) + row_cost * rows
+    """Cut sparse rows into blocks of about equal work. The cuts never depend on the thread count.
+
+    Args:
+        indptr: The rows' starts, from 0.
+        row_cost: The work of a row itself, counted in entries.
+        size: The work of a block, counted in entries.
+
+    Returns:
+        Each block's first row, and the row after its last.
+    """
+    n_rows = len(indptr) - 1
+    total = int(indptr[-1]) + row_cost * n_rows
     if total <= size:
-        return [(0, rows)]
-    cost = indptr + row_cost * np.arange(rows + 1)
-    cuts = np.searchsorted(cost, np.linspace(0, total, 2 * -(-total // (2 * size)) + 1))
+        return [(0, n_rows)]
+    n_blocks = 2 * math.ceil(total / (2 * size))  # an even number, so that two cores finish together
+    work_before = indptr + row_cost * np.arange(n_rows + 1)
+    cuts = np.searchsorted(work_before, np.linspace(0, total, n_blocks + 1))
     return list(pairwise(np.unique(cuts).tolist()))
 
 
@@ -72,7 +83,17 @@ def chunks(count: int, size: int = 1 << 18) -> list[tuple[int, int]]:
 def parallel_map(
     work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str, *, blas: bool = True
 ) -> list[Result]:
-    """Call `work(start, stop)` for every span, and return the results in order."""
+    """Call `work(start, stop)` for every span on a pool of threads. A nested call runs in its own thread.
+
+    Args:
+        work: What to do for a span. It should release the GIL for most of its time.
+        spans: Pairs of a start and a stop, as from `row_blocks` or `chunks`.
+        label: What the progress bar says.
+        blas: Whether the work calls BLAS, which is then held to one thread.
+
+    Returns:
+        The results, in the order of the spans.
+    """
     limit = serial_blas() if blas else nullcontext()
     if len(spans) == 1 or hasattr(_thread, "pooled"):
         with limit:

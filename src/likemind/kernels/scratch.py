@@ -3,29 +3,29 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from likemind.kernels.arrays import Array
 
-LINE = 64  # bytes in a line of the cache; a short row that straddles two is slow
+CACHE_LINE = 64  # bytes; arrays begin at one, as a short row that straddles two is slow
 
 
 @lru_cache(16)
-def _spares(*kind: Any) -> list[Array]:
+def _spares(size_class: int, dtype: type, zeros: bool) -> list[Array]:
+    """The arrays of one kind that are not on loan."""
     return []
 
 
 @contextmanager
 def borrowed(length: int, dtype: type, *, zeros: bool = True) -> Iterator[Array]:
     """A flat array that no other thread has. One of `zeros` must be all 0 again when it is given back."""
-    bits = int(length).bit_length()
-    spares = _spares(bits, dtype, zeros)
+    size_class = int(length).bit_length()
+    spares = _spares(size_class, dtype, zeros)
     try:
         array = spares.pop()
     except IndexError:
-        array = np.zeros((1 << bits) + LINE, dtype)
-        array = array[-array.ctypes.data % LINE // array.itemsize :]
+        array = np.zeros((1 << size_class) + CACHE_LINE, dtype)
+        array = array[-array.ctypes.data % CACHE_LINE // array.itemsize :]
     yield array[:length]
     spares.append(array)  # not after an error, which may have left it dirty

@@ -1,28 +1,35 @@
-"""Matrix factorization for implicit feedback."""
+"""Matrix factorization for implicit feedback, by alternating least squares."""
 
 from typing import Any
 
 import numpy as np
 
 from likemind.data.dataset import Dataset
-from likemind.data.events import Events
+from likemind.data.entries import Indices
 from likemind.data.queries import Queries
-from likemind.kernels.arrays import Array, Sparse, contiguous, row_range, sparse
-from likemind.kernels.factors import descend
+from likemind.kernels.als import improve_factors
+from likemind.kernels.arrays import Array, Csr, contiguous, sparse
 from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
 from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
 from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import Votes, item_evidence
 from likemind.progress import progress
 
-TRAINING_STEPS = 1  # a pass; the preconditioner is good enough that more passes beat more steps
+INITIAL_SCALE = 0.1  # of the random item factors to start from
+TRAINING_STEPS = 1  # of conjugate gradients in a pass; with this preconditioner, more passes beat more steps
 SCORING_STEPS = 64  # at most; it stops once converged
+WARM_STEPS = 4  # for the users' factors to catch up with the item factors of an earlier fit
+WARM_SHARE = 1 / 3  # of the passes are enough after that
+LARGE_CATALOG = 10_000  # items, past which twice the factors pay
 
 
 class ALS(Votes):
     """Minimizes sum((1 + confidence * vote) * (has - user . item)^2) + regularization * |factors|^2
 
-    From Hu, Koren and Volinsky 2008. Only item factors are kept: a user's come from their history.
+    From Hu, Koren and Volinsky 2008. Only item factors are kept: a user's are solved from their history.
+
+    Rotating both sides' factors alike changes no score. The side that is held fixed is always rotated so that
+    its Gram matrix is diagonal, which makes solving for the other side cheap.
     """
 
     name = "als"
@@ -37,20 +44,94 @@ class ALS(Votes):
     )
     seed: int = setting(0, "Seed of the starting factors", ge=0)
 
+    def fit(self, data: Dataset) -> Arrays:
+        shape = len(data.items), self.factors or 0
+        item_factors = INITIAL_SCALE * np.random.default_rng(self.seed).standard_normal(shape, np.float32)
+        return self._alternate(data, item_factors, self.iterations, first_steps=TRAINING_STEPS)
+
+    def refit(self, arrays: Arrays, data: Dataset, earlier_items: Indices) -> Arrays:
+        """Start from the earlier item factors, unless most of the use is of items that had none."""
+        is_new = earlier_items < 0
+        if data.popularity[is_new].sum() >= data.popularity[~is_new].sum():
+            return self.fit(data)
+        item_factors = arrays["item_factors"][earlier_items]
+        item_factors[is_new] = 0
+        passes = max(1, round(WARM_SHARE * self.iterations))
+        return self._alternate(data, item_factors, passes, first_steps=WARM_STEPS)
+
+    def _alternate(self, data: Dataset, item_factors: Array, passes: int, first_steps: int) -> Arrays:
+        confidences = self.vote_matrix(data.events) * np.float32(self.confidence or 0)
+        by_user = sparse(confidences)
+        by_item = sparse(confidences.T.tocsr())
+        user_factors = np.zeros((len(data.users), item_factors.shape[1]), np.float32)
+        with serial_blas(), progress("Factorizing", passes) as advance:
+            item_gram = item_factors.T @ item_factors
+            for done in range(passes):
+                steps = TRAINING_STEPS if done else first_steps
+                user_gram = self._update(user_factors, by_user, item_factors, item_gram, steps)
+                item_gram = self._update(item_factors, by_item, user_factors, user_gram, TRAINING_STEPS)
+                advance(1)
+            rotation, gram_diagonal = self._diagonalize(item_gram)
+            return {"item_factors": item_factors @ rotation, "gram_diagonal": gram_diagonal}
+
+    def _update(self, factors: Array, confidences: Csr, fixed: Array, fixed_gram: Array, steps: int) -> Array:
+        """Rotate both sides in place, improve `factors` for the `fixed` side, and give their Gram matrix."""
+        rotation, gram_diagonal = self._diagonalize(fixed_gram)
+        fixed[:] = fixed @ rotation
+
+        def update_block(start: int, stop: int) -> Array:
+            block = factors[start:stop] @ rotation
+            improve_factors(confidences.row_range(start, stop), fixed, gram_diagonal, steps, block)
+            factors[start:stop] = block
+            gram: Array = block.T @ block
+            return gram
+
+        blocks = row_blocks(confidences.indptr, row_cost=8, size=80_000)
+        gram: Array = np.add.reduce(parallel_map(update_block, blocks, "Factorizing"))
+        return gram
+
+    def _diagonalize(self, gram: Array) -> tuple[Array, Array]:
+        """The rotation that makes a Gram matrix diagonal, and that diagonal plus the regularization."""
+        eigenvalues, eigenvectors = np.linalg.eigh(gram)
+        return contiguous(eigenvectors), contiguous(np.maximum(eigenvalues, 0) + self.regularization)
+
+    def _confidences(self, queries: Queries) -> Array:
+        return self.votes(queries.events) * np.float32(self.confidence or 0)
+
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        item_factors = contiguous(arrays["item_factors"])
+        gram_diagonal = contiguous(arrays["gram_diagonal"])
+        confidences = weighted(queries.histories, self._confidences(queries))
+        user_factors = np.zeros((len(queries), item_factors.shape[1]), np.float32)
+        improve_factors(confidences, item_factors, gram_diagonal, SCORING_STEPS, user_factors)
+        return Factors(user_factors, item_factors, floor=0)
+
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        """The user's factors are linear in the entries' targets, so each entry has an exact share."""
+        history_factors = arrays["item_factors"][query.histories.items]
+        confidences = self._confidences(query)[:, None]
+        system = np.diag(arrays["gram_diagonal"]) + history_factors.T @ (
+            np.abs(confidences) * history_factors
+        )
+        similarities = history_factors @ np.linalg.solve(system, arrays["item_factors"][items].T)
+        targets = confidences + (confidences >= 0)
+        return item_evidence(query.histories, targets * similarities)
+
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        entries, items = max(int(data.popularity.sum()), 1), max(int(np.count_nonzero(data.popularity)), 1)
-        confidence = 0.5 * (len(data.users) * items / entries) ** 0.5
+        n_entries = max(int(data.popularity.sum()), 1)
+        n_items = max(int(np.count_nonzero(data.popularity)), 1)
+        # The sparser the data, the more each entry must weigh against all the empty cells.
+        confidence = 0.5 * (len(data.users) * n_items / n_entries) ** 0.5
         # The penalty acts as a threshold on singular values, and must stay under those of small data.
-        penalty = min(20 * (1 + confidence) ** 0.5, 0.05 * (1 + confidence) * entries**0.5)
-        factors = 128 if items > 10_000 else 64
+        regularization = min(20 * (1 + confidence) ** 0.5, 0.05 * (1 + confidence) * n_entries**0.5)
         return super().defaults(data) | {
-            "factors": factors,
+            "factors": 128 if n_items > LARGE_CATALOG else 64,
             "confidence": round(confidence, 1),
-            "regularization": round(penalty, 2),
+            "regularization": round(regularization, 2),
         }
 
     def memory(self, data: Dataset) -> float:
-        return 8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)
+        return 8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)  # in float32, and once rotated
 
     def cost(self, data: Dataset, n_queries: int) -> float:
         factors = self.factors or 0
@@ -64,64 +145,3 @@ class ALS(Votes):
         factors = self.factors or 0
         other_rank = 64 if factors > 128 else min(2 * factors + 64, 256)
         return [self.with_params(factors=other_rank, emphasis=0.5, confidence=2 * (self.confidence or 0))]
-
-    def _confidence(self, events: Events) -> Array:
-        return self.votes(events) * np.float32(self.confidence or 0)
-
-    def _turn(self, gram: Array) -> tuple[Array, Array]:
-        """The rotation that makes some factors' Gram matrix diagonal, and that diagonal with the penalty."""
-        spectrum, turn = np.linalg.eigh(gram)
-        return contiguous(turn), contiguous(np.maximum(spectrum, 0) + self.regularization)
-
-    def fit(self, data: Dataset) -> Arrays:
-        by_user = data.histories.matrix(self._confidence(data.events))
-        sides = sparse(by_user), sparse(by_user.T.tocsr())
-        own = np.zeros((len(data.users), self.factors or 0), np.float32)
-        others = np.random.default_rng(self.seed).standard_normal((len(data.items), own.shape[1]), np.float32)
-        others *= 0.1
-        with serial_blas(), progress("Factorizing", 2 * self.iterations) as advance:
-            turn, diagonal = self._turn(others.T @ others)
-            for step in range(2 * self.iterations):
-                others = others @ turn
-                gram = _improve(sides[step % 2], others, diagonal, turn, own)
-                own, others = others, own
-                turn, diagonal = self._turn(gram)
-                advance(1)
-        return {"items": others @ turn, "diagonal": diagonal}
-
-    def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        histories = queries.histories
-        items = contiguous(arrays["items"])
-        users = np.zeros((len(histories), items.shape[1]), np.float32)
-        descend(
-            weighted(histories, self._confidence(queries.events)),
-            items,
-            contiguous(arrays["diagonal"]),
-            SCORING_STEPS,
-            users,
-        )
-        return Factors(users, items, floor=0)
-
-    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
-        history = query.histories
-        had, confidence = arrays["items"][history.items], self._confidence(query.events)[:, None]
-        system = np.diag(arrays["diagonal"]) + had.T @ (confidence * had)
-        return item_evidence(
-            history, (1 + confidence) * (had @ np.linalg.solve(system, arrays["items"][items].T))
-        )
-
-
-def _improve(confidence: Sparse, others: Array, diagonal: Array, turn: Array, factors: Array) -> Array:
-    """Improve the factors in place, and return their Gram matrix."""
-
-    def block(start: int, stop: int) -> Array:
-        part = factors[start:stop] @ turn
-        descend(row_range(confidence, start, stop), others, diagonal, TRAINING_STEPS, part)
-        factors[start:stop] = part
-        gram: Array = part.T @ part
-        return gram
-
-    total: Array = np.add.reduce(
-        parallel_map(block, row_blocks(confidence[0], row_cost=8, size=80_000), "Factorizing")
-    )
-    return total

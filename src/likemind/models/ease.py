@@ -11,7 +11,8 @@ from likemind.kernels.arrays import contiguous
 from likemind.models.base import NANOSECOND, Arrays, Counting, Model, setting
 from likemind.models.core import gram
 from likemind.models.core.linalg import inverse_power, scaled
-from likemind.models.core.weighting import ItemWeights, item_pairs_cost
+from likemind.models.core.links import item_pairs_cost
+from likemind.models.core.weighting import ItemWeights
 
 
 class EASE(ItemWeights, Counting):
@@ -34,50 +35,54 @@ class EASE(ItemWeights, Counting):
     )
     items: int | None = setting(None, "Model only this many of the most used items; by default all", ge=1)
 
-    def defaults(self, data: Dataset) -> dict[str, Any]:
-        entries, items = int(data.popularity.sum()), max(int(np.count_nonzero(data.popularity)), 1)
-        return super().defaults(data) | {
-            "regularization": max(1, round(25 * (entries / items) ** 0.5)),
-            "items": items,
+    def accumulate(self, events: Events, span: slice) -> Arrays:
+        n_items = min(self.items or 0, events.n_items)
+        votes = self.vote_matrix(events)
+        lengths = np.diff(votes.indptr)
+        votes = scaled(votes, rows=inverse_power(lengths, self.user_spread / 2))
+        if n_items < events.n_items:
+            votes = votes[:, :n_items]
+        products = np.zeros((n_items, n_items), np.float32)
+        gram.add_products(products, votes, votes)
+        return {
+            "gram": products,
+            "n_users": np.bincount(votes.indices, minlength=n_items),
+            "n_entries": lengths.sum(),
+            "log_lengths": (np.log(np.maximum(lengths, 1)) * lengths).sum(),
         }
 
+    def finalize(self, sums: Arrays, span: slice) -> Arrays:
+        # One matrix is in turn X'X, its inverse and the weights, as there may be no memory for a second.
+        matrix = contiguous(sums["gram"])
+        usual_length = np.exp(sums["log_lengths"] / max(sums["n_entries"], 1))
+        # The usual length is known only now, so the penalty is scaled by it in place of X'X.
+        penalties = self.regularization / usual_length**self.user_spread + self.dropout * matrix.diagonal()
+        try:
+            gram.invert(matrix, penalties, sums["n_users"])
+        except np.linalg.LinAlgError:
+            raise InputError("ease needs a larger regularization for this data.") from None
+        gram.mirror(matrix, -1 / matrix.diagonal())
+        np.fill_diagonal(matrix, 0)
+        return {"weights": matrix}
+
+    def defaults(self, data: Dataset) -> dict[str, Any]:
+        """The penalty grows with the noise in X'X, as the root of an item's number of users."""
+        n_items = max(int(np.count_nonzero(data.popularity)), 1)
+        regularization = max(1, round(25 * (int(data.popularity.sum()) / n_items) ** 0.5))
+        return super().defaults(data) | {"regularization": regularization, "items": n_items}
+
     def memory(self, data: Dataset) -> float:
-        return 4.2 * min(self.items or 0, len(data.items)) ** 2
+        return 4.2 * min(self.items or 0, len(data.items)) ** 2  # in float32, and a few tiles of rows
 
     def cost(self, data: Dataset, n_queries: int) -> float:
         inverting = 0.01 * NANOSECOND * min(self.items or 0, len(data.items)) ** 3
         return super().cost(data, n_queries) + item_pairs_cost(data) + inverting
 
     def variants(self, data: Dataset) -> list[Model]:
-        """One that reads only what a user has, and for ratings one that reads only what they loved."""
+        """One that reads only what a user has, and for ratings one that reads mostly what they loved."""
         if data.scale.low == data.scale.high:
             return []
-        unweighted = self.with_params(emphasis=0, dropout=0.25)
-        return (
-            [unweighted, self.with_params(emphasis=3)] if data.scale.feedback == "ratings" else [unweighted]
-        )
-
-    def accumulate(self, events: Events, span: slice) -> Arrays:
-        histories = events.histories
-        width, lengths = min(self.items or 0, histories.n_items), histories.lengths
-        votes = scaled(self.vote_matrix(events), rows=inverse_power(lengths, self.user_spread / 2))
-        votes = votes[:, :width] if width < histories.n_items else votes
-        pairs = np.zeros((width, width), np.float32)
-        gram.add_products(pairs, votes, votes)
-        return {
-            "pairs": pairs,
-            "audience": np.bincount(votes.indices, minlength=width),
-            "entries": len(histories.items),
-            # Not a dot product: NumPy's BLAS threads would still be spinning when SciPy's need the cores.
-            "log_lengths": (np.log(np.maximum(lengths, 1)) * lengths).sum(),
-        }
-
-    def finalize(self, sums: Arrays, span: slice) -> Arrays:
-        weights, usual = contiguous(sums["pairs"]), np.exp(sums["log_lengths"] / max(sums["entries"], 1))
-        penalties = self.regularization / usual**self.user_spread + self.dropout * weights.diagonal()
-        try:
-            gram.invert(weights, penalties, sums["audience"])
-        except np.linalg.LinAlgError:
-            raise InputError("ease needs a larger regularization for this data.") from None
-        gram.mirror(weights, -1 / weights.diagonal())
-        return {"weights": weights}
+        variants: list[Model] = [self.with_params(emphasis=0, dropout=0.25)]
+        if data.scale.feedback == "ratings":
+            variants.append(self.with_params(emphasis=3))
+        return variants

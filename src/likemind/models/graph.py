@@ -4,8 +4,9 @@ from typing import Any
 
 from likemind.data.dataset import Dataset
 from likemind.models.base import Arrays, setting
-from likemind.models.core.linalg import inverse_power, scaled, strongest_products
-from likemind.models.core.weighting import ItemWeights, item_pairs_cost
+from likemind.models.core.linalg import degrees, inverse_power, scaled
+from likemind.models.core.links import item_pairs_cost, links_memory, strongest_products
+from likemind.models.core.weighting import ItemWeights
 
 
 class Graph(ItemWeights):
@@ -27,24 +28,29 @@ class Graph(ItemWeights):
     user_spread: float = setting(
         0.7, "b: how thinly a heavy user passes it on", ge=0, le=2, search=(0.1, 0.4, 0.7, 1, 1.3)
     )
-
     sharpness: float = setting(1, "A power of the weights: above 1, the strongest links decide", gt=0, le=4)
+
+    def fit(self, data: Dataset) -> Arrays:
+        votes = self.vote_matrix(data.events)
+        user_degrees, item_degrees = degrees(votes)
+        to_users = scaled(votes.T.tocsr(), rows=inverse_power(item_degrees, self.item_spread))
+        to_items = scaled(
+            votes,
+            rows=inverse_power(user_degrees, self.user_spread),
+            columns=inverse_power(item_degrees, self.popularity_penalty or 0),
+        )
+        weights = strongest_products(to_users, to_items, self.k)
+        if self.sharpness != 1 and weights.nnz:
+            weights.data /= weights.data.mean()  # so that the power stays within float32
+            weights.data **= self.sharpness
+        return {"weights": weights}
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """The longer the histories, the more walks pile up on popular items."""
         return super().defaults(data) | {"popularity_penalty": 0.3 if data.mean_history_length < 50 else 0.55}
 
+    def memory(self, data: Dataset) -> float:
+        return links_memory(data, self.k)
+
     def cost(self, data: Dataset, n_queries: int) -> float:
         return super().cost(data, n_queries) + item_pairs_cost(data)
-
-    def fit(self, data: Dataset) -> Arrays:
-        votes = self.vote_matrix(data.events)
-        users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
-        left = scaled(votes.T.tocsr(), rows=inverse_power(items, self.item_spread))
-        right = scaled(
-            votes, inverse_power(users, self.user_spread), inverse_power(items, self.popularity_penalty or 0)
-        )
-        weights = strongest_products(left, right, self.k)
-        if self.sharpness != 1 and weights.nnz:
-            weights.data = (weights.data / weights.data.mean()) ** self.sharpness
-        return {"weights": weights}

@@ -24,32 +24,29 @@ class Popular(Counting):
     damping: float = setting(5, "Imaginary average ratings added to each mean", ge=0, search=(2, 5, 10, 25))
 
     def accumulate(self, events: Events, span: slice) -> Arrays:
-        histories = events.histories
-        rated = histories.keep(histories.used)
-        fans = rated.per_item(rated.liked) if rated.scale.feedback == "ratings" else None
+        rated = events.histories.keep(events.histories.used)
         counts = np.bincount(rated.items, minlength=rated.n_items)
-        return {
-            "counts": counts,
-            "sums": rated.per_item(rated.ratings),
-            "fans": counts if fans is None else fans,
-        }
+        like_counts = rated.per_item(rated.liked) if rated.scale.feedback == "ratings" else counts
+        return {"counts": counts, "rating_sums": rated.per_item(rated.ratings), "like_counts": like_counts}
 
     def finalize(self, sums: Arrays, span: slice) -> Arrays:
-        counts, rating_sums, fans = sums["counts"], sums["sums"], sums["fans"].astype(np.float32)
-        mean = rating_sums.sum() / max(counts.sum(), 1)
-        biases = (rating_sums - mean * counts) / np.maximum(counts + self.damping, 1)
-        order = np.argsort(-fans, kind="stable").astype(np.int32)
-        return {"fans": fans, "order": order, "means": np.append(biases, 0) + mean}
+        counts = sums["counts"]
+        like_counts = sums["like_counts"].astype(np.float32)
+        mean = sums["rating_sums"].sum() / max(counts.sum(), 1)
+        item_biases = (sums["rating_sums"] - mean * counts) / np.maximum(counts + self.damping, 1)
+        return {
+            "like_counts": like_counts,
+            "order": np.argsort(-like_counts, kind="stable").astype(np.int32),
+            "item_means": mean + np.append(item_biases, 0),  # the last is for item -1, an unknown one
+        }
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        return Shared(arrays["fans"], arrays["order"])
+        return Shared(arrays["like_counts"], arrays["order"])
 
     def predict(self, arrays: Arrays, queries: Queries, wanted: Cells) -> Array:
-        """Column -1, an unknown item, gets the overall mean."""
-        histories = queries.histories
-        rated, means = histories.keep(histories.used), arrays["means"]
-        biases = rated.per_row(rated.ratings - means[rated.items]) / np.maximum(
-            rated.lengths + self.damping, 1
-        )
-        ratings: Array = means[wanted.columns] + biases[wanted.rows]
+        rated = queries.histories.keep(queries.histories.used)
+        item_means = arrays["item_means"]
+        residuals = rated.ratings - item_means[rated.items]
+        user_biases = rated.per_row(residuals) / np.maximum(rated.lengths + self.damping, 1)
+        ratings: Array = item_means[wanted.columns] + user_biases[wanted.rows]
         return ratings

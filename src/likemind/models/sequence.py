@@ -1,15 +1,30 @@
 """What comes next, from the order and recency of a history."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Events
-from likemind.kernels.arrays import Array, unsigned
+from likemind.kernels.arrays import Array, Csr, unsigned
 from likemind.models.base import NANOSECOND, Arrays, Model, setting
-from likemind.models.core.linalg import inverse_power, strongest_links
+from likemind.models.core.linalg import inverse_power
+from likemind.models.core.links import links_memory, strongest_links
 from likemind.models.core.scores import SparseProduct
-from likemind.models.core.weighting import ItemWeights, Votes
+from likemind.models.core.weighting import ItemWeights
+
+POPULARITY_DAMPING = 5.0  # users added to an item's, so that one user's path does not make a strong link
+
+
+@dataclass(frozen=True)
+class _Timeline:
+    """All entries, user by user and then in the order of time. A place in it is a visit."""
+
+    users: Array
+    items: Array
+    ages: Array
+    votes: Array
 
 
 class Sequence(ItemWeights):
@@ -31,8 +46,62 @@ class Sequence(ItemWeights):
     )
     k: int = setting(300, "How many links each item keeps", ge=1)
 
+    def votes(self, events: Events) -> Array:
+        fading: Array = (1 + events.histories.ages) ** np.float32(-self.recency)
+        return super().votes(events) * fading
+
+    def fit(self, data: Dataset) -> Arrays:
+        timeline = self._timeline(data)
+        n_visits, n_items = len(timeline.items), len(data.items)
+        damped = data.popularity + POPULARITY_DAMPING
+        as_source = inverse_power(damped, 1 - self.popularity_penalty).astype(np.float32)
+        as_target = inverse_power(damped, self.popularity_penalty).astype(np.float32)
+        leaving = timeline.votes * as_source[timeline.items]
+        arriving = timeline.votes * as_target[timeline.items]
+        one_a_row = np.arange(n_visits + 1, dtype=np.int32)
+        item_visits = csr_array((leaving, timeline.items, one_a_row), shape=(n_visits, n_items)).T.tocsr()
+
+        def all_links(start: int, stop: int) -> SparseProduct:
+            """From some items to their visits, and from those to the items nearby."""
+            indptr = item_visits.indptr[start : stop + 1]
+            entries = slice(indptr[0], indptr[-1])
+            visits = item_visits.indices[entries]
+            to_visits = Csr(
+                unsigned(indptr - indptr[0]), unsigned(np.arange(len(visits))), item_visits.data[entries]
+            )
+            return SparseProduct(to_visits, self._nearby(timeline, visits, arriving, n_items))
+
+        return {"weights": strongest_links(all_links, item_visits.indptr, n_items, self.k)}
+
+    def _timeline(self, data: Dataset) -> _Timeline:
+        histories = data.histories
+        # The jitter, of less than half a step, keeps item numbers from ordering the items of one moment.
+        jitter = 0.25 * np.random.default_rng(0).random(len(histories.items))
+        order = np.argsort(histories.indptr[histories.rows + 1] - histories.ages + jitter - 0.5)
+        unfaded_votes = super().votes(data.events)
+        return _Timeline(histories.rows, histories.items[order], histories.ages[order], unfaded_votes[order])
+
+    def _nearby(self, timeline: _Timeline, visits: Array, arriving: Array, n_items: int) -> csr_array:
+        """Visits by items: the weight of each item that the same user has within the window."""
+        offsets = np.delete(np.arange(-self.window, self.window + 1), self.window)
+        sources = visits[:, None]
+        targets = (sources + offsets).clip(0, len(timeline.items) - 1)
+        exists = (targets == sources + offsets) & (timeline.users[sources] == timeline.users[targets])
+        steps_later = timeline.ages[sources] - timeline.ages[targets]
+        weights = np.where(steps_later < 0, np.float32(self.backward), 1) * exists
+        weights *= arriving[targets] / np.sqrt(1 + np.abs(steps_later))
+        indptr = np.arange(len(visits) + 1, dtype=np.int32) * len(offsets)
+        return csr_array(
+            (weights.ravel(), timeline.items[targets].ravel(), indptr), shape=(len(visits), n_items)
+        )
+
     def missing_requirement(self, data: Dataset) -> str | None:
         return "a column of times" if data.histories.times is None else None
+
+    def memory(self, data: Dataset) -> float:
+        # The most used item's visits are worked on together, in some ten arrays of their windows.
+        windows = 48.0 * 2 * self.window * int(data.popularity.max(initial=0))
+        return links_memory(data, self.k, 2 * self.window) + windows
 
     def cost(self, data: Dataset, n_queries: int) -> float:
         return super().cost(data, n_queries) + 25 * NANOSECOND * self.window * len(data.histories.items)
@@ -44,45 +113,3 @@ class Sequence(ItemWeights):
             self.with_params(window=5, recency=2, backward=1),
             self.with_params(window=40, recency=0.5, backward=1, popularity_penalty=0.4),
         ]
-
-    def votes(self, events: Events) -> Array:
-        fading: Array = (1 + events.histories.ages) ** np.float32(-self.recency)
-        return super().votes(events) * fading
-
-    def fit(self, data: Dataset) -> Arrays:
-        histories = data.histories
-        # Shuffling keeps item numbers from ordering the items of one moment.
-        jitter = np.random.default_rng(0).random(len(histories.items))
-        line = np.argsort(histories.indptr[histories.rows + 1] - histories.ages + 0.25 * jitter - 0.5)
-        items, ages, rows = histories.items[line], histories.ages[line], histories.rows
-        votes = Votes.votes(self, data.events)[line]
-        arriving = (
-            votes * inverse_power(data.popularity + 5.0, self.popularity_penalty).astype(np.float32)[items]
-        )
-        leaving = (
-            votes
-            * inverse_power(data.popularity + 5.0, 1 - self.popularity_penalty).astype(np.float32)[items]
-        )
-        visits = csr_array(
-            (leaving, items, np.arange(len(items) + 1, dtype=np.int32)), shape=(len(items), len(data.items))
-        )
-        visits = visits.T.tocsr()
-        steps = np.delete(np.arange(-self.window, self.window + 1), self.window)
-
-        def links(start: int, stop: int) -> SparseProduct:
-            indptr = visits.indptr[start : stop + 1]
-            here = visits.indices[indptr[0] : indptr[-1], None]
-            there = (here + steps).clip(0, len(items) - 1)
-            later = ages[here] - ages[there]
-            weights = np.where(later < 0, np.float32(self.backward), 1) * (rows[here] == rows[there])
-            weights *= arriving[there] * (there == here + steps) / np.sqrt(1 + np.abs(later))
-            near = (
-                weights.ravel(),
-                items[there].ravel(),
-                np.arange(len(here) + 1, dtype=np.int32) * len(steps),
-            )
-            mine = visits.data[indptr[0] : indptr[-1]]
-            left = unsigned(indptr - indptr[0]), unsigned(np.arange(len(here))), mine
-            return SparseProduct(left, csr_array(near, shape=(len(here), len(data.items))))
-
-        return {"weights": strongest_links(links, visits.indptr, len(data.items), self.k)}

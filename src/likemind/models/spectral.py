@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from likemind.data.dataset import Dataset
-from likemind.data.events import Events
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array, contiguous
 from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
-from likemind.models.core.linalg import inverse_power, randomized_svd, scaled, times_dense
+from likemind.models.core.linalg import degrees, inverse_power, randomized_svd, scaled, times_dense
 from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import Votes, item_evidence
 
@@ -27,9 +26,34 @@ class Spectral(Votes):
         None, "Singular vectors kept", ge=1, le=4096, search=(16, 32, 64, 128, 256, 512)
     )
 
+    def fit(self, data: Dataset) -> Arrays:
+        votes = self.vote_matrix(data.events)
+        user_degrees, item_degrees = degrees(votes)
+        normalized = scaled(votes, inverse_power(user_degrees, 0.5), inverse_power(item_degrees, 0.5))
+        singular_vectors, _ = randomized_svd(normalized, self.factors or 0, passes=6)
+        # With F = D^1/2 V, the scores are votes D^-1 F F', so one table of factors serves both sides.
+        return {
+            "item_factors": contiguous(singular_vectors * np.sqrt(item_degrees)[:, None]),
+            "inverse_degrees": contiguous(inverse_power(item_degrees)),
+        }
+
+    def _normalized_votes(self, arrays: Arrays, queries: Queries) -> Array:
+        votes: Array = self.votes(queries.events) * arrays["inverse_degrees"][queries.histories.items]
+        return votes
+
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        votes = weighted(queries.histories, self._normalized_votes(arrays, queries))
+        return Factors(times_dense(votes, arrays["item_factors"]), arrays["item_factors"], floor=0)
+
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        item_factors = arrays["item_factors"]
+        similarities = item_factors[query.histories.items] @ item_factors[items].T
+        return item_evidence(query.histories, self._normalized_votes(arrays, query)[:, None] * similarities)
+
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        size = min(len(data.users), int(np.count_nonzero(data.popularity)))
-        return super().defaults(data) | {"factors": min(size // 64 + 4, 384)}
+        """A small share of the full rank, as more would let single users' quirks through the filter."""
+        full_rank = min(len(data.users), int(np.count_nonzero(data.popularity)))
+        return super().defaults(data) | {"factors": min(full_rank // 64 + 4, 384)}
 
     def memory(self, data: Dataset) -> float:
         return (6.0 * len(data.users) + 20.0 * len(data.items)) * (self.factors or 0)
@@ -38,27 +62,3 @@ class Spectral(Votes):
         factors = self.factors or 0
         decomposing = factors * (2 * len(data.histories.items) + 0.4 * factors * len(data.items))
         return super().cost(data, n_queries) + NANOSECOND * decomposing
-
-    def fit(self, data: Dataset) -> Arrays:
-        votes = self.vote_matrix(data.events)
-        users, items = data.histories.per_row(votes.data), data.histories.per_item(votes.data)
-        normalized = scaled(votes, inverse_power(users, 0.5), inverse_power(items, 0.5))
-        directions, _ = randomized_svd(normalized, self.factors or 0, passes=6)
-        return {
-            "items": contiguous(directions * np.sqrt(items)[:, None]),
-            "thinning": contiguous(inverse_power(items)),
-        }
-
-    def _thinned(self, arrays: Arrays, events: Events) -> Array:
-        thinned: Array = self.votes(events) * arrays["thinning"][events.histories.items]
-        return thinned
-
-    def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        histories = queries.histories
-        users = times_dense(weighted(histories, self._thinned(arrays, queries.events)), arrays["items"])
-        return Factors(users, arrays["items"], floor=0)
-
-    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
-        history = query.histories
-        links = arrays["items"][history.items] @ arrays["items"][items].T
-        return item_evidence(history, self._thinned(arrays, query.events)[:, None] * links)

@@ -8,7 +8,7 @@ from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.queries import Queries
 from likemind.kernels import products
-from likemind.kernels.arrays import Array, Sparse, sparse
+from likemind.kernels.arrays import Array, Csr, sparse
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
@@ -17,8 +17,9 @@ from likemind.models.core.neighbors import Neighbors, nearest
 from likemind.models.core.scores import Scores, SparseProduct, Top, weighted
 from likemind.models.core.weighting import Votes
 
-CANDIDATES = 1.4  # for each neighbor, in the approximate search
-IDENTICAL = 1 - 1e-5
+CANDIDATES_PER_NEIGHBOR = 1.4  # in the approximate search, whose first estimate of a cosine is rough
+SPARE_CANDIDATES = 5  # for the user themselves and their doubles, where k is small
+IDENTICAL = 1 - 1e-5  # a cosine of 1, after rounding
 
 
 class UserKNN(Neighbors, Votes):
@@ -35,57 +36,67 @@ class UserKNN(Neighbors, Votes):
         None, "Favors the closest neighbors", ge=0, le=8, search=(1, 2, 3, 4, 6)
     )
 
+    def fit(self, data: Dataset) -> Arrays:
+        votes = self.vote_matrix(data.events)
+        can_be_neighbor = np.diff(votes.indptr) > 1
+        inverse_norms = inverse_power(squared_norms(votes), 0.5) * can_be_neighbor
+        item_users = scaled(votes, rows=inverse_norms).T.tocsr()
+        item_users.eliminate_zeros()
+        return {"votes": votes, "inverse_norms": inverse_norms, "item_users": self.search_index(item_users)}
+
+    def neighbors(self, arrays: Arrays, queries: Queries) -> tuple[Top, Array]:
+        """Each query's neighbors with their cosines, and the norm of its own votes."""
+        votes = weighted(queries.histories, self.votes(queries.events))
+        # One more than k are found, as the query's own user may be among them.
+        users, dot_products = self._most_similar(arrays, queries, votes, self.k + 1)
+        norms = np.sqrt(queries.histories.per_row(votes.data**2), dtype=np.float32)[:, None]
+        cosines = dot_products / np.maximum(norms, 1e-20)
+        users[(cosines > IDENTICAL) | (users == queries.users[:, None])] = -1
+        has_one_too_many = (users >= 0).sum(axis=1) > self.k
+        users[has_one_too_many, -1] = -1
+        return Top(users, cosines), norms
+
+    def _most_similar(self, arrays: Arrays, queries: Queries, votes: Csr, n: int) -> Top:
+        """The n users whose votes, at unit length, have the largest dot product with each query's."""
+        nobody = Cells.empty(len(queries))
+        if self.exact:
+            return nearest(votes, arrays["item_users"], queries.erased_users, n, nobody)
+        n_wanted = round(CANDIDATES_PER_NEIGHBOR * self.k) + SPARE_CANDIDATES
+        found = nearest(votes, arrays["item_users"], queries.erased_users, n_wanted, nobody, ordered=False)
+        n_candidates = found.numbers.shape[1]
+        candidates = Cells.from_table(found.numbers).pattern
+        top = Top.blank(len(queries), min(n, n_candidates))
+        with borrowed(queries.events.n_items, np.float32) as row, workspace(n_candidates, 0) as space:
+            products.candidates_top(
+                votes, sparse(arrays["votes"]), arrays["inverse_norms"], candidates, row, space, top
+            )
+        return top
+
+    def _weights(self, neighbors: Top, norms: Array) -> Csr:
+        """Queries by users: what each neighbor's votes count for."""
+        return Top(neighbors.numbers, neighbors.scores**self.sharpness * norms).sparse
+
+    def score(self, arrays: Arrays, queries: Queries) -> Scores:
+        return SparseProduct(self._weights(*self.neighbors(arrays, queries)), arrays["votes"])
+
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        neighbors, norms = self.neighbors(arrays, query)
+        weights = self._weights(neighbors, norms).data
+        users = neighbors.numbers[neighbors.numbers >= 0]
+        cosines = neighbors.scores[neighbors.numbers >= 0]
+        evidence = []
+        for votes in arrays["votes"][users][:, items].toarray().T:
+            voted = votes > 0
+            contributions = weights[voted] * votes[voted]
+            columns = {"similarity": cosines[voted]}
+            evidence.append(Evidence("users", users[voted], contributions, columns=columns, among=len(users)))
+        return evidence
+
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """Long histories all overlap somewhat, so they must be told apart more sharply."""
         return super().defaults(data) | {"sharpness": 3 if data.mean_history_length > 50 else 2}
 
     def cost(self, data: Dataset, n_queries: int) -> float:
         overlaps_per_user = np.square(data.popularity, dtype=np.float64).sum() / len(data.histories)
-        searching = 0.4 * n_queries * min(float(overlaps_per_user), 1e6)
+        searching = 0.4 * n_queries * min(float(overlaps_per_user), 1e6)  # past which the search samples
         return super().cost(data, n_queries) + NANOSECOND * searching
-
-    def fit(self, data: Dataset) -> Arrays:
-        votes = self.vote_matrix(data.events)
-        unit = inverse_power(squared_norms(votes), 0.5) * (data.histories.lengths > 1)
-        audiences = scaled(votes, rows=unit).T.tocsr()
-        audiences.eliminate_zeros()
-        return {"votes": votes, "unit": unit, "audiences": self.searched(audiences)}
-
-    def neighbors(self, arrays: Arrays, queries: Queries) -> tuple[Top, Array]:
-        """Each history's neighbors with their cosines, and the history's own length."""
-        histories = queries.histories
-        votes, nobody = weighted(histories, self.votes(queries.events)), Cells.empty(len(histories))
-        searched = self.k + 1 if self.exact else round(CANDIDATES * self.k) + 5
-        users, overlaps = nearest(
-            votes, arrays["audiences"], queries.erased_users, searched, nobody, ordered=bool(self.exact)
-        )
-        if not self.exact:
-            candidates, (rows, searched) = Cells.from_table(users).pattern, users.shape
-            users, overlaps = Top.blank(rows, min(self.k + 1, searched))
-            with borrowed(histories.n_items, np.float32) as row, workspace(searched, 0) as (keys, _):
-                products.chosen_top(
-                    votes, sparse(arrays["votes"]), arrays["unit"], candidates, row, keys, (users, overlaps)
-                )
-        length = np.sqrt(histories.per_row(votes[2] ** 2), dtype=np.float32)[:, None]
-        cosines = overlaps / np.maximum(length, 1e-20)
-        users[(cosines > IDENTICAL) | (users == queries.users[:, None])] = -1
-        users[(users >= 0).sum(axis=1) > self.k, -1] = -1
-        return Top(users, cosines), length
-
-    def _weights(self, neighbors: Top, length: Array) -> Sparse:
-        return Top(neighbors.numbers, neighbors.scores**self.sharpness * length).sparse
-
-    def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        return SparseProduct(self._weights(*self.neighbors(arrays, queries)), arrays["votes"])
-
-    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
-        neighbors, length = self.neighbors(arrays, query)
-        weights, (users, cosines) = (
-            self._weights(neighbors, length)[2],
-            (part[neighbors.numbers >= 0] for part in neighbors),
-        )
-        return [
-            Evidence("users", users[has], (weights * votes)[has], 0, {"similarity": cosines[has]}, len(users))
-            for votes in arrays["votes"][users][:, items].toarray().T
-            for has in [votes > 0]
-        ]

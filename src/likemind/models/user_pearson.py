@@ -1,6 +1,9 @@
 """User-user collaborative filtering by Pearson correlation: the first founding method."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,7 +13,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.kernels import pearson
-from likemind.kernels.arrays import Array, Sparse, contiguous, row_range, sparse
+from likemind.kernels.arrays import Array, Csr, Pattern, contiguous, sparse
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 from likemind.models.base import Arrays, Evidence, setting
@@ -18,9 +21,14 @@ from likemind.models.core.linalg import inverse_power, scaled
 from likemind.models.core.neighbors import Neighbors, nearest
 from likemind.models.core.scores import EVERY, Scores, Top, weighted
 
-CANDIDATES_PER_ITEM = 15  # of a usual history, in the approximate search
-MOST_CANDIDATES = 2000
-LISTED_NEIGHBORS = 1 << 19  # held at one time
+FEWEST_RATINGS = 3  # of a neighbor: two points always correlate perfectly
+CANDIDATES_PER_RATING = 15  # of a mean history, in the approximate search
+CANDIDATES_PER_NEIGHBOR = 10  # at least, as each item has other neighbors
+MOST_CANDIDATES = 2000  # however long the histories
+HELD_NEIGHBORS = 1 << 19  # of all queries together, at one time
+# Sums of up to 40,000 products of half stars up to 10 are exact in single precision, which is faster.
+EXACT_RATING = 10
+EXACT_LENGTH = 40_000
 
 
 class UserPearson(Neighbors):
@@ -42,75 +50,80 @@ class UserPearson(Neighbors):
     def fit(self, data: Dataset) -> Arrays:
         rated = data.histories.keep(data.histories.used)
         means = _means(rated)
-        rated = rated.keep(rated.lengths[rated.rows] >= max(self.min_overlap, 3))
+        rated = rated.keep(rated.lengths[rated.rows] >= max(self.min_overlap, FEWEST_RATINGS))
         ratings = rated.matrix(rated.ratings, _precision(rated))
         if self.exact:
             return {"ratings": ratings, "raters": ratings.T.tocsr(), "means": means}
-        ones = scaled(rated.matrix(np.ones(len(rated.items))), rows=inverse_power(rated.lengths, 0.25))
-        return {"ratings": ratings, "raters": self.searched(ones.T.tocsr()), "means": means}
+        # Candidates are the users with the largest overlap, less a little for having rated everything.
+        has_rated = scaled(rated.matrix(np.ones(len(rated.items))), rows=inverse_power(rated.lengths, 0.25))
+        return {"ratings": ratings, "raters": self.search_index(has_rated.T.tocsr()), "means": means}
 
-    def compared(self, arrays: Arrays) -> int:
+    def n_compared(self, arrays: Arrays) -> int:
         """With how many users each history is compared."""
-        users = len(arrays["means"])
-        wanted = min(CANDIDATES_PER_ITEM * arrays["ratings"].nnz // users, MOST_CANDIDATES)
-        return users if self.exact else min(max(wanted, 10 * self.k), users)
-
-    def neighbors(self, arrays: Arrays, queries: Queries) -> Sparse:
-        rated = queries.histories
-        ratings, rows, size = _whole(arrays["ratings"]), len(rated), self.compared(arrays)
+        n_users = len(arrays["means"])
         if self.exact:
-            raters, candidates = _whole(arrays["raters"]), np.empty((rows, 0), np.int32)
+            return n_users
+        by_length = min(CANDIDATES_PER_RATING * arrays["ratings"].nnz // n_users, MOST_CANDIDATES)
+        return int(min(max(by_length, CANDIDATES_PER_NEIGHBOR * self.k), n_users))
+
+    def neighbors(self, arrays: Arrays, queries: Queries) -> Csr:
+        """Queries by users: the similarities, strongest first. The queries hold only ratings."""
+        rated = queries.histories
+        n_compared = self.n_compared(arrays)
+        ratings = _in_own_precision(arrays["ratings"])
+        if self.exact:
+            raters = _in_own_precision(arrays["raters"])
+            candidates = np.empty((len(queries), 0), np.int32)
         else:
-            ones, own = weighted(rated, np.ones(len(rated.items))), Cells.from_table(queries.users[:, None])
-            raters, candidates = (
-                ratings,
-                np.sort(
-                    nearest(ones, arrays["raters"], queries.erased_users, size, own, ordered=False).numbers
-                ),
+            raters = ratings  # not read, but it must be of this type
+            has_rated = weighted(rated, np.ones(len(rated.items)))
+            themselves = Cells.from_table(queries.users[:, None])
+            found = nearest(
+                has_rated, arrays["raters"], queries.erased_users, n_compared, themselves, ordered=False
             )
-        precision = _precision(rated) if ratings[2].dtype == np.float32 else np.float64
-        query = weighted(rated, rated.ratings, precision)
-        out = np.empty(rows + 1, np.uint32), np.empty(rows * size, np.uint32), np.empty(rows * size)
-        barred = contiguous(queries.users, np.int32), contiguous(queries.erased_users, np.int32)
-        rules = self.min_overlap, float(self.shrinkage), self.negatives
-        with (
-            borrowed(rated.n_items, np.int32) as mine,
-            borrowed(rated.n_items + 1, np.uint32, zeros=False) as shared,
-            borrowed(size * pearson.SUMS, precision) as sums,
-            workspace(size, 0) as (keys, _),
-        ):
-            space = (mine, shared), sums, (np.empty(size, np.uint32), np.empty(size)), keys
-            pearson.neighbors(query, ratings, raters, candidates, barred, rules, space, out)
-        return out
+            candidates = np.sort(found.numbers)
+        precision = _precision(rated) if ratings.data.dtype == np.float32 else np.float64
+        room = len(queries) * n_compared
+        neighbors = Csr(np.empty(len(queries) + 1, np.uint32), np.empty(room, np.uint32), np.empty(room))
+        with _search_space(rated.n_items, n_compared, precision) as space:
+            pearson.find_neighbors(
+                weighted(rated, rated.ratings, precision),
+                contiguous(queries.users, np.int32),
+                contiguous(queries.erased_users, np.int32),
+                ratings,
+                raters,
+                candidates,
+                pearson.Similarity(self.min_overlap, float(self.shrinkage), self.negatives),
+                space,
+                neighbors,
+            )
+        return neighbors
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
         return _Predictions(self, arrays, queries.keep(queries.histories.used))
 
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         query = query.keep(query.histories.used)
-        rated = query.histories
-        (_, count), users, similarities = self.neighbors(arrays, query)
-        users, similarities = users[:count].astype(np.int32), similarities[:count]
-        by_item = arrays["ratings"][:, items][users].tocsc()
+        own_mean = float(_means(query.histories)[0])
+        neighbors = self.neighbors(arrays, query)
+        all_users = neighbors.indices[: neighbors.indptr[1]].astype(np.int32)
+        by_item = arrays["ratings"][:, items][all_users].tocsc()
         evidence = []
-        for start, stop in zip(by_item.indptr, by_item.indptr[1:], strict=False):
-            heard = slice(start, min(stop, start + self.k))
-            near, ratings = by_item.indices[heard], by_item.data[heard]
-            means, weights = (
-                arrays["means"][users[near]],
-                similarities[near] / np.abs(similarities[near]).sum(),
-            )
+        for start, stop in pairwise(by_item.indptr):
+            strongest = slice(start, min(stop, start + self.k))
+            users = all_users[by_item.indices[strongest]]
+            similarities = neighbors.data[by_item.indices[strongest]]
+            ratings = by_item.data[strongest]
+            differences = ratings - arrays["means"][users]
+            weights = similarities / np.abs(similarities).sum()
             columns = {
                 "rating": ratings,
-                "mean": means,
-                "difference": ratings - means,
-                "similarity": similarities[near],
+                "mean": arrays["means"][users],
+                "difference": differences,
+                "similarity": similarities,
                 "weight": weights,
             }
-            base = float(_means(rated)[0])
-            evidence.append(
-                Evidence("users", users[near], weights * (ratings - means), base, columns, len(near))
-            )
+            evidence.append(Evidence("users", users, weights * differences, own_mean, columns, len(users)))
         return evidence
 
 
@@ -122,45 +135,77 @@ class _Predictions:
     arrays: Arrays
     queries: Queries
 
-    def _walk(self, n: int, cells: Cells, allowed: Array) -> tuple[Top, Array]:
-        model, arrays, rated = self.model, self.arrays, self.queries.histories
-        ratings, own_means, width = _whole(arrays["ratings"]), _means(rated), rated.n_items + 1
-        top, out = Top.blank(len(rated), n), np.empty(len(cells.columns), np.float32)
-        compared, quorum = model.compared(arrays), (model.k, model.min_neighbors)
-        step, counts = (
-            max(1, LISTED_NEIGHBORS // compared),
-            contiguous(np.arange(compared) < model.k, np.float64),
-        )
-        for a in range(0, len(rated), step):
-            near, means = (
-                model.neighbors(arrays, self.queries.slice(a, a + step)),
-                (arrays["means"], own_means[a:]),
-            )
-            some, lists = row_range((*cells.pattern, out), a, a + step), (top.numbers[a:], top.scores[a:])
-            with (
-                borrowed(width, np.uint32) as heard,
-                borrowed(2 * width, np.float64) as tally,
-                workspace(2 * width, n) as selecting,
-            ):
-                space = heard, tally, selecting, counts
-                pearson.predict(near, ratings, means, quorum, space, some, allowed, lists)
-        return top, out
-
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
-        return self._walk(n, seen, allowed)[0]
+        return self._predict(seen, n, allowed)[1]
 
     def at(self, wanted: Cells) -> Array:
-        return self._walk(0, wanted, EVERY)[1]
+        return self._predict(wanted, 0, EVERY)[0]
+
+    def _predict(self, cells: Cells, n: int, allowed: Array) -> tuple[Array, Top]:
+        """The predictions for some cells, and the best n of each row's other allowed items."""
+        rated = self.queries.histories
+        query_means = _means(rated)
+        predictions = np.empty(len(cells.columns), np.float32)
+        top = Top.blank(len(rated), n)
+        indptr, indices = cells.pattern
+        n_compared = self.model.n_compared(self.arrays)
+        step = max(1, HELD_NEIGHBORS // n_compared)
+        with (
+            _accumulators(rated.n_items, n_compared, self.model.k) as items,
+            workspace(rated.n_items, n) as space,
+        ):
+            for start in range(0, len(rated), step):
+                stop = start + step
+                pearson.predict(
+                    self.model.neighbors(self.arrays, self.queries.slice(start, stop)),
+                    query_means[start:stop],
+                    _in_own_precision(self.arrays["ratings"]),
+                    self.arrays["means"],
+                    pearson.Quorum(self.model.k, self.model.min_neighbors),
+                    Pattern(indptr[start : stop + 1], indices),
+                    allowed,
+                    items,
+                    space,
+                    predictions,
+                    Top(top.numbers[start:stop], top.scores[start:stop]),
+                )
+        return predictions, top
+
+
+@contextmanager
+def _search_space(n_items: int, n_compared: int, precision: type) -> Iterator[pearson.SearchSpace]:
+    with (
+        borrowed(n_items, np.int32) as query_entries,
+        borrowed(n_items + 1, np.uint32, zeros=False) as shared_entries,
+        borrowed(n_compared * pearson.SUMS_STRIDE, precision) as sums,
+        workspace(n_compared, 0) as selecting,
+    ):
+        places = np.empty(n_compared, np.uint32)
+        similarities = np.empty(n_compared)
+        yield pearson.SearchSpace(query_entries, shared_entries, sums, places, similarities, selecting.keys)
+
+
+@contextmanager
+def _accumulators(n_items: int, n_compared: int, k: int) -> Iterator[pearson.Accumulators]:
+    with (
+        borrowed(n_items + 1, np.uint32) as counts,
+        borrowed(2 * (n_items + 1), np.float64) as sums,
+        borrowed(n_items, np.float32, zeros=False) as scores,
+    ):
+        is_heard = (np.arange(n_compared) < k).astype(np.float64)
+        yield pearson.Accumulators(counts, sums, is_heard, scores)
 
 
 def _precision(rated: Histories) -> type:
-    """Sums of up to 40,000 products of half stars are exact in single precision, which is faster."""
+    """Single precision where it is exact, and else double."""
     halves = 2 * rated.ratings
-    small = np.abs(halves).max(initial=0) <= 20 and rated.lengths.max(initial=0) <= 40_000
-    return np.float32 if small and (halves == np.rint(halves)).all() else np.float64
+    is_small = (
+        np.abs(halves).max(initial=0) <= 2 * EXACT_RATING and rated.lengths.max(initial=0) <= EXACT_LENGTH
+    )
+    return np.float32 if is_small and (halves == np.rint(halves)).all() else np.float64
 
 
-def _whole(ratings: csr_array) -> Sparse:
+def _in_own_precision(ratings: csr_array) -> Csr:
     return sparse(ratings, ratings.dtype.type)
 
 

@@ -9,7 +9,19 @@ from likemind.models.base import Arrays
 Spec = dict[str, Any]  # a model's name, under "model", and its settings
 
 # For each model, the arrays that version 1 called something else.
-_RENAMED_SINCE_1: dict[str, dict[str, str]] = {}
+_RENAMED_SINCE_1: dict[str, dict[str, str]] = {
+    "als": {"items": "item_factors", "diagonal": "gram_diagonal"},
+    "bayes-mf": {
+        "features": "item_regressors",
+        "penalties": "prior_precisions",
+        "pulls": "prior_coefficients",
+        "scale": "mean_and_deviation",
+    },
+    "content-ridge": {"features": "profiles", "profile": "item_profiles"},
+    "popular": {"fans": "like_counts", "means": "item_means"},
+    "spectral": {"items": "item_factors", "thinning": "inverse_degrees"},
+    "user-knn": {"unit": "inverse_norms", "audiences": "item_users"},
+}
 
 _NETWORK_ARRAYS_IN_1 = {
     "center": "feature_means",

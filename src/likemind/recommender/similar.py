@@ -11,7 +11,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.events import Events
 from likemind.data.queries import Queries
 from likemind.data.sorting import Rows
-from likemind.kernels.arrays import Array, contiguous, sparse, unsigned
+from likemind.kernels.arrays import Array, Csr, contiguous, sparse, unsigned
 from likemind.models.core.linalg import inverse_power, scaled, squared_norms
 from likemind.models.core.neighbors import nearest
 from likemind.models.core.scores import SparseProduct, Top, weighted
@@ -51,7 +51,7 @@ class Likeness:
         unit, votes = self._unit_items
         _, users, theirs = sparse(self._audiences[[item]])
         weights = contiguous(theirs * unit[item] * ~np.isin(users, self.erased_users))
-        audience = unsigned(np.array([0, len(users)])), users, weights
+        audience = Csr(unsigned(np.array([0, len(users)])), users, weights)
         return SparseProduct(audience, votes).top(n, Cells.from_table(np.array([[item]])), allowed)
 
     def items(self, item: int, n: int, allowed: Array, content: Source) -> pl.DataFrame:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import psutil
 
 from likemind.data.dataset import Dataset
 from likemind.data.entries import DAY
@@ -22,6 +21,7 @@ from likemind.models import (
     Trending,
     UserKNN,
 )
+from likemind.models.core.memory import available_memory
 
 WELL_COVERED = 0.97  # of all use: ease need not go further down the catalog
 BARELY_COVERED = 0.5  # and with less it is not worth fitting
@@ -129,7 +129,7 @@ def rating_models(data: Dataset, budget: Budget) -> list[Model]:
 
 def affordable(models: list[Model], data: Dataset, budget: Budget) -> list[Model]:
     """Those that the data suits, and that fit in the budget and in half of the free memory."""
-    free = psutil.virtual_memory().available
+    free = available_memory()
     return [
         model
         for model in models

@@ -1,19 +1,19 @@
 """Sparse matrix operations that several models need, on all cores."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.sparse import csr_array
 
-from likemind.data.cells import Cells
-from likemind.kernels import factors, products
-from likemind.kernels.arrays import Array, Sparse, contiguous, row_range, sparse
+from likemind.kernels import products, regression
+from likemind.kernels.arrays import Array, Csr, contiguous, sparse
 from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
-from likemind.models.core.scores import SparseProduct
+from likemind.kernels.regression import Prior
+
+NEGLIGIBLE = 1e-6  # of the largest eigenvalue: in float32, a direction below that is rounding
+REGRESSION_ROW_COST = 50  # solving one small system takes about as long as adding so many entries to it
 
 
 def scaled(matrix: csr_array, rows: Array | None = None, columns: Array | None = None) -> csr_array:
-    """The matrix with each row and each column multiplied by a factor."""
+    """The matrix with each row and each column multiplied by a factor. It shares the matrix's indices."""
     data = matrix.data
     if rows is not None:
         data = data * np.repeat(rows.astype(data.dtype), np.diff(matrix.indptr))
@@ -30,79 +30,80 @@ def inverse_power(sizes: Array, power: float = 1) -> Array:
 
 def squared_norms(matrix: csr_array) -> Array:
     """Each row's sum of squares."""
-    filled, sums = np.flatnonzero(np.diff(matrix.indptr)), np.zeros(matrix.shape[0])
+    filled = np.flatnonzero(np.diff(matrix.indptr))
+    sums = np.zeros(matrix.shape[0])
     sums[filled] = np.add.reduceat(np.square(matrix.data), matrix.indptr[filled])
     return sums
 
 
+def degrees(matrix: csr_array) -> tuple[Array, Array]:
+    """The sum of each row and of each column, in double precision."""
+    filled = np.flatnonzero(np.diff(matrix.indptr))
+    row_sums = np.zeros(matrix.shape[0])
+    row_sums[filled] = np.add.reduceat(matrix.data, matrix.indptr[filled], dtype=np.float64)
+    return row_sums, np.bincount(matrix.indices, matrix.data, matrix.shape[1])
+
+
 def tfidf(labels: csr_array) -> csr_array:
     """Items by labels under a smoothed idf, each row of unit length, as scikit-learn's TfidfTransformer."""
-    items, width = labels.shape
-    idf = np.log((1 + items) / (1 + np.bincount(labels.indices, minlength=width))) + 1
+    n_items, n_labels = labels.shape
+    idf = np.log((1 + n_items) / (1 + np.bincount(labels.indices, minlength=n_labels))) + 1
     weighted = scaled(labels.astype(np.float64), columns=idf)
     return scaled(weighted, rows=inverse_power(squared_norms(weighted), 0.5))
 
 
-def strongest_links(
-    links: Callable[[int, int], SparseProduct], indptr: Array, width: int, k: int, first: int = 0
-) -> csr_array:
-    """The k strongest links to other items of each item from `first` on. `links(a, b)` gives all of some."""
-
-    def block(start: int, stop: int) -> Sparse:
-        itself = Cells(np.arange(stop - start + 1), first + np.arange(start, stop))
-        return links(start, stop).top(min(k, width), itself).sparse
-
-    parts = parallel_map(block, row_blocks(indptr, row_cost=8, size=20_000), "Linking items")
-    starts, columns, values = zip(*parts, strict=True)
-    merged = np.cumsum(np.concatenate([[0], *map(np.diff, starts)]), dtype=np.int32)
-    links_of = np.concatenate(values), np.concatenate(columns).view(np.int32), merged
-    return csr_array(links_of, shape=(len(indptr) - 1, width))
-
-
-def strongest_products(left: csr_array, right: csr_array, k: int, first: int = 0) -> csr_array:
-    rows, width = sparse(left), right.shape[1]
-    return strongest_links(
-        lambda a, b: SparseProduct(row_range(rows, a, b), right), left.indptr, width, k, first
-    )
-
-
-def times_dense(left: Sparse, right: Array) -> Array:
+def times_dense(left: Csr, right: Array) -> Array:
+    """left @ right, in single precision."""
     right = contiguous(right)
-    table = np.empty((len(left[0]) - 1, right.shape[1]), np.float32)
-    parallel_map(
-        lambda a, b: products.sparse_dense(row_range(left, a, b), right, table[a:b]),
-        row_blocks(left[0]),
-        "Multiplying",
-    )
+    table = np.empty((left.n_rows, right.shape[1]), np.float32)
+
+    def multiply_block(start: int, stop: int) -> None:
+        products.sparse_dense(left.row_range(start, stop), right, table[start:stop])
+
+    parallel_map(multiply_block, row_blocks(left.indptr), "Multiplying")
     return table
 
 
 def randomized_svd(matrix: csr_array, rank: int, passes: int = 4) -> tuple[Array, Array]:
     """The top right singular vectors (columns by rank) and values, by subspace iteration (Halko 2011)."""
-    rows, columns = sparse(matrix), sparse(matrix.T.tocsr())
-    width = min(rank + rank // 4 + 8, *matrix.shape)
-    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], width), np.float32)
-    # Each pass is made orthonormal through its small Gram matrix, which is far cheaper than a tall QR.
+    rows = sparse(matrix)
+    columns = sparse(matrix.T.tocsr())
+    oversampled = min(rank + rank // 4 + 8, *matrix.shape)
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], oversampled), np.float32)
     for _ in range(passes):
         basis = times_dense(columns, times_dense(rows, basis))
+        # The basis is made orthonormal through its small Gram matrix, which is far cheaper than a tall QR.
         with serial_blas():
-            energies, turn = np.linalg.eigh((basis.T @ basis).astype(np.float64))
-        kept = np.flatnonzero(energies > 1e-6 * energies[-1])[::-1]
-        basis = basis @ (turn[:, kept] / np.sqrt(energies[kept])).astype(np.float32)
+            eigenvalues, eigenvectors = np.linalg.eigh((basis.T @ basis).astype(np.float64))
+        kept = np.flatnonzero(eigenvalues > NEGLIGIBLE * eigenvalues[-1])[::-1]
+        basis = basis @ (eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])).astype(np.float32)
         if not len(kept):
             break
-    return contiguous(basis[:, :rank]), (energies[kept][:rank] ** 0.25).astype(np.float32)
+    singular_values = eigenvalues[kept][:rank] ** 0.25  # the pass squared them, and so did the Gram matrix
+    return contiguous(basis[:, :rank]), singular_values.astype(np.float32)
 
 
-def regress(
-    targets: Sparse, features: Array, penalties: Array, pulls: Array, noise: Array | None = None
-) -> Array:
-    """One penalized regression for each row and each draw: see `kernels.factors.regress`."""
-    out = np.empty_like(pulls)
-    shocks = np.empty((len(out), 0), out.dtype) if noise is None else noise
+def regress(targets: Csr, features: Array, prior: Prior, noise: Array | None = None) -> Array:
+    """Solve one penalized regression for each row and each draw.
 
-    def block(a: int, b: int) -> None:
-        factors.regress(row_range(targets, a, b), features, penalties, pulls[a:b], shocks[a:b], out[a:b])
+    Args:
+        targets: Each row's observed values, by column.
+        features: Columns by draws by features. The last feature is an offset, and has no coefficient.
+        prior: The penalty on the coefficients, and where it pulls them.
+        noise: Standard normals, rows by coefficients, to draw from each posterior instead of taking its mean.
 
-    parallel_map(block, row_blocks(targets[0], row_cost=50), "Solving")
-    return out
+    Returns:
+        Rows by draws by coefficients.
+    """
+    coefficients = np.empty_like(prior.weighted_means)
+    normals = np.empty((len(coefficients), 0), coefficients.dtype) if noise is None else noise
+
+    def solve_block(start: int, stop: int) -> None:
+        rows = slice(start, stop)
+        own_prior = Prior(prior.precisions, prior.weighted_means[rows])
+        regression.regress(
+            targets.row_range(start, stop), features, own_prior, normals[rows], coefficients[rows]
+        )
+
+    parallel_map(solve_block, row_blocks(targets.indptr, row_cost=REGRESSION_ROW_COST), "Solving")
+    return coefficients

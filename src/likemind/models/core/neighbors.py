@@ -8,61 +8,61 @@ from scipy.sparse import csr_array
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices
-from likemind.kernels.arrays import Sparse
+from likemind.kernels.arrays import Csr
 from likemind.models.base import Model, setting
 from likemind.models.core.linalg import scaled
 from likemind.models.core.scores import EVERY, SparseProduct, Top
 from likemind.progress import log
 
-EXACT_USERS = 10_000
-EXACT_WORK = 1.5e9  # meetings of two users at an item; about twice those of MovieLens 1M
-SAMPLED = 100, 1000  # the fewest and most users that the approximate search keeps for each item
-SAMPLED_PER_ITEM = 7  # of a usual history, between those
+EXACT_USERS = 10_000  # with no more users than this, the search is exact however dense the data
+EXACT_OVERLAPS = 1.5e9  # times that two users share an item; about twice as many as in MovieLens 1M
+SAMPLED_USERS = 100, 1000  # the fewest and the most that the approximate search keeps of an item's users
+SAMPLED_PER_ENTRY = 7  # of a mean history, between those: long histories are mostly of popular items
+SAMPLE_TRUST = 0.3  # an item counts for the share of its users that were kept, to this power
 
 
 class Neighbors(Model):
-    """A model that listens to other users.
+    """A model that asks other users.
 
-    The approximate search draws candidates from a capped list of each item's users, so that rare items
+    The approximate search draws candidates from a sample of each item's users, so that rare items
     are searched whole, and then works out the candidates' similarity exactly.
     """
 
     exact: bool | None = setting(None, "Compare each user with every other; by default unless data is large")
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        exact = bool(np.square(data.popularity, dtype=np.float64).sum() <= EXACT_WORK)
-        return super().defaults(data) | {"exact": exact or len(data.users) <= EXACT_USERS}
+        overlaps = np.square(data.popularity, dtype=np.float64).sum()
+        exact = bool(overlaps <= EXACT_OVERLAPS) or len(data.users) <= EXACT_USERS
+        return super().defaults(data) | {"exact": exact}
 
-    def searched(self, audiences: csr_array) -> csr_array:
-        """Each item's users, as the search goes through them."""
+    def search_index(self, item_users: csr_array) -> csr_array:
+        """Each item's users, as the search goes through them: all, or a sample."""
         if self.exact:
-            return audiences
+            return item_users
         log.info("%s searches for neighbors approximately here. Set exact=true to turn that off.", self.name)
-        return capped(audiences)
+        return _sample_users(item_users)
 
 
-def capped(audiences: csr_array) -> csr_array:
-    """About so many users for each item. All items favor the same users, so overlaps stay visible.
-
-    Long histories are mostly of popular items, and so need longer lists. A capped item says less about
-    who is near than a whole one, and counts for less.
-    """
-    lengths, (_, users) = np.diff(audiences.indptr), audiences.shape
-    cap = np.clip(SAMPLED_PER_ITEM * audiences.nnz / users, *SAMPLED)
-    chances = np.minimum(cap / np.maximum(lengths, 1), 1).astype(np.float32)
-    luck = np.random.default_rng(0).random(users, np.float32)
-    kept = luck[audiences.indices] < np.repeat(chances, lengths)
-    indptr, numbers = Cells(audiences.indptr, audiences.indices).keep(kept)
-    sample = csr_array((audiences.data[kept], numbers, indptr.astype(np.int32)), shape=audiences.shape)
-    return scaled(sample, rows=chances**0.3)
+def _sample_users(item_users: csr_array) -> csr_array:
+    """All items favor the same users, so that overlaps stay visible."""
+    n_users = item_users.shape[1]
+    lengths = np.diff(item_users.indptr)
+    sample_size = np.clip(SAMPLED_PER_ENTRY * item_users.nnz / n_users, *SAMPLED_USERS)
+    shares = np.minimum(sample_size / np.maximum(lengths, 1), 1).astype(np.float32)
+    priorities = np.random.default_rng(0).random(n_users, np.float32)
+    kept = priorities[item_users.indices] < np.repeat(shares, lengths)
+    indptr, users = Cells(item_users.indptr, item_users.indices).keep(kept)
+    sample = csr_array((item_users.data[kept], users, indptr.astype(np.int32)), shape=item_users.shape)
+    return scaled(sample, rows=shares**SAMPLE_TRUST)
 
 
 def nearest(
-    votes: Sparse, audiences: csr_array, erased_users: Indices, k: int, barred: Cells, *, ordered: bool = True
+    votes: Csr, item_users: csr_array, erased_users: Indices, k: int, barred: Cells, *, ordered: bool = True
 ) -> Top:
-    """The k users with the largest `votes @ audiences`, apart from barred and erased ones."""
-    usable = EVERY
+    """Each row's k users with the largest `votes @ item_users`, apart from barred and erased ones."""
+    n_users = item_users.shape[1]
+    allowed = EVERY
     if len(erased_users):
-        usable = np.ones(audiences.shape[1], np.bool_)
-        usable[erased_users] = False
-    return SparseProduct(votes, audiences).top(min(k, audiences.shape[1]), barred, usable, ordered=ordered)
+        allowed = np.ones(n_users, np.bool_)
+        allowed[erased_users] = False
+    return SparseProduct(votes, item_users).top(min(k, n_users), barred, allowed, ordered=ordered)

@@ -11,15 +11,13 @@ from likemind.data.entries import DAY
 from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
-from likemind.kernels.arrays import Array, Sparse, contiguous, unsigned
-from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
+from likemind.kernels.arrays import Array, Csr, contiguous, unsigned
+from likemind.models.base import Arrays, Evidence, Model, setting
 from likemind.models.core.scores import DenseProduct, Scores, SparseProduct, weighted
 
 LOWEST_POSITION = 0.25  # added to a value's place on the scale: the lowest amount still shows interest
 RELATIVE = 0.75  # how far values count against the user's own; at 1, a lone 3 stars would equal a lone 5
 FADED = 0.1  # what is left of a vote long after its half-life: old entries still say something of taste
-COST_PER_PAIR = 0.5 * NANOSECOND  # of items in one history, in a product of the votes with themselves
-COST_PER_ITEM = 5000 * NANOSECOND  # to select an item's links from that product
 
 
 class Votes(Model):
@@ -113,14 +111,11 @@ def recency_weights(events: Events, half_life: float) -> Array:
     return weights
 
 
-def item_pairs_cost(data: Dataset) -> float:
-    """The estimated cost of going through all pairs of items that share a user."""
-    pairs = np.square(data.histories.lengths, dtype=np.float64).sum()
-    return float(COST_PER_PAIR * pairs + COST_PER_ITEM * len(data.items))
-
-
 class ItemWeights(Votes):
-    """Scores are `votes @ arrays["weights"]`. Dense weights may cover only the first, most used items."""
+    """A model whose scores are `votes @ arrays["weights"]`, so that it needs only `fit`.
+
+    The weights are items by items: a float32 CSR array, or a dense one, which may cover only the first items.
+    """
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
         return product(weighted(queries.histories, self.votes(queries.events)), arrays["weights"])
@@ -128,17 +123,29 @@ class ItemWeights(Votes):
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         """Each entry is scored as a history of its own."""
         history = query.histories
-        count = len(history.items)
-        _, columns, votes = weighted(history, self.votes(query.events))
-        apart = product((unsigned(np.arange(count + 1)), columns, votes), arrays["weights"])
-        return item_evidence(history, apart.at(Cells.repeated(items, count)).reshape(count, len(items)))
+        n_entries = len(history.items)
+        one_a_row = weighted(history, self.votes(query.events))._replace(
+            indptr=unsigned(np.arange(n_entries + 1))
+        )
+        contributions = product(one_a_row, arrays["weights"]).at(Cells.repeated(items, n_entries))
+        return item_evidence(history, contributions.reshape(n_entries, len(items)))
 
 
-def product(votes: Sparse, weights: Array | csr_array) -> Scores:
+def product(votes: Csr, weights: Array | csr_array) -> Scores:
+    """`votes @ weights`, in the form that suits the weights."""
     return SparseProduct(votes, weights) if issparse(weights) else DenseProduct(votes, contiguous(weights))
 
 
 def item_evidence(history: Histories, contributions: Array, bases: Array | None = None) -> list[Evidence]:
-    """Evidence from a table of history entries by scored items."""
+    """Evidence for some scored items.
+
+    Args:
+        history: One user's history.
+        contributions: Its entries by the scored items.
+        bases: The part of each item's score that belongs to no entry. By default there is none.
+    """
     bases = np.zeros(contributions.shape[1]) if bases is None else bases
-    return [Evidence("items", history.items, *parts) for parts in zip(contributions.T, bases, strict=True)]
+    return [
+        Evidence("items", history.items, of_item, base)
+        for of_item, base in zip(contributions.T, bases, strict=True)
+    ]

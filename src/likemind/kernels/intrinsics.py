@@ -1,4 +1,7 @@
-"""What numba does not find by itself. Arrays must be C-contiguous, and no bounds are checked."""
+"""Processor instructions that numba does not find by itself.
+
+Arrays must be C-contiguous, and no bounds are checked.
+"""
 
 from typing import Any
 
@@ -7,14 +10,17 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from likemind.kernels.arrays import Array, Sparse
+from likemind.kernels.arrays import Array, Csr
 from likemind.kernels.jit import int64, kernel, uint64
 
-AHEAD = 8  # rows
+ROWS_AHEAD = 8  # far enough for a fetch from memory to arrive in time
+LINE_ENTRIES = 16  # 32-bit entries in a line of the cache
+STREAMED_FROM = 256  # entries into a row, from which the processor fetches ahead by itself
 _INT = ir.IntType(32)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int = 1) -> Any:
+    """The address of element `width * arguments[1]` of the array `arguments[0]`."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     place = context.cast(builder, arguments[1], signature.args[1], types.intp)
     return builder.gep(array.data, [builder.mul(place, place.type(width))])
@@ -57,17 +63,20 @@ def never_inline(_: Any) -> Any:
 
 
 @kernel
-def read_ahead(matrix: Sparse, rows: Array, place: int, stop: int) -> None:
-    """For a loop over some rows: fetch where a far one begins, a nearer one's head, and a close one's body.
+def read_ahead(matrix: Csr, rows: Array, place: int, stop: int) -> None:
+    """Prefetch for a loop that reads `matrix[rows[place]]` for each place up to `stop`.
 
-    The processor takes over by itself only in rows of hundreds of entries.
+    It fetches where a far row begins, the first two lines of a nearer row, and the rest of a close one.
     """
-    starts, columns, values = matrix
-    prefetch(starts, rows[uint64(min(place + 2 * AHEAD, stop - 1))])
-    near, close = rows[uint64(min(place + AHEAD, stop - 1))], rows[uint64(min(place + 2, stop - 1))]
-    for line in (0, 16):
-        prefetch(columns, starts[near] + line)
-        prefetch(values, starts[near] + line)
-    for link in range(int64(starts[close]) + 32, min(int64(starts[close + 1]), starts[close] + 256), 16):
-        prefetch(columns, link)
-        prefetch(values, link)
+    far = rows[uint64(min(place + 2 * ROWS_AHEAD, stop - 1))]
+    near = rows[uint64(min(place + ROWS_AHEAD, stop - 1))]
+    close = rows[uint64(min(place + 2, stop - 1))]
+    prefetch(matrix.indptr, far)
+    for offset in (0, LINE_ENTRIES):
+        prefetch(matrix.indices, matrix.indptr[near] + offset)
+        prefetch(matrix.data, matrix.indptr[near] + offset)
+    first = int64(matrix.indptr[close])
+    end = min(int64(matrix.indptr[close + 1]), first + STREAMED_FROM)
+    for entry in range(first + 2 * LINE_ENTRIES, end, LINE_ENTRIES):
+        prefetch(matrix.indices, entry)
+        prefetch(matrix.data, entry)
