@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from likemind.errors import InputError
-from likemind.files import check_writable, replacing, write_parquet
+from likemind.files import check_writable, discard_drafts, replacing, write_parquet
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_others_cannot_read_a_private_file_while_it_is_rewritten(tmp_path):
     def pieces():
         for _ in range(2):
             yield pl.DataFrame({"user": [1]})
-            assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
+            assert {file.stat().st_mode & 0o077 for file in tmp_path.iterdir()} == {0}
 
     (private := tmp_path / "lists.parquet").touch(0o600)
     write_parquet(pieces(), private)
@@ -78,3 +78,16 @@ def test_a_drive_without_permissions_can_be_written(tmp_path, monkeypatch):
     with replacing(tmp_path / "new") as draft:
         draft.write_text("whole")
     assert (tmp_path / "new").read_text() == "whole"
+
+
+def test_an_interrupted_write_leaves_nothing_of_the_draft_or_beside_it(tmp_path):
+    def write_until_interrupted():
+        with replacing(tmp_path / "model") as draft:
+            draft.with_name(".tmpAb3xYz").write_text("half")  # as safetensors does
+            discard_drafts()  # what Ctrl-C does before the process ends
+            assert not list(tmp_path.iterdir())
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_until_interrupted()
+    assert not list(tmp_path.iterdir())

@@ -1,6 +1,7 @@
 """Writing a file so that it is either whole or untouched."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,23 +13,30 @@ from likemind.errors import InputError
 if TYPE_CHECKING:
     import polars as pl
 
-PRIVATE = 0o600  # also a draft's mode, since the file that it replaces may be closed to others
+PRIVATE = 0o600
+PRIVATE_FOLDER = 0o700  # around a draft, since the file that it replaces may be closed to others
 USUAL = 0o666  # which the umask narrows
 
-_drafts: set[Path] = set()
+DRAFT_SUFFIX = ".part"
+
+_draft_folders: set[Path] = set()
 
 
 def discard_drafts() -> None:
     """For a process that is about to end without unwinding."""
-    for draft in list(_drafts):
-        _discard(draft)
+    for folder in list(_draft_folders):
+        _discard(folder)
 
 
-def _discard(draft: Path) -> None:
-    for file in draft.parent.glob(f"{draft.stem}*.part"):
-        with suppress(OSError):
-            file.unlink()
-    _drafts.discard(draft)
+def discard_abandoned_drafts(parent: Path) -> None:
+    """Remove what killed processes left in a folder. Nobody may still be writing there."""
+    for folder in parent.glob(f".*{DRAFT_SUFFIX}"):
+        _discard(folder)
+
+
+def _discard(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    _draft_folders.discard(folder)
 
 
 def check_writable(path: str | os.PathLike[str] | None, sources: Iterable[str | Path | None] = ()) -> None:
@@ -68,12 +76,14 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
     """
     check_writable(path)
     target = Path(path).expanduser().resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    # In a folder of its own, so that a library's temporary files beside the draft go with it.
+    folder = target.with_name(f".{uuid.uuid4().hex}{DRAFT_SUFFIX}")
+    draft = folder / f"draft{DRAFT_SUFFIX}"
     try:
-        _drafts.add(draft)
+        _draft_folders.add(folder)
+        folder.mkdir(PRIVATE_FOLDER)
         draft.touch(PRIVATE if private else USUAL)
         mode = PRIVATE if private else (target if target.exists() else draft).stat().st_mode
-        _set_mode(draft, PRIVATE)
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
@@ -82,7 +92,7 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        _discard(draft)
+        _discard(folder)
 
 
 def write_parquet(pieces: Iterable["pl.DataFrame"], path: str | os.PathLike[str]) -> None:
@@ -92,7 +102,6 @@ def write_parquet(pieces: Iterable["pl.DataFrame"], path: str | os.PathLike[str]
     with replacing(path) as draft:
         parts = []
         for number, piece in enumerate(pieces):
-            parts.append(draft.with_suffix(f".{number}.part"))
-            parts[-1].touch(PRIVATE)
+            parts.append(draft.with_stem(f"piece-{number}"))
             piece.write_ipc(parts[-1], compression="lz4")
         pl.scan_ipc(parts, glob=False).sink_parquet(draft)

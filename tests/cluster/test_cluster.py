@@ -107,7 +107,7 @@ def test_a_fit_from_partitions_equals_one_from_the_whole(client, tmp_path, monke
     assert summed.data.scale == whole.data.scale
     mine, theirs = (one.recommend(history=["i1", "i2"], explain=True)["reason"] for one in (summed, whole))
     assert mine.equals(theirs)
-    with pytest.raises(lm.InputError, match="--data"):
+    with pytest.raises(lm.InputError, match="data="):
         summed.recommend()
 
 
@@ -162,7 +162,7 @@ def test_lists_are_whole_when_a_worker_is_killed_midway(client, tmp_path, monkey
 def test_what_is_shared_outlives_the_worker_that_holds_it():
     """Dask soon drops all copies but one."""
     with in_process() as local, connected(local.scheduler_address) as cluster:
-        shared = cluster.share({"model": [1, 2]})
+        shared = cluster.broadcast({"model": [1, 2]})
         assert cluster.submit(len, shared).result() == 1
         local.sync(local.workers[0].close)
         local.scale(2)
@@ -254,7 +254,7 @@ def test_a_model_that_cannot_be_summed_says_so(client, tmp_path):
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr("likemind.cluster.connection.PATIENCE", 1)
+    monkeypatch.setattr("likemind.cluster.connection.CONNECT_SECONDS", 1)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(lm.InputError, match="No Dask scheduler answers"):

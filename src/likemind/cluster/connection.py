@@ -11,43 +11,51 @@ from typing import Any
 from likemind.errors import InputError
 from likemind.executor import Executor, Result, run_locally
 
-PATIENCE = 5  # seconds, for the scheduler and then for a first worker
+CONNECT_SECONDS = 5  # to wait for the scheduler and then for a first worker
 
 
 @dataclass(frozen=True)
 class Cluster:
+    """The few things that likemind asks of a Dask client."""
+
     client: Any
 
-    def share(self, value: Any) -> Any:
-        """As a task, which Dask can run again. Of scattered data it keeps one copy, lost with its worker."""
+    def broadcast(self, value: Any) -> Any:
+        """A future of a value that many tasks need.
+
+        It is sent as a task, which Dask can run again. Scattered data is lost with the worker that holds it.
+        """
         import dask
 
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-            return self.submit(partial(_itself, value))
+            return self.submit(partial(_identity, value))
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        """A future of `work(*arguments)`. An argument may itself be a future."""
         return self.client.submit(work, *arguments, pure=False)
 
     def map(self, work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]) -> Iterator[Result]:
-        common = self.share(shared)
-        futures = [self.submit(work, common, job) for job in jobs]
+        """`work(shared, job)` for each job, in order. This is an `Executor`."""
+        shared_future = self.broadcast(shared)
+        futures = [self.submit(work, shared_future, job) for job in jobs]
         while futures:
             yield futures.pop(0).result()
 
-    def total(self, add: Callable[[Any, Any], Any], futures: list[Any]) -> Any:
+    def tree_reduce(self, add: Callable[[Any, Any], Any], futures: list[Any]) -> Any:
         """Add up in pairs, always the same ones, so that no worker holds many terms and results repeat."""
         while len(futures) > 1:
             pairs = zip(futures[::2], futures[1::2], strict=False)
-            futures = [self.submit(add, *pair) for pair in pairs] + futures[len(futures) // 2 * 2 :]
+            unpaired = futures[-1:] if len(futures) % 2 else []
+            futures = [self.submit(add, *pair) for pair in pairs] + unpaired
         return futures[0]
 
 
-def _itself(value: Any) -> Any:
+def _identity(value: Any) -> Any:
     return value
 
 
 def _check_versions(client: Any) -> None:
-    """Polars deals users into groups by a hash, which is the same only within one version."""
+    """Users are grouped by a hash of Polars, which is the same only within one version."""
     for package in ("likemind", "polars"):
         ours = version(package)
         for worker, theirs in client.run(version, package, on_error="return").items():
@@ -68,11 +76,11 @@ def connected(cluster: Any) -> Iterator[Cluster]:
     with ExitStack() as stack:
         try:
             if not isinstance(cluster, Client):
-                cluster = stack.enter_context(Client(cluster, timeout=PATIENCE, set_as_default=False))
+                cluster = stack.enter_context(Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {cluster}: {error}") from None
         try:
-            cluster.wait_for_workers(1, timeout=PATIENCE)
+            cluster.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
             raise InputError(
                 "The Dask cluster has no workers. Start some with: dask worker ADDRESS"

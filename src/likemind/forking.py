@@ -1,0 +1,42 @@
+"""Failing at once where Polars would hang: in a process that was forked after Polars started its threads."""
+
+import os
+import threading
+from functools import cache
+
+from likemind.errors import InputError
+
+PROBE_SECONDS = 2  # for work that takes microseconds, on a machine that may be busy
+
+_was_forked = False
+
+
+def require_polars() -> None:
+    """Call this before work on tables. Lists for known users need none, and work after any fork."""
+    if _was_forked and not _polars_answers():
+        raise InputError(
+            "This process was forked after Polars had started its threads, so this call would hang. "
+            "Use threads, which can share a recommender, or multiprocessing.get_context('spawn')."
+        )
+
+
+@cache
+def _polars_answers() -> bool:
+    """Polars does not tell whether its pool was started, so this gives the pool a task and waits."""
+    import polars as pl
+
+    table = pl.DataFrame({"a": [1], "b": [1]})
+    probe = threading.Thread(target=table.select, args=(pl.col("a") + 1, pl.col("b") + 1), daemon=True)
+    probe.start()
+    probe.join(PROBE_SECONDS)
+    return not probe.is_alive()
+
+
+def _note_fork() -> None:
+    global _was_forked
+    _was_forked = True
+    _polars_answers.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):  # Windows cannot fork
+    os.register_at_fork(after_in_child=_note_fork)
