@@ -23,6 +23,7 @@ from likemind.evaluation.outside_lists import OutsideLists, as_table, check_outs
 from likemind.evaluation.splits import Split, SplitKind, TrainTest
 from likemind.evaluation.trial import Trial
 from likemind.files import replacing
+from likemind.forking import require_polars
 from likemind.io.reading import read, read_test
 from likemind.models import Auto, Model, Popular, get_model
 from likemind.models.auto import Effort
@@ -53,6 +54,7 @@ def fit(
     Returns:
         The recommender. After a search, its `quality` holds what was measured.
     """
+    require_polars()
     model = get_model(model)
     if cluster is not None and not tune and not isinstance(model, Auto):
         countable = check_countable(model)
@@ -80,7 +82,16 @@ def recommend_all(
 ) -> list[Path]:
     """Write everyone's lists as partitioned Parquet on a cluster. A rerun resumes.
 
-    The users are the model's own, or those in a folder of Parquet `data`. The options are `recommend`'s.
+    Args:
+        recommender: The fitted model. It reaches each worker once.
+        folder: Where the parts go. It must be at the same path here and on the workers.
+        cluster: A Dask scheduler's address or client.
+        data: A folder of Parquet files with the users' histories. By default, the model's own users.
+        reading: The options of `read`, for that folder.
+        **options: `n`, `explain` and the controls, as for `Recommender.recommend`.
+
+    Returns:
+        The paths of the parts.
     """
     with connected(cluster) as workers:
         partitions = None if data is None else Partitions.of(data, reading or {})
@@ -88,7 +99,14 @@ def recommend_all(
 
 
 def load(path: str | os.PathLike[str]) -> Recommender:
-    """Open a model file that `Recommender.save` or `likemind fit` wrote."""
+    """Open a model file that `Recommender.save` or `likemind fit` wrote.
+
+    Args:
+        path: The file. A damaged one, or one from a newer release, is refused.
+
+    Returns:
+        The recommender, which gives the lists that it gave before it was saved.
+    """
     return Recommender.load(path)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from likemind.cli import evaluate, fit, inspect, predict, recommend, serve, similar
+from likemind.cli import audience, evaluate, fit, inspect, predict, recommend, serve, similar
 from likemind.cli.interrupt import prompt_interrupts
 from likemind.cli.text import Notices, as_flag, printable
 from likemind.errors import InputError, spell
@@ -24,7 +24,9 @@ for command in (
     fit.fit,
     recommend.recommend,
     predict.predict,
+    predict.score,
     similar.similar,
+    audience.audience,
     evaluate.evaluate,
     evaluate.split,
     serve.serve,
@@ -65,8 +67,16 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"Error: {printable(spell(error.message, as_flag))}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError as error:
+        print(f"Error: {_out_of_memory(error)}", file=sys.stderr)
+        sys.exit(1)
     finally:
         log.removeHandler(notices)
+
+
+def _out_of_memory(error: MemoryError) -> str:
+    cause = f" {str(error).rstrip('.')}." if str(error) else ""
+    return f"Out of memory.{cause} A smaller model needs less, such as --model graph or --effort quick."
 
 
 def _repeat_flags(arguments: list[str]) -> list[str]:

@@ -8,11 +8,13 @@ import likemind as lm
 from likemind.cli import options as o
 from likemind.files import check_writable
 
+Pairs = Annotated[str, typer.Argument(metavar="PAIRS", help="A table of user and item.")]
+
 
 @o.reads_tables
 def predict(
     model: o.ModelFile,
-    pairs: Annotated[str, typer.Argument(metavar="PAIRS", help="A table of user and item.")],
+    pairs: Pairs,
     form: o.Format = None,
     output: o.Output = None,
     *,
@@ -24,3 +26,20 @@ def predict(
     chosen = format_of(form, output)
     check_writable(output, sources=[model, pairs])
     write([lm.load(model).predict(pairs, **reading)], chosen, output)
+
+
+@o.reads_tables
+def score(
+    model: o.ModelFile,
+    pairs: Pairs,
+    form: o.Format = None,
+    output: o.Output = None,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Give each pair of user and item its list score, and rank each user's pairs."""
+    from likemind.cli.output import format_of, write
+
+    chosen = format_of(form, output)
+    check_writable(output, sources=[model, pairs])
+    write([lm.load(model).score(pairs, **reading)], chosen, output)

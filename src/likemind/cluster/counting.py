@@ -132,7 +132,9 @@ def _whole_scale(sampled: Scale, by_value: pl.DataFrame) -> Scale:
     if not liked.height:
         return scale
     median_place = (int(liked["count"].sum()) - 1) // 2
-    return replace(scale, typical=liked["value"][liked["count"].cum_sum().search_sorted(median_place, "right")])
+    return replace(
+        scale, typical=liked["value"][liked["count"].cum_sum().search_sorted(median_place, "right")]
+    )
 
 
 def _accumulate(model: Counting, group: Dataset | None, whole: Dataset, span: slice) -> Arrays:

@@ -157,14 +157,20 @@ class Dataset:
     @cached_property
     def texts(self) -> Catalog:
         """The catalog, in which ids of several words stand in for missing titles."""
-        ids = pl.lit(self.items.text)
-        title = pl.col("title").fill_null(pl.when(ids.str.contains(" ", literal=True)).then(ids))
-        return Catalog(self.catalog.table.with_columns(title))
+        return Catalog(self.catalog.table.with_columns(title=self._titles_or_ids))
+
+    @cached_property
+    def _titles_or_ids(self) -> pl.Series:
+        titles = self.catalog.table["title"]
+        ids = self.items.text.rechunk()
+        if not titles.has_nulls():
+            return titles
+        return ids.zip_with(titles.is_null() & ids.str.contains(" ", literal=True), titles)
 
     @cached_property
     def series(self) -> Series:
         """Which items are of one series, going by their titles."""
-        return Series.of(self.texts.table["title"])
+        return Series.of(self._titles_or_ids)
 
     @property
     def without_unlisted(self) -> "Dataset":
@@ -206,7 +212,7 @@ class Dataset:
         if "titles" in cached:
             vars(data)["titles"] = self.titles.revised(items, catalog.table, written)
         if "series" in cached:
-            vars(data)["series"] = self.series.updated(data.texts.table["title"])
+            vars(data)["series"] = self.series.updated(data._titles_or_ids)
         return data
 
     def select(self, events: Mask, anonymous: Mask | None = None) -> "Dataset":

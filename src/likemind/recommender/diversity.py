@@ -5,7 +5,8 @@ from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.histories import Histories
-from likemind.errors import InputError
+from likemind.errors import InputError, option
+from likemind.forking import require_polars
 from likemind.kernels.arrays import Array, contiguous, sparse
 from likemind.kernels.lists import calibrate
 from likemind.recommender.lists import Lists
@@ -22,16 +23,20 @@ def genre_mix(weights: csr_array, shares: csr_array) -> Array:
 
 def vary(lists: Lists, histories: Histories, data: Dataset, variety: float, n: int) -> Lists:
     """The first n of each list once its head is reordered."""
+    require_polars()
     if not data.texts.described:
-        raise InputError("variety needs genres or titles: give a table of items with --items.")
-    rows, length = lists.numbers.shape
-    pool, shares = min(VARIETY_POOL, length), data.catalog.genre_shares
-    merits = -np.log(np.arange(1, pool + 1))
+        raise InputError(
+            f"{option('variety')} needs genres or titles. Fit with a table of them in {option('items')}."
+        )
+    n_rows, length = lists.numbers.shape
+    head = lists.numbers[:, :VARIETY_POOL].copy()
+    relevance = -np.log(np.arange(1, head.shape[1] + 1))  # by rank, since models' scores have no common scale
+    shares = data.catalog.genre_shares
     tastes = contiguous(genre_mix(histories.matrix(histories.liked), shares))
-    order = np.tile(np.arange(n), (rows, 1))
-    picks, head = order[:, :pool].copy(), lists.numbers[:, :pool].copy()
-    calibrate(head, merits, _distinct_series(data, head), tastes, sparse(shares), float(variety), picks)
-    order[:, :pool] = picks
+    order = np.tile(np.arange(min(n, length)), (n_rows, 1))
+    picks = order[:, :VARIETY_POOL].copy()
+    calibrate(head, relevance, _distinct_series(data, head), tastes, sparse(shares), variety, picks)
+    order[:, :VARIETY_POOL] = picks
     return Lists(*(np.take_along_axis(table, order, 1) for table in lists))
 
 

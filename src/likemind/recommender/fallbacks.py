@@ -7,19 +7,20 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.models import Content
+from likemind.models.fitted import FittedModel
 from likemind.recommender.lists import Source
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
 
+DESCRIBING_COLUMNS = ("title", "genres", "tags", "description")
+
 
 def sources_for(recommender: "Recommender", allowed: Mask | None) -> list[Source]:
     """The model, then trending and popular items, then unused items by content, and then any at all."""
     sources = [Source(recommender.model.name, lambda: recommender.ranker, allowed)]
-    if fallback := recommender.fallback:
-        lately_used = fallback.arrays["scores"] > 0
-        open_to_list = lately_used if allowed is None else allowed[: len(lately_used)] & lately_used
-        sources.append(Source(fallback.model.name, lambda: fallback, open_to_list))
+    if recommender.fallback:
+        sources.append(trending_source(recommender.fallback, recommender, allowed))
     if recommender.describes_unused_items:
         used = recommender.data.popularity > 0
         sources.append(
@@ -29,7 +30,19 @@ def sources_for(recommender: "Recommender", allowed: Mask | None) -> list[Source
     return [*sources, Source("popular", lambda: recommender.baseline, allowed)]
 
 
+def trending_source(trending: FittedModel, recommender: "Recommender", allowed: Mask | None) -> Source:
+    """The allowed items that were used lately."""
+    scores = trending.arrays["scores"]
+    lately_used = np.zeros(len(recommender.data.items), np.bool_)
+    lately_used[: len(scores)] = scores > 0
+    return Source(
+        trending.model.name, lambda: trending, lately_used if allowed is None else allowed & lately_used
+    )
+
+
 def describes_unused_items(data: Dataset) -> bool:
     """Whether there are items that nobody has used, and the catalog says something about them."""
-    unused = np.flatnonzero((data.popularity == 0) & ~data.unlisted)
-    return bool(len(unused)) and data.catalog.take(unused).described
+    unused = (data.popularity == 0) & ~data.unlisted
+    return bool(unused.any()) and any(
+        data.catalog.table[column].is_not_null().to_numpy()[unused].any() for column in DESCRIBING_COLUMNS
+    )

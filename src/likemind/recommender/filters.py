@@ -1,5 +1,6 @@
 """Which items a request's filters let through."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.ids import id_text
 from likemind.errors import InputError, option
+from likemind.forking import require_polars
+from likemind.recommender.rules import meeting
 
 GENRES_SHOWN = 50  # in the error for an unknown genre
 
@@ -47,11 +50,13 @@ def allowed_items(data: Dataset, controls: ItemControls, hidden: Mask | None = N
         masks.append(~_with_genres(data, controls["exclude_genres"]))
     if controls["only_new"]:
         masks.append(data.popularity == 0)
+    if controls["where"]:
+        masks.append(meeting(data, controls["where"], "where"))
     if hidden is not None:
         masks.append(~hidden)
     if not masks:
         return Allowed(None, notices)
-    mask = np.logical_and.reduce(masks)
+    mask = reduce(np.logical_and, masks)
     if not mask.any():
         notices.append("No item passes these filters.")
     return Allowed(mask, notices)
@@ -59,7 +64,11 @@ def allowed_items(data: Dataset, controls: ItemControls, hidden: Mask | None = N
 
 def _named_items(data: Dataset, names: Any, role: str, notices: list[str]) -> Mask:
     """Mark the items with these ids or titles. Guesses, and names that match nothing, go into the notices."""
-    items, guessed = data.titles.match(names)
+    items = data.items.find(names)
+    guessed = np.zeros(len(items), np.bool_)
+    if (items < 0).any():
+        require_polars()
+        items, guessed = data.titles.match(names)
     mask = np.zeros(len(data.items), np.bool_)
     mask[items[items >= 0]] = True
     if guesses := {id_text(names[place]): items[place] for place in np.flatnonzero(guessed)}:
@@ -75,6 +84,7 @@ def _named_items(data: Dataset, names: Any, role: str, notices: list[str]) -> Ma
 
 def _with_genres(data: Dataset, genres: Any) -> Mask:
     """Mark the items that have one of these genres."""
+    require_polars()
     matrix, names = data.catalog.genres
     if not names:
         raise InputError(

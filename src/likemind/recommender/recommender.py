@@ -9,24 +9,29 @@ from typing import Any, Self, Unpack
 import numpy as np
 import polars as pl
 
-from likemind.controls import ListControls, list_length, takes_controls
+from likemind.controls import ItemControls, ListControls, list_length, takes_controls
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask
 from likemind.data.queries import Queries
 from likemind.errors import InputError
+from likemind.forking import require_polars
 from likemind.io.reading import read_pairs
 from likemind.models import Content, Model, Popular, get_model
 from likemind.models.fitted import FittedModel
 from likemind.progress import log
 from likemind.recommender import fallbacks, model_file
+from likemind.recommender.audience import audience_table
 from likemind.recommender.explanations import Explanation, explanation_of
+from likemind.recommender.exports import Factors, factors_of, weight_table
 from likemind.recommender.lists import Source, make_lists
 from likemind.recommender.plan import ListPlan
 from likemind.recommender.predictions import Ratings, predict_ratings, prediction_table
 from likemind.recommender.queries import HistorySupplier, Pairs, StoredHistories, UserQueries
+from likemind.recommender.scoring import score_table
 from likemind.recommender.similar import Likeness
 from likemind.recommender.tables import stream_tables
+from likemind.recommender.trending import nobody, trending_plan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +83,7 @@ class Recommender:
             path: A file that `save` or `likemind fit` wrote.
             mapped: Share its arrays among processes. The file must then not change.
         """
+        require_polars()
         return cls(**model_file.read(path, mapped))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -86,6 +92,7 @@ class Recommender:
         Args:
             path: Where to. A file that is there is replaced only once the new one is whole.
         """
+        require_polars()
         model_file.write(path, self._stored)
 
     @property
@@ -164,11 +171,30 @@ class Recommender:
         Returns:
             Tables of whole lists, in the order of the users.
         """
-        n = min(list_length(n), len(self.data.items))
         plan = self.plan(**controls)
+        return self._stream(self.queries_for(users, history), plan, n, explain)
+
+    @takes_controls(ItemControls)
+    def trending(self, n: int = 10, **controls: Unpack[ItemControls]) -> pl.DataFrame:
+        """List what was used most lately, for nobody in particular.
+
+        Args:
+            n: The most items.
+            **controls
+
+        Returns:
+            One row an item: `rank`, `item`, `score`, `source`, and `title` where there are any. Without
+            times in the data, the source is `popular`.
+        """
+        table = pl.concat(self._stream(nobody(self.data), trending_plan(self, controls), n))
+        return table.drop("user", "prediction", strict=False)
+
+    def _stream(
+        self, asked: UserQueries, plan: ListPlan, n: int, explain: bool = False
+    ) -> Iterator[pl.DataFrame]:
         for notice in plan.notices:
             log.warning("%s", notice)
-        return stream_tables(self, self.queries_for(users, history), plan, n, explain)
+        return stream_tables(self, asked, plan, min(list_length(n), len(self.data.items)), explain)
 
     def plan(self, **controls: Unpack[ListControls]) -> ListPlan:
         """Check and resolve some controls. `plan(...).lists(queries, n)` gives served lists as arrays."""
@@ -180,6 +206,22 @@ class Recommender:
         return fallbacks.describes_unused_items(self.data)
 
     # Users
+
+    def audience_for(self, item: Any, n: int = 10, *, include_seen: bool = False) -> pl.DataFrame:
+        """List the users who are most likely to want an item. It scores every user.
+
+        Args:
+            item: An id or a title.
+            n: The most users.
+            include_seen: Also users who have the item. Those who disliked or returned it are never listed.
+
+        Returns:
+            One row a user: `rank`, `user`, `score` and `source`. Where the model has no opinion, the source
+            is `activity`, and the score is how many items the user liked.
+        """
+        require_polars()
+        number = self.data.titles.require(item, hidden=self.hidden)
+        return audience_table(self, number, list_length(n), include_seen)
 
     def knows(self, user: str) -> bool:
         """Whether anything is held about the user with this id."""
@@ -198,6 +240,7 @@ class Recommender:
         if history is not None:
             if users is not None:
                 raise InputError("Give users or a history, not both.")
+            require_polars()
             return UserQueries.of_history(self.data, history)
         if users is None:
             return self.supplier.of_everyone(self.data)
@@ -216,11 +259,52 @@ class Recommender:
             One row a pair, in the order given: `user`, `item`, `prediction` in the data's own unit,
             and `source`.
         """
-        return prediction_table(self, Pairs.of(self.data, read_pairs(pairs, **reading), self.queries_for))
+        return prediction_table(self, self._pairs(pairs, reading))
+
+    def score(self, pairs: Any, **reading: Any) -> pl.DataFrame:
+        """Give any pairs the scores that they would have in a list, to rank each user's own candidates.
+
+        Args:
+            pairs: A table or a file with a column of users and one of items.
+            **reading: The options of `likemind.read`, such as `user_col`.
+
+        Returns:
+            One row a pair, in the order given: `user`, `item`, `score`, `source`, and `rank` among that
+            user's pairs. Only scores of one source compare; `rank` puts the model's before a fall-back's.
+        """
+        return score_table(fallbacks.sources_for(self, None), self._pairs(pairs, reading))
+
+    def _pairs(self, pairs: Any, reading: dict[str, Any]) -> Pairs:
+        require_polars()
+        return Pairs.of(self.data, read_pairs(pairs, **reading), self.queries_for)
 
     def ratings(self, queries: Queries, wanted: Cells) -> Ratings:
         """Predictions as arrays: on the scale of ratings, and unclipped."""
         return predict_ratings(self.rater, self.baseline, queries, wanted)
+
+    # What the model has learned
+
+    def factors(self, users: Any = None) -> Factors:
+        """The vectors of a factor model, such as `als`, `spectral` or `bayes-mf`.
+
+        Args:
+            users: One id or many. By default, everyone.
+
+        Returns:
+            The tables `users` and `items`, each with the ids and a `vector`. A dot product is a score.
+        """
+        return factors_of(self, self.queries_for(users))
+
+    def item_weights(self, n: int | None = 100) -> pl.DataFrame:
+        """The weights of an item-to-item model, such as `ease`, `item-knn`, `graph` or `sequence`.
+
+        Args:
+            n: How many of each item's largest weights to give. None gives all that are not 0.
+
+        Returns:
+            The columns `item`, `other` and `weight`: what one vote for the item adds to the other's score.
+        """
+        return weight_table(self, n if n is None else list_length(n))
 
     # Explanations
 
@@ -235,6 +319,7 @@ class Recommender:
         Returns:
             The `reason` in words, the `score` and its `source`, and a table of `evidence`.
         """
+        require_polars()
         if item is None:
             raise InputError("explain needs the item to explain.")
         asked = self.queries_for(user, history)

@@ -10,6 +10,7 @@ from likemind.data.catalog import SCHEMA, Catalog
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.errors import InputError, option
+from likemind.forking import require_polars
 
 KEPT_RULES = 64  # masks kept for one catalog: 13 MB at 200,000 items
 ID_COLUMNS = ("item", "id")  # a rule may call the items' ids by either name
@@ -29,6 +30,7 @@ def meeting(data: Dataset, rule: str, control: str) -> Mask:
     Returns:
         A mask that other calls share, and which therefore must not be changed.
     """
+    require_polars()
     if data.catalog not in _masks:
         _masks[data.catalog] = lru_cache(KEPT_RULES)(partial(_evaluate, _rule_table(data)))
     try:

@@ -1,0 +1,89 @@
+"""What a model has learned, as tables under the caller's ids: factors, and weights between items."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array, issparse
+
+from likemind.data.entries import Mask
+from likemind.errors import InputError
+from likemind.kernels.arrays import Array
+from likemind.kernels.pool import parallel_map, row_blocks
+from likemind.models.core import scores
+from likemind.models.core.weighting import ItemWeights
+from likemind.recommender.queries import UserQueries
+
+if TYPE_CHECKING:
+    from likemind.recommender.recommender import Recommender
+
+BLOCK_ITEMS = 1000  # rows of a dense matrix that are ranked at a time
+
+
+class Factors(NamedTuple):
+    """A user's score for an item is the dot product of their vectors.
+
+    Attributes:
+        users: The columns `user` and `vector`.
+        items: The columns `item` and `vector`. `items["vector"].to_numpy()` is the matrix.
+    """
+
+    users: pl.DataFrame
+    items: pl.DataFrame
+
+
+def factors_of(recommender: "Recommender", asked: UserQueries) -> Factors:
+    """The result of `Recommender.factors`."""
+    fitted = recommender.ranker
+    queries = fitted.readable(asked.queries)
+
+    def factor_block(start: int, stop: int) -> scores.Factors:
+        form = fitted.model.score(fitted.arrays, queries.slice(start, stop))
+        if not isinstance(form, scores.Factors):
+            raise InputError(
+                f"{recommender.model.name} has no factors. For those of als, call using('als').factors()."
+            )
+        return form
+
+    blocks = parallel_map(factor_block, row_blocks(queries.events.indptr), "Factoring")
+    users = np.concatenate([block.users for block in blocks])
+    known = np.flatnonzero(fitted.known)
+    return Factors(
+        pl.DataFrame([asked.users.as_given.alias("user"), pl.Series("vector", users)]),
+        pl.DataFrame(
+            [
+                recommender.data.items.as_given[known].alias("item"),
+                pl.Series("vector", blocks[0].items[known]),
+            ]
+        ),
+    )
+
+
+def weight_table(recommender: "Recommender", n: int | None) -> pl.DataFrame:
+    """The table of `Recommender.item_weights`."""
+    fitted = recommender.ranker
+    if not isinstance(fitted.model, ItemWeights):
+        raise InputError(
+            f"{recommender.model.name} has no weights between items. "
+            "For those of ease, call using('ease').item_weights()."
+        )
+    weights = fitted.arrays["weights"]
+    ids = recommender.data.items.as_given
+    pieces = []
+    for start in range(0, weights.shape[0], BLOCK_ITEMS):
+        block = weights[start : start + BLOCK_ITEMS]
+        links = coo_array(block if issparse(block) or n is None else block * _largest(block, n))
+        pieces.append(pl.DataFrame({"item": links.row + start, "other": links.col, "weight": links.data}))
+    table = pl.concat(pieces).filter(pl.col("weight") != 0)
+    table = table.sort("item", "weight", "other", descending=[False, True, False])
+    if n is not None:
+        table = table.filter(pl.int_range(pl.len()).over("item") < n)
+    return table.with_columns(item=ids[table["item"]], other=ids[table["other"]])
+
+
+def _largest(rows: Array, n: int) -> Mask:
+    """Mark each row's n largest entries other than 0, and any that tie with them."""
+    ranked = np.where(rows == 0, -np.inf, rows)
+    last = max(rows.shape[1] - n, 0)
+    largest: Mask = ranked >= np.partition(ranked, last, axis=1)[:, last, None]
+    return largest
