@@ -123,7 +123,7 @@ def test_bad_questions_get_the_right_status_and_name_the_cause(client):
         ("GET", about(1, "/recommendations?exlude=Portal"), None, 422, "exlude"),
         ("GET", about(1, "/recommendations?genres=Polka"), None, 422, "no genre 'Polka'"),
         ("GET", about("nobody", "/similar"), None, 404, "no user 'nobody'"),
-        ("GET", "/api/items/Bortal/similar", None, 404, "no item 'Mortal'"),
+        ("GET", "/api/items/Bortal/similar", None, 404, "no item 'Bortal'"),
         ("GET", "/api/nothing", None, 404, "Not Found"),
         ("PUT", "/api/feedback", None, 405, "Not Allowed"),
         ("POST", "/api/recommendations", {"history": {"Portal": -1}}, 422, "negative"),

@@ -22,6 +22,12 @@ def recommend(
         list[str] | None, typer.Option(metavar="ITEM[=VALUE]...", help="For someone who has these.")
     ] = None,
     history: Annotated[Path | None, typer.Option(help="For the library in this file.")] = None,
+    steam: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ID", help="For this Steam id, profile address or name. Needs LIKEMIND_STEAM_KEY."
+        ),
+    ] = None,
     n: o.Count = 10,
     explain: Annotated[bool, typer.Option("--explain", help="Add a reason to each row.")] = False,
     *,
@@ -34,10 +40,13 @@ def recommend(
 ) -> None:
     """List items for some users, for everyone, or for a history."""
     from likemind.cli.output import format_of, write
+    from likemind.io.known.steam_api import fetch_library
     from likemind.io.library import read_history
 
-    if sum(map(bool, (user, everyone, like, history))) != 1:
-        raise InputError("Say whom the lists are for, with one of --user, --all, --like and --history.")
+    if sum(map(bool, (user, everyone, like, history, steam))) != 1:
+        raise InputError(
+            "Say whom the lists are for, with one of --user, --all, --like, --history and --steam."
+        )
     if (cluster or data) and not (cluster and everyone and output):
         raise InputError("A cluster writes everyone's lists: give --cluster, --all and -o FOLDER together.")
     if not cluster:
@@ -51,6 +60,8 @@ def recommend(
     library: Any = None
     if history:
         library = read_history(history, recommender.data, **reading)
+    elif steam:
+        library = read_history(fetch_library(steam), recommender.data, **reading)
     elif like:
         library = _liked(recommender.data, like)
     write(recommender.stream(user or None, history=library, **options), chosen, output)

@@ -26,7 +26,7 @@ class Kind(IntEnum):
     """What an event means. Model files hold these numbers."""
 
     USE = 0  # rated, played or bought: the item is now the user's own
-    OWN = 1  # got, but not used, as a game that was never played
+    OWN = 1  # got, but not used, as a game that was never played; among ratings, seen but not rated
     VIEW = 2  # interest short of having it: a view, a click or a cart, where the data also has purchases
     IMPRESSION = 3  # it was shown, which says nothing of the user
     DISLIKE = 4  # it is never listed again, and counts against items like it
@@ -291,7 +291,8 @@ def _merge_pairs(events: Events) -> _Pairs:
     last_signal = np.maximum(last_use, last_dislike)
     if events.scale.feedback == "ratings":
         liked &= last_like > last_use
-        in_history = had = liked | (last_signal >= 0)
+        in_history = liked | (last_signal >= 0)
+        had = in_history | (latest(Kind.OWN) >= 0)
         values = np.where(last_signal >= 0, events.values[last_signal], events.scale.low)
     else:
         sent_back = total(Kind.RETURN)

@@ -50,11 +50,16 @@ def find_interactions(source: Any, options: ReadOptions) -> Found:
 
 
 def find_table(source: Any, options: ReadOptions, listing: bool = False) -> Table:
-    """One table of items, pairs or a history. A listing may be one bare title a line."""
+    """One table of items, pairs or ids. A listing may be one bare title a line."""
     tables, files = _open(source, options, listing)
     if len(files) == 1 and (films := movielens.films(files[0], tables[0])) is not None:
         return films
     return stack([table for table in tables if table.header] or tables)
+
+
+def find_listings(source: Any, options: ReadOptions) -> list[Table]:
+    """Every table of a person's library, which may be an archive of several kinds."""
+    return _open(source, options, listing=True)[0]
 
 
 def _stem(table: Table) -> str:

@@ -15,7 +15,7 @@ from likemind.data.histories import Histories
 from likemind.data.ids import Ids, id_text, number
 from likemind.data.queries import Queries
 from likemind.errors import InputError, option
-from likemind.io.library import Library, read_history, suggestion
+from likemind.io.library import Library, read_history
 from likemind.kernels.arrays import Array
 from likemind.progress import log
 
@@ -41,8 +41,10 @@ class UserQueries:
         """One query, for a history in any form that `read_history` takes."""
         if not isinstance(history, Events):
             library = history if isinstance(history, Library) else read_history(history, data)
-            for name, near in library.unmatched.items():
-                log.warning("No item matches %r.%s", name, suggestion(near))
+            for notice in (*library.notices, *data.titles.describe_guesses(library.guesses)):
+                log.info("%s", notice)
+            for warning in library.warnings:
+                log.warning("%s", warning)
             history = library.events
         return cls(Ids(pl.Series([YOU])), Queries.of_strangers(history))
 

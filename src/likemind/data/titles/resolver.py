@@ -1,7 +1,7 @@
 """From names to items. Every call that takes an item goes through here, so a title means one item in all."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,7 @@ MOST_GUESSED = 1_000  # names in one call that are tried as short forms, at abou
 SUGGESTIONS = 3
 GUESSES_SHOWN = 20
 LOOK_ALIKE_FROM = 60  # percent of letters in common
+NAMES_AN_ITEM = 4  # so many look-alikes are taken for each one wanted: some are one item, or are hidden
 LOOK_ALIKE_NAMES = 20_000  # the most used; comparing with each takes about a microsecond
 
 _IMDB_ID = r"(?:^|imdb\.com/(?:\w+/)?title/)(tt\d{7,10})(?:$|[/?])"
@@ -127,13 +128,25 @@ class Resolver:
 
     def suggest(self, name: object, n: int = SUGGESTIONS, *, hidden: Mask | None = None) -> list[int]:
         """Up to n items that a name may have meant, the likeliest first. Hidden items are left out."""
-        typed = _typed([id_text(name)]).row(0, named=True)
+        return self.suggest_for_each([id_text(name)], n, hidden=hidden)[0]
 
-        def candidates() -> Iterable[int]:
+    def suggest_for_each(self, names: list[str], n: int, *, hidden: Mask | None = None) -> list[list[int]]:
+        """Like `suggest`, for many names at once: titles that each may be short for, then look-alikes."""
+        from rapidfuzz import fuzz, process  # only a name that matches nothing pays for the import
+
+        known = self._index.names_where(pl.int_range(pl.len()) < LOOK_ALIKE_NAMES)
+        keys = known["loose"].to_list()
+
+        def candidates(typed: dict[str, Any]) -> Iterator[int]:
             yield from (guess.item for guess in self._guesses(typed))
-            yield from self._look_alikes(typed["loose"])
+            alike = process.extract(
+                typed["loose"], keys, scorer=fuzz.ratio, score_cutoff=LOOK_ALIKE_FROM, limit=NAMES_AN_ITEM * n
+            )
+            yield from (known["item"][at] for _, _, at in alike)
 
-        return _first_distinct(candidates(), n, hidden)
+        return [
+            _first_distinct(candidates(typed), n, hidden) for typed in _typed(names).iter_rows(named=True)
+        ]
 
     def search(self, text: str, n: int, *, hidden: Mask | None = None) -> list[int]:
         """Up to n items for what a person has typed so far, the best first. Hidden items are never found.
@@ -233,6 +246,7 @@ class Resolver:
         ).sort("distance", "item")
 
     def _by_id_in_any_case(self, names: list[str]) -> dict[str, tuple[int, bool]]:
+        names = [name for name in names if not name.isdecimal()]
         lowered = self._ids.text.str.to_lowercase()
         items = lowered.is_in([name.lower() for name in names]).arg_true().reverse()
         by_id = dict(zip(lowered.gather(items), items, strict=True))
@@ -246,20 +260,8 @@ class Resolver:
                 found[typed["name"]] = best, True
         return found
 
-    def _guesses(self, typed: dict[str, str]) -> list[Guess]:
-        year = typed["year"]
-        return guesses(self._index, typed["core"].split(), None if year is None else int(year))
-
-    def _look_alikes(self, key: str | None) -> list[int]:
-        from rapidfuzz import fuzz, process  # only a name that matches nothing pays for the import
-
-        if key is None:
-            return []
-        known = self._index.names_where(pl.int_range(pl.len()) < LOOK_ALIKE_NAMES)
-        alike = process.extract(
-            key, known["loose"].to_list(), scorer=fuzz.ratio, score_cutoff=LOOK_ALIKE_FROM, limit=20
-        )
-        return [known["item"][at] for _, _, at in alike]
+    def _guesses(self, typed: dict[str, Any]) -> list[Guess]:
+        return guesses(self._index, typed["core"].split(), typed["year"])
 
 
 def _typed(names: list[str]) -> pl.DataFrame:

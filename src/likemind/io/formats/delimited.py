@@ -8,6 +8,7 @@ from itertools import islice
 import polars as pl
 
 from likemind.errors import InputError
+from likemind.io.formats.listing import quote_titles
 from likemind.io.formats.survey import PlainFile, pads_numbers
 from likemind.io.infer.names import fits
 from likemind.io.options import ReadOptions
@@ -44,6 +45,10 @@ def read_delimited(name: str, source: bytes | PlainFile, options: ReadOptions, l
         header = ["", *header]
     width = len(header) if header else usual_width([row for row, _ in head])
     check_width(name, width, width * data.count(b"\n") if width > 100 else 0, len(data))
+    if listing and separator == "," and width > 1:
+        if isinstance(source, PlainFile):
+            return read_delimited(name, source.path.read_bytes(), options, listing)
+        data = quote_titles(data, [row for row, line in head if line > skipped], width)
     schema = dict.fromkeys([*(f"c{column}" for column in range(width)), "broken"], pl.String())
     line = pl.int_range(pl.len()) + skipped + 1
     if quoted:
@@ -115,7 +120,8 @@ def _separator(text: str, options: ReadOptions, listing: bool) -> str:
         body = [row for row in rows[at:] if row]
         width = usual_width(body)
         alike = [row for row in body if len(row) == width > 1]
-        valued = separator != " " and 2 * sum(is_number(row[-1]) or is_number(row[0]) for row in alike) > len(
+        split = [row for row in body if len(row) >= width > 1]  # a title may hold the separator
+        valued = separator != " " and 2 * sum(is_number(row[-1]) or is_number(row[0]) for row in split) > len(
             body
         )
         if 2 * sum(len(row) > 1 for row in body) >= len(body) and (not listing or names > 1 or valued):

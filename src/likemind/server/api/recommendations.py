@@ -64,10 +64,11 @@ async def recommend(request: Request) -> Response:
 def recommend_for_history(request: Request, asked: ForHistory) -> Response:
     """A list for a history that comes with the request. Nothing is stored."""
     live = service_of(request).recommender
-    library = read_history(asked.history, live.data)
+    library = read_history(asked.history, live.data, hidden=live.hidden)
     (rows,), notices = list_rows(live, asked, live.queries_for(history=library.events).queries)
     metrics.count_lists([rows], live.model.name)
-    return _json(items=rows, unmatched=library.unmatched, **notice_field(notices))
+    guessed = {name: live.data.items.text[item] for name, item in library.guesses.items()}
+    return _json(items=rows, unmatched=library.unmatched, guessed=guessed, **notice_field(notices))
 
 
 @router.post("/recommendations/batch", response_model=s.UserLists)

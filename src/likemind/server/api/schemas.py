@@ -60,6 +60,7 @@ class UserList(Items):
 
 class HistoryList(Items):
     unmatched: dict[str, list[str]] = Field(description="Each name that matched no item, with near misses.")
+    guessed: dict[str, str] = Field(description="Each name whose match is a guess, with that item's id.")
 
 
 class UserLists(BaseModel):

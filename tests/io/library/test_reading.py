@@ -2,12 +2,14 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
+from likemind.data.events import Kind
 from likemind.errors import InputError
-from likemind.io.library import MAX_ITEMS, find_item, read_history
+from likemind.io.library import MAX_ITEMS, Library, read_history
 from likemind.io.reading import read
 
 TITLES = {
@@ -48,7 +50,7 @@ def held(source, data):
      ("Hamlet (1948)", "3"), ("Hamlet", "4"), (1, "1"), ("1 (2013)", "5"), ("Fast and Furious", "6")],
 )  # fmt: skip
 def test_an_exact_id_wins_and_titles_match_loosely(name, item, films):
-    assert films.items.text[find_item(films, name)] == item
+    assert films.items.text[films.titles.require(name)] == item
 
 
 @pytest.mark.parametrize(
@@ -57,7 +59,7 @@ def test_an_exact_id_wins_and_titles_match_loosely(name, item, films):
 def test_what_does_not_match_is_listed_with_near_misses(name, near, films):
     assert read_history([name, "1", "!!!"], films).unmatched[name][0].startswith(near)
     with pytest.raises(InputError, match=f"Did you mean .{near}"):
-        find_item(films, name)
+        films.titles.require(name)
 
 
 @pytest.mark.parametrize(
@@ -140,14 +142,12 @@ def test_a_rating_off_the_scale_is_refused(value, films):
     ("source", "message"),
     [
         ({"Portal 2": -1}, "negative"),
-        (b"title,hours\nPortal 2,lots\n", "finite number"),
+        (b"title,hours\nPortal 2,lots\n", "line 2 cannot be read.*not a number"),
         (b"user,item\n1,a\n2,a\n", "several users"),
-        (b"title,hours\nPortal 2,1\n,2\n", "line 3 names no item"),
-        (b'{"response": {}}', "no rows"),
+        (b"title,hours\n", "no rows"),
         (b"a\n" * (MAX_ITEMS + 1), "limit"),
-        (b"title,rating\nPortal 2,1\n", "'rating', but the data has amounts"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_bad_history_is_refused(source, message, games):
     with pytest.raises(InputError, match=message):
@@ -159,3 +159,118 @@ def test_appids_that_the_data_cannot_know_are_refused_with_the_way_out():
     with pytest.raises(InputError, match="include_appinfo=1"):
         read_history(owned, read(b"user,item,hours\n1,Portal 2,3\n2,Terraria,9\n"))
     assert held(owned, read(b"user,item,hours\n1,620,3\n2,400,9\n")) == {"620": 1.5}
+
+
+def test_a_line_keeps_its_name_and_shows_only_a_value_that_was_given(games):
+    library = read_history({"l4d2": 7, "Terraria": None, "Bortal 2": 1}, games)
+    guess, bare, miss = library.lines
+    assert (guess.name, guess.value, games.items.text[guess.item]) == ("l4d2", 7, "Left 4 Dead 2")
+    assert (guess.guessed, bare.guessed) == (True, False)
+    assert bare.value is None
+    assert np.isnan(library.events.stated).sum() == 1
+    assert miss.item is None
+    assert games.items.text[miss.suggestions[0]] == "Portal 2"
+    assert Library.of(library.lines, games).histories.values.tolist() == library.histories.values.tolist()
+
+
+def test_overrides_change_or_remove_a_match(games):
+    library = read_history({"l4d2": 7, "mine": 2}, games, overrides={"l4d2": None, "mine": "Terraria"})
+    assert games.items.text.gather(library.histories.items).to_list() == ["Terraria"]
+    assert library.histories.values.tolist() == [2]
+    with pytest.raises(InputError, match="no line for 'other'"):
+        read_history(["l4d2"], games, overrides={"other": None})
+
+
+@pytest.mark.parametrize(
+    ("cell", "hours"),
+    [("22h", 22), ("60 hours", 60), ("1h 30m", 1.5), ("90 min", 1.5), ("2:15", 2.25), ("100+", 100),
+     ('"1,234.5 hrs on record"', 1234.5), ("1.5 Hrs", 1.5)],
+)  # fmt: skip
+def test_hours_are_read_with_their_units(cell, hours, games):
+    content = f"Game,Hours\nPortal 2,{cell}\nTerraria,5\n"
+    assert held(content.encode(), games) == {"Portal 2": hours, "Terraria": 5}
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Title,Rating\nAmelie,8/10\n", "Title,Rating (out of 10)\nAmelie,8\n", "Title,Mine\nAmelie,★★★★☆\n"],
+)
+def test_ratings_are_read_with_their_scales(content, films):
+    assert held(content.encode(), films) == {"2": 4}
+
+
+def test_a_line_that_cannot_be_read_is_shown_and_the_rest_used(games):
+    content = b"Game,Hours\nPortal 2,lots\nTerraria,1,200\n,4\nLeft 4 Dead 2,-3\nTerraria,9\n"
+    library = read_history(content, games)
+    assert [unread.line for unread in library.unread] == [2, 3, 4, 5]
+    assert library.unread[0][1:] == ("Portal 2, lots", "Its value is not a number.")
+    assert held(content, games) == {"Terraria": 9}
+
+
+@pytest.mark.parametrize("header", ["Game,Hours\n", ""])
+def test_a_title_may_hold_commas_without_quotes(header, games):
+    content = f"{header}Portal 2,1\nPapers, Please,12\nTerraria,2\nWarhammer 40,000 Dawn of War,55\n"
+    lines = read_history(content.encode(), games).lines
+    assert [line[:2] for line in lines[1::2]] == [
+        ("Papers, Please", 12),
+        ("Warhammer 40,000 Dawn of War", 55),
+    ]
+
+
+def test_a_column_in_doubt_is_read_and_asked_about(games):
+    content = b"Title,Time,Sessions\nPortal 2,22,3\nTerraria,600,80\n"
+    question = read_history(content, games).question
+    assert [choice.label for choice in question.choices] == ["Time", "Sessions", "None"]
+    assert held(content, games) == {"Portal 2": 22, "Terraria": 600}
+    answered = [read_history(content, games, **choice.options) for choice in question.choices]
+    assert [library.lines[0].value for library in answered] == [22, 3, None]
+    assert not any(library.question for library in answered)
+
+
+def test_ratings_on_another_scale_are_converted_and_asked_about(films):
+    content = b"Title,Rating\nAmelie,8\nThe Matrix,4\n"
+    assert held(content, films) == {"2": 4, "1": 2}
+    choices = {choice.label: choice.options for choice in read_history(content, films).question.choices}
+    assert [line.value for line in read_history(content, films, **choices["Out of 100"]).lines] == [1, 1]
+
+
+def test_one_stray_rating_does_not_change_the_scale(films):
+    content = b"Title,Rating\n" + b"Amelie,4\n" * 5 + b"The Matrix,44\n"
+    assert held(content, films) == {"2": 4}
+    assert "from 1 to 5, not 44" in read_history(content, films).unread[0].cause
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Game, Hours, Rating\nPortal 2, 22, 10\nTerraria, 600, 2\n",
+        "Game,Rating\nPortal 2,5\nTerraria,1\n",
+        "Game,Liked\nPortal 2,yes\nTerraria,no\n",
+        "Game,Event\nPortal 2,like\nTerraria,dislike\n",
+    ],
+)
+def test_a_dislike_is_a_dislike_where_the_data_has_hours(content, games):
+    histories = read_history(content.encode(), games).histories
+    assert games.items.text.gather(histories.items[histories.disliked]).to_list() == ["Terraria"]
+    assert games.items.text.gather(histories.items[histories.liked]).to_list() == ["Portal 2"]
+
+
+def test_hours_never_pass_for_stars(films):
+    library = read_history(b"Title,Hours\nAmelie,2\n", films)
+    assert library.lines[0][1:3] == (None, Kind.LIKE)
+    assert "no hours" in library.notices[0]
+
+
+def test_a_status_column_tells_wishes_from_use(games):
+    content = b"Game,Hours,Status\nPortal 2,4,Playing\nTerraria,,Wishlist\nLeft 4 Dead 2,1,Dropped\n"
+    assert [line.kind for line in read_history(content, games).lines] == [Kind.USE, Kind.VIEW, Kind.DISMISS]
+    assert held(content, games) == {"Portal 2": 4}
+
+
+def test_a_number_in_a_column_of_titles_is_never_an_id(films):
+    assert list(read_history(b"Title\n4\nAmelie\n", films).unmatched) == ["4"]
+
+
+def test_columns_with_unknown_names_are_told_by_their_cells(games):
+    content = "Kauf;Wo;Spiel;Stunden\n01.02.2024;Steam;Portal 2;1,5\n13.02.2024;Laden;Terraria;3\n"
+    assert held(content.encode(), games) == {"Portal 2": 1.5, "Terraria": 3}

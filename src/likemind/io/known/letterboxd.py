@@ -1,0 +1,64 @@
+"""Letterboxd's export: the whole archive, or one of its files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+import polars as pl
+
+from likemind.data.dataset import Dataset
+from likemind.data.events import Kind
+from likemind.io.library_layout import LibraryLayout, columns_by_key
+from likemind.io.table import Table
+
+_HEADER = ("name", "year", "rating", "date", "shelf")
+_WANTED = "watchlist"  # only its name tells this file from that of the films watched
+_CURRENT_RATINGS = "ratings"  # the diary and the reviews keep the ratings of their day
+
+
+def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
+    films = [table for table in tables if {"name", "letterboxduri"} <= columns_by_key(table).keys()]
+    if not films:
+        return None
+    is_plain = len(films) == 1 and _stem(films[0]) != _WANTED
+    table = films[0] if is_plain else _one_row_a_film(films)
+    columns = columns_by_key(table)
+    return LibraryLayout(
+        table,
+        name=columns["name"],
+        year=columns.get("year"),
+        value=columns.get("rating"),
+        unit="rating",
+        top_rating=5,
+        blank=Kind.OWN,
+        shelf=columns.get("shelf"),
+        time=columns.get("date"),
+    )
+
+
+def _stem(table: Table) -> str:
+    return PurePath(table.name).stem.lower()
+
+
+def _one_row_a_film(tables: Sequence[Table]) -> Table:
+    """Each film's current rating, or else its latest, or else that it was seen, or else that it is wanted."""
+    parts = []
+    for table in tables:
+        columns = columns_by_key(table)
+        cells = {name: pl.col(columns[name]) if name in columns else pl.lit(None) for name in _HEADER}
+        cells["shelf"] = pl.lit(_WANTED if _stem(table) == _WANTED else None)
+        parts.append(
+            table.cells.select(
+                *(cell.cast(pl.String).alias(f"c{at}") for at, cell in enumerate(cells.values())),
+                "file",
+                "line",
+                "broken",
+                is_current=pl.lit(_stem(table) == _CURRENT_RATINGS),
+            )
+        )
+    name, year, rating, date, shelf = (pl.col(f"c{at}") for at in range(len(_HEADER)))
+    best_first = pl.concat(parts, how="vertical_relaxed").sort(
+        "is_current", rating.is_not_null(), shelf.is_null(), date, descending=True, maintain_order=True
+    )
+    rows = best_first.filter(pl.struct(name, year).is_first_distinct()).drop("is_current")
+    return replace(tables[0], cells=rows, header=list(_HEADER), rescan=None)
