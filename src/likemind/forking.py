@@ -1,14 +1,23 @@
-"""Failing at once where Polars would hang: in a process that was forked after Polars started its threads."""
+"""Polars hangs in a process forked after it started its threads. Work there is done first, or refused."""
 
 import os
 import threading
+from collections.abc import Callable
 from functools import cache
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from likemind.errors import InputError
 
 PROBE_SECONDS = 2  # for work that takes microseconds, on a machine that may be busy
 
 _was_forked = False
+_preparations: WeakKeyDictionary[Any, Callable[[Any], object]] = WeakKeyDictionary()
+
+
+def prepare_before_forks(owner: Any, prepare: Callable[[Any], object]) -> None:
+    """While the owner lives, call `prepare(owner)` before each fork, to do the work that a child cannot."""
+    _preparations[owner] = prepare
 
 
 def require_polars() -> None:
@@ -32,6 +41,11 @@ def _polars_answers() -> bool:
     return not probe.is_alive()
 
 
+def _prepare_for_fork() -> None:
+    for owner, prepare in list(_preparations.items()):
+        prepare(owner)
+
+
 def _note_fork() -> None:
     global _was_forked
     _was_forked = True
@@ -39,4 +53,4 @@ def _note_fork() -> None:
 
 
 if hasattr(os, "register_at_fork"):  # Windows cannot fork
-    os.register_at_fork(after_in_child=_note_fork)
+    os.register_at_fork(before=_prepare_for_fork, after_in_child=_note_fork)

@@ -18,6 +18,7 @@ from likemind.data.scale import Scale
 from likemind.data.series import Series
 from likemind.data.sorting import Rows
 from likemind.data.titles import Resolver
+from likemind.forking import require_polars
 from likemind.kernels.pool import chunks, parallel_map
 
 COUNTED_ROWS = 1 << 18  # at a time, so that the work stays in the cache
@@ -157,20 +158,15 @@ class Dataset:
     @cached_property
     def texts(self) -> Catalog:
         """The catalog, in which ids of several words stand in for missing titles."""
-        return Catalog(self.catalog.table.with_columns(title=self._titles_or_ids))
-
-    @cached_property
-    def _titles_or_ids(self) -> pl.Series:
-        titles = self.catalog.table["title"]
-        ids = self.items.text.rechunk()
-        if not titles.has_nulls():
-            return titles
-        return ids.zip_with(titles.is_null() & ids.str.contains(" ", literal=True), titles)
+        ids = pl.lit(self.items.text)
+        title = pl.col("title").fill_null(pl.when(ids.str.contains(" ", literal=True)).then(ids))
+        return Catalog(self.catalog.table.with_columns(title))
 
     @cached_property
     def series(self) -> Series:
         """Which items are of one series, going by their titles."""
-        return Series.of(self._titles_or_ids)
+        require_polars()
+        return Series.of(self.texts.table["title"])
 
     @property
     def without_unlisted(self) -> "Dataset":
@@ -212,7 +208,7 @@ class Dataset:
         if "titles" in cached:
             vars(data)["titles"] = self.titles.revised(items, catalog.table, written)
         if "series" in cached:
-            vars(data)["series"] = self.series.updated(data._titles_or_ids)
+            vars(data)["series"] = self.series.updated(data.texts.table["title"])
         return data
 
     def select(self, events: Mask, anonymous: Mask | None = None) -> "Dataset":

@@ -25,8 +25,8 @@ _FILLERS = r"the|an?|of(?: \d+)?|in|on|at|to|for|with|and|who|my|is|part|episode
 _UNTELLING = rf"\(.*|(?-u:\b)(?:{_FILLERS})(?: |$)"  # a year or another name in brackets, and fillers
 _WORD = r"[\pL\pN]+"
 _NUMERAL = r"^(?:\d+|2k\d+|[ivx]+)$"
-_SEQUEL = r"^(?:[2-4]|ii|iii|iv)$"
-_PLACEHOLDER = r"^(?:item|product|title|game|film|movie|book|song|track|article)$"
+_SEQUELS = ["2", "3", "4", "ii", "iii", "iv"]
+_PLACEHOLDERS = ["item", "product", "title", "game", "film", "movie", "book", "song", "track", "article"]
 
 Hashes = NDArray[np.uint64]
 
@@ -94,8 +94,7 @@ class Series:
 
 
 def _read_words(titles: pl.Series) -> _Words:
-    """One column in one chunk at a time, which needs no thread pool, so that lists work after a fork."""
-    plain = titles.rechunk().fill_null("").str.to_lowercase().str.replace_many(_PUNCTUATION)
+    plain = titles.fill_null("").str.to_lowercase().str.replace_many(_PUNCTUATION)
     words = plain.str.replace_all(_UNTELLING, " ").str.extract_all(_WORD)
     first, second, next_to_last, last = (words.list.get(at, null_on_oob=True) for at in (0, 1, -2, -1))
     is_numbered = second.str.contains(_NUMERAL).fill_null(True).to_numpy()
@@ -104,8 +103,8 @@ def _read_words(titles: pl.Series) -> _Words:
         first=first_hashes,
         name=np.where(is_numbered, first_hashes, _pair_hashes(first, second)),
         ending=_pair_hashes(next_to_last, last),
-        is_sequel=second.str.contains(_SEQUEL).fill_null(False).to_numpy(),
-        is_nameless=is_numbered & first.str.contains(_PLACEHOLDER).fill_null(True).to_numpy(),
+        is_sequel=second.is_in(_SEQUELS).fill_null(False).to_numpy(),
+        is_nameless=is_numbered & first.is_in(_PLACEHOLDERS).fill_null(True).to_numpy(),
     )
 
 

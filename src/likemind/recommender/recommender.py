@@ -15,7 +15,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask
 from likemind.data.queries import Queries
 from likemind.errors import InputError
-from likemind.forking import require_polars
+from likemind.forking import prepare_before_forks, require_polars
 from likemind.io.reading import read_pairs
 from likemind.models import Content, Model, Popular, get_model
 from likemind.models.fitted import FittedModel
@@ -63,6 +63,10 @@ class Recommender:
     erased_users: Indices = field(default_factory=lambda: np.empty(0, np.int32))
     companions: dict[Model, FittedModel] = field(default_factory=dict)
     supplier: HistorySupplier = field(default_factory=StoredHistories)
+
+    def __post_init__(self) -> None:
+        # A default plan caches all that it needs of Polars, so known users' lists work in a forked child.
+        prepare_before_forks(self, Recommender.plan)
 
     def __repr__(self) -> str:
         return f"<Recommender {self.model} on {self.data!r}>"
@@ -120,6 +124,7 @@ class Recommender:
     def companion(self, model: Model) -> FittedModel:
         """Another model of the same data, fitted once."""
         if model not in self.companions:
+            require_polars()
             self.companions[model] = FittedModel.of(model, self.data)
         return self.companions[model]
 
