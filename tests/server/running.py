@@ -82,10 +82,10 @@ class Postgres:
 
     def __init__(self):
         self.folder, self.port = Path(tempfile.mkdtemp("-postgres")), free_port()
-        self._user = "postgres" if os.geteuid() == 0 else None
+        self.user = "postgres" if os.geteuid() == 0 else None
         (self.folder / "password").write_text(self.PASSWORD)
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        if self.user:
+            shutil.chown(self.folder, self.user)
         self._run(
             "initdb", "--no-sync", "--auth=password", "-U", "likemind", "-E", "UTF8", "--pwfile=password"
         )
@@ -93,7 +93,7 @@ class Postgres:
 
     def _run(self, program, *arguments):
         command = [self.BIN / program, "-D", self.folder / "data", *arguments]
-        subprocess.run(command, cwd=self.folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"

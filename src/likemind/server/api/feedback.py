@@ -17,7 +17,6 @@ from likemind.server import metrics
 from likemind.server.api.schemas import MAX_BATCH, Id, Label, Pair, Value
 from likemind.server.feedback.follower import Follower
 from likemind.server.feedback.meaning import USE
-from likemind.server.feedback.names import find_items
 from likemind.server.feedback.records import Erasure, Feedback, Undo
 from likemind.server.service import service_of
 
@@ -78,7 +77,7 @@ def _checked_feedback(rows: list[FeedbackRow], follower: Follower) -> tuple[list
     """The rows as they are stored, and the names among them that no item has."""
     data = follower.recommender.data
     meaning = follower.histories.meaning
-    numbers = find_items(data, [row.item for row in rows]).tolist()
+    numbers = follower.histories.find_items(data, [row.item for row in rows]).tolist()
     feedback = []
     for place, (row, number) in enumerate(zip(rows, numbers, strict=True)):
         try:
@@ -104,7 +103,7 @@ async def take_feedback_back(request: Request, user: Id, item: Id) -> None:
 def _names_of_item(follower: Follower, user: str, item: str) -> list[str]:
     """Feedback that came before its item is stored under the name that it was sent with."""
     names = list(dict.fromkeys([item, *(row.item for row in follower.feedback_of(user))]))
-    numbers = find_items(follower.recommender.data, names)
+    numbers = follower.histories.find_items(follower.recommender.data, names)
     if numbers[0] < 0:
         return [item]
     return [name for name, number in zip(names, numbers, strict=True) if number == numbers[0]]

@@ -115,6 +115,9 @@ class Follower:
         recommender = self.recommender
         data, rewritten = with_item_changes(recommender.data, changes)
         twins = self._twins(data, changes)
+        if twins:  # their users' feedback must be merged afresh, to count for the right item
+            rows = np.unique(data.events.rows[np.isin(data.events.items, data.items.find(twins))])
+            self.users.update(self._absorbed_users(set(data.users.text[rows]) - self.users.keys()))
         self._hidden = hidden_after(self._hidden | twins.keys(), changes)
         if len(rewritten):
             self.histories = replace(self.histories, aliases={**self.histories.aliases, **twins})

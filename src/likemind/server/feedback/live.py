@@ -92,6 +92,10 @@ class LiveHistories:
             events = _stacked([fitted.queries.events, *logs]).take(rows)
         return UserQueries(fitted.users, Queries(events, fitted.queries.users))
 
+    def find_items(self, data: Dataset, names: Sequence[str]) -> Indices:
+        """The item that each name in feedback means now, or -1."""
+        return find_items(data, [self.aliases.get(name, name) for name in names])
+
     def _base_row(self, user: str, live: LiveUser) -> int:
         return -1 if live.erased else int(self.base.users.find([user])[0])
 
@@ -118,7 +122,7 @@ class LiveHistories:
         log = Events.from_rows(self.base.events.take(base_rows).to_rows(), shape, data.scale, self.base_items)
         feedback = [row for live in users.values() for row in live.feedback]
         owners = np.repeat(np.arange(len(users), dtype=np.int32), [len(u.feedback) for u in users.values()])
-        items = find_items(data, [self.aliases.get(row.item, row.item) for row in feedback])
+        items = self.find_items(data, [row.item for row in feedback])
         rows = merged_rows(log, feedback, owners, items, self.meaning)
         if data.events.times is None:
             rows = rows._replace(times=None)
