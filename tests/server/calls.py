@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import polars as pl
 
-from likemind.server.registry import refit, versions
+from likemind.server.registry import folders, refit, versions
 from tests.server.running import until
 
 
@@ -39,11 +39,13 @@ def refitted(client):
     return until(lambda: not (status := client.get("/api/refit").json())["running"] and status)
 
 
-def refit_here(client):
+def refit_here(client, reason="asked"):
     """What the fitting process does, without the wait for a process to start."""
     service = client.app.state.service
-    refit.fit_and_activate(service.settings.folder, service.store)
+    with folders.fitting_lock(service.settings.folder):
+        report = refit.refit(service.settings, service.store, reason)
     until(lambda: service.version.path == versions.active(service.settings.folder))
+    return report
 
 
 def refused(answer, status):

@@ -51,7 +51,7 @@ def test_a_token_closes_pages_and_api_alike(connect):
         right = {"authorization": "Bearer secret", "host": "recs.example.com"}
         assert client.get(path, headers=right).status_code == 200
     refused(client.post("/api/feedback", json=ROWS), 401)
-    assert client.get("/health").json() == {"status": "ok"}
+    assert client.get("/health").json()["status"] == "ok"
 
 
 def test_a_browser_signs_in_once_and_lands_where_it_was_going(connect):

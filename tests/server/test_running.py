@@ -19,7 +19,7 @@ from platformdirs import user_cache_path
 
 import likemind as lm
 from likemind.files import replacing
-from likemind.server.feedback.live import Follower
+from likemind.server.feedback.follower import Follower
 from likemind.server.feedback.location import default_store
 from likemind.server.feedback.records import Feedback
 from likemind.server.feedback.store import Store
@@ -154,8 +154,8 @@ def test_health_tells_when_feedback_cannot_be_taken_in(client, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Follower, "_apply", lambda *_: 1 / 0)
         tell(client, "new", "Portal", value=1)
-        assert client.get("/health").json() == {"status": "degraded"}
-    until(lambda: client.get("/health").json() == {"status": "ok"})
+        assert client.get("/health").json()["status"] == "degraded"
+    until(lambda: client.get("/health").json()["status"] == "ok")
     assert history(client, "new") == {"Portal": 1}
 
 

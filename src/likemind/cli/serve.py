@@ -1,18 +1,23 @@
 """The commands that start the web app."""
 
 import os
-from contextlib import suppress
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import likemind as lm
 from likemind.cli import options as o
-from likemind.errors import InputError
+from likemind.errors import InputError, option
+
+if TYPE_CHECKING:
+    from likemind.server.registry.schedule import Schedule
 
 PORT = 8000
+LOOPBACK = "127.0.0.1"
 
 
 def _setting(name: str, help: str, **more: Any) -> Any:
@@ -28,36 +33,46 @@ def demo(
     """Open the web app on a built-in sample of simulated players."""
     from platformdirs import user_cache_path
 
+    from likemind.server.registry.schedule import Schedule
     from likemind.server.registry.startup import prepare
     from likemind.server.run import bind, run
     from likemind.server.settings import Settings
 
     with TemporaryDirectory(ignore_cleanup_errors=True) as spare:
-        folder = user_cache_path("likemind") / "demo"
+        cache = user_cache_path("likemind") / "demo"
         with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-        data, store = lm.sample(), str(Path(folder if os.access(folder, os.W_OK) else spare, "feedback.db"))
-        settings = Settings(store, prepare(data, lm.Auto(effort="quick"), store))
+            cache.mkdir(parents=True, exist_ok=True)
+        store = str(Path(cache if os.access(cache, os.W_OK) else spare, "feedback.db"))
+        data = lm.sample()
+        settings = Settings(store, prepare(data, lm.Auto(effort="quick"), store), schedule=Schedule())
         try:
-            listener = bind("127.0.0.1", PORT if port is None else port)
+            listener = bind(LOOPBACK, PORT if port is None else port)
         except InputError:
             if port is not None:
                 raise
-            listener = bind("127.0.0.1", 0)
+            listener = bind(LOOPBACK, 0)
         run(settings, listener, show=f"/users/{data.users.text[0]}" if show else None)
 
 
 @o.reads_data
 def serve(
     data: Annotated[
-        list[str], typer.Argument(metavar="DATA... | MODEL", help="Data to fit, or a model file.")
-    ],
+        list[str] | None,
+        typer.Argument(
+            metavar="[DATA... | MODEL]",
+            help="Data to fit, or a model file. A site with no history gives --feedback instead.",
+        ),
+    ] = None,
     port: Annotated[int, _setting("PORT", "0 takes any free port.", min=0, max=65535)] = PORT,
     show: Annotated[bool, typer.Option("--open", help="Open the browser.")] = False,
     model: Annotated[str | None, _setting("MODEL", "See `likemind models`. Default: auto.")] = None,
     settings: o.Settings = None,
     effort: o.Effort = None,
-    host: Annotated[str, _setting("HOST", "Any address but loopback needs a token.")] = "127.0.0.1",
+    compare: Annotated[
+        list[str] | None,
+        _setting("COMPARE", "Give a share of the users another model: popular=0.1.", metavar="MODEL=SHARE"),
+    ] = None,
+    host: Annotated[str, _setting("HOST", "Any address but loopback needs a token.")] = LOOPBACK,
     token: Annotated[str | None, _setting("TOKEN", "The secret that requests must bring.")] = None,
     store: Annotated[
         str | None, _setting("STORE", "Where feedback goes: a SQLite file or a PostgreSQL URL.")
@@ -66,8 +81,17 @@ def serve(
         Path | None, _setting("MODEL_DIR", "Where models are kept. Default: by the store.")
     ] = None,
     workers: Annotated[int, _setting("WORKERS", "Processes, which share one model.", min=1, max=256)] = 1,
+    refit_share: Annotated[
+        float | None,
+        _setting(
+            "REFIT_SHARE",
+            "The most of the processor that refits take. Default: 0.2. With 0, they wait to be asked for.",
+            metavar="SHARE",
+        ),
+    ] = None,
     refit_every: Annotated[
-        float | None, _setting("REFIT_EVERY", "Refit on a schedule.", metavar="SECONDS", min=1)
+        float | None,
+        _setting("REFIT_EVERY", "Refit by the clock. Default: when enough is new.", metavar="SECONDS", min=1),
     ] = None,
     *,
     reading: dict[str, Any],
@@ -75,23 +99,86 @@ def serve(
     """Serve the web app and the JSON API."""
     from likemind.recommender.model_file import is_model_file
     from likemind.server.feedback.location import default_store
+    from likemind.server.registry.folders import Claim
+    from likemind.server.registry.outcome import Outcome
+    from likemind.server.registry.source import DataSource
     from likemind.server.registry.startup import prepare
     from likemind.server.run import bind, run
     from likemind.server.settings import Settings
 
-    if token is not None and not (token.isascii() and token.isprintable() and token and " " not in token):
-        raise InputError("The token must be ASCII letters, digits and punctuation, with no spaces.")
-    bind(host, port).close()
+    _check_token(token)
+    shares = _compared_shares(compare or [])
+    schedule = _schedule(refit_share, refit_every)
+    bind(host, port).close()  # so that a taken port is refused before any long work
+
+    places = data or []
+    source = DataSource.of(places, reading)
+    signature = source.signature()  # before reading, so that rows which come meanwhile count as a change
     chosen: lm.Model | Path
-    if len(data) == 1 and is_model_file(data[0]):
+    if len(places) == 1 and is_model_file(places[0]):
         if model or settings or effort or reading:
-            raise InputError(f"{data[0]} is a fitted model. Options for reading and fitting go with DATA.")
-        chosen = Path(data[0]).expanduser()
+            raise InputError(f"{places[0]} is a fitted model. Options for reading and fitting go with DATA.")
+        chosen = Path(places[0]).expanduser()
         dataset = lm.load(chosen).data
+        reread = None
     else:
         (chosen,) = o.chosen_models([model or "auto"], settings, effort)
-        dataset = lm.read(o.source(data), **reading)
-    address = store or default_store(data, reading.get("query"))
-    folder = prepare(dataset, chosen, address, model_dir, chosen=bool(store))
+        dataset = source.read()
+        reread = source
+
+    address = store or default_store(source, dataset, model_dir)
+    folder = prepare(
+        dataset,
+        chosen,
+        address,
+        model_dir,
+        chosen=bool(store),
+        source=reread,
+        compare=list(shares),
+        quick=True,
+    )
     del dataset  # workers read the memory-mapped copy
-    run(Settings(address, folder, token, refit_every), bind(host, port), workers, "/" if show else None)
+    with closing(Claim(folder)):
+        Outcome(ended=time.time(), signature=signature).write(folder)
+        served = Settings(address, folder, token, reread, schedule, shares)
+        run(served, bind(host, port), workers, "/" if show else None)
+
+
+def _check_token(token: str | None) -> None:
+    if token is not None and not (token and token.isascii() and token.isprintable() and " " not in token):
+        raise InputError("The token must be ASCII letters, digits and punctuation, with no spaces.")
+
+
+def _compared_shares(given: list[str]) -> dict[str, float]:
+    """Each compared model's share of the users, by the model's name."""
+    from likemind.models import get_model
+
+    shares: dict[str, float] = {}
+    for pair in given:
+        name, _, text = pair.partition("=")
+        try:
+            share = float(text)
+        except ValueError:
+            raise InputError(
+                f"{option('compare')} takes MODEL=SHARE, as in popular=0.1, not {pair!r}."
+            ) from None
+        name = get_model(name).name
+        if name in shares:
+            raise InputError(f"{option('compare')} names {name} twice.")
+        shares[name] = share
+    if not (all(share > 0 for share in shares.values()) and sum(shares.values()) < 1):
+        raise InputError(f"The shares of {option('compare')} must be above 0, and add up to less than 1.")
+    return shares
+
+
+def _schedule(share: float | None, every: float | None) -> "Schedule":
+    from likemind.server.registry.schedule import Schedule
+
+    if share is None:
+        # Whoever names an interval gets it, unless they limit the processor's share too.
+        return Schedule() if every is None else Schedule(1, every)
+    if not 0 <= share <= 1:
+        raise InputError(f"{option('refit_share')} runs from 0 to 1, and cannot be {share:g}.")
+    if every and not share:
+        raise InputError(f"{option('refit_share', 0)} leaves no time for {option('refit_every')}.")
+    return Schedule(share, every)

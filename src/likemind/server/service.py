@@ -3,8 +3,8 @@
 import asyncio
 import gc
 import logging
+import math
 import multiprocessing
-import shutil
 import signal
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -13,14 +13,17 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from fastapi import Request
-from filelock import FileLock, Timeout
 
+from likemind.errors import InputError
 from likemind.kernels.pool import serial_blas
 from likemind.recommender import Recommender
 from likemind.server.feedback.follower import Follower
 from likemind.server.feedback.records import Feedback, Record
 from likemind.server.feedback.store import Store, StoreError
-from likemind.server.registry import refit, versions
+from likemind.server.health import Problem, Serving, disk_is_full
+from likemind.server.registry import versions
+from likemind.server.registry.refit import Reason
+from likemind.server.registry.refitter import Refitter
 from likemind.server.registry.versions import ModelVersion
 from likemind.server.settings import Settings
 
@@ -29,19 +32,33 @@ log = logging.getLogger("likemind.server")
 POLL_SECONDS = 0.5
 READ_SECONDS = 2  # a request waits this long for the store, and is then answered from what is known
 WRITE_SECONDS = 10
+WRITE_FAULT_SECONDS = 60  # for which a failed write shows in the health, unless a later one succeeds
 
 
 class Service:
+    """What the routes share. Its methods are called on the event loop.
+
+    Attributes:
+        settings: The server's settings.
+        store: The feedback store.
+        store_fault: Why the latest read of the store failed, if it did.
+        follower: The serving version, kept up to date with the store.
+        refitter: Runs refits, and looks after the model folder.
+    """
+
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.store = settings, Store(settings.store)
-        self.store_fault: str | None = None  # why the latest read failed
+        self.settings = settings
+        self.store = Store(settings.store)
+        self.store_fault: str | None = None
+        self.refitter = Refitter(settings)
         self.follower = self._follow(versions.active(settings.folder))
         # Threads of their own, so that a store that hangs cannot take up those that make lists.
-        self._reader, self._writer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._reader = ThreadPoolExecutor(1)
+        self._writer = ThreadPoolExecutor(1)
         self._next_read: asyncio.Future[None] | None = None
-        self._refit: asyncio.Task[None] | None = None
-        self._refit_tried = 0.0
-        self._unusable: Path | None = None
+        self._write_failed = -math.inf  # when, unless a write has succeeded since
+        self._disk_is_full = False
+        self._unusable: Path | None = None  # a version that could not be loaded
 
     @property
     def recommender(self) -> Recommender:
@@ -52,6 +69,26 @@ class Service:
     def version(self) -> ModelVersion:
         """The fit that is serving."""
         return self.follower.version
+
+    @property
+    def serving(self) -> Serving:
+        """Which model answers, and whether it only stands in for the one that was asked for."""
+        return Serving.of(self.version)
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What needs an operator, although lists are still served."""
+        last_refit = self.refitter.last
+        found: dict[Problem, bool] = {
+            "store-unreadable": self.store_fault is not None,
+            "writes-failing": time.monotonic() - self._write_failed < WRITE_FAULT_SECONDS,
+            "disk-full": self._disk_is_full,
+            "refit-failed": last_refit.error is not None,
+            "data-not-read": last_refit.warning is not None,
+        }
+        return [problem for problem, is_present in found.items() if is_present]
+
+    # Feedback
 
     def feedback_of(self, user: str) -> Sequence[Feedback]:
         """What a user has said, oldest first. While the store is down, absorbed feedback may be missing."""
@@ -95,33 +132,32 @@ class Service:
         storing = asyncio.get_running_loop().run_in_executor(self._writer, self.store.append, records, key)
         try:
             stored = await asyncio.wait_for(storing, READ_SECONDS if self.store_fault else WRITE_SECONDS)
-        except TimeoutError:
-            raise StoreError("It does not answer.") from None
+        except (StoreError, TimeoutError) as error:
+            self._write_failed = time.monotonic()
+            raise StoreError(str(error) or "It does not answer.") from None
+        self._write_failed = -math.inf
         await asyncio.wait([self._queued_read()], timeout=WRITE_SECONDS)
         return stored
 
-    def start_refit(self) -> None:
-        """Begin a refit, unless one is running here or in another worker."""
-        held = refit.lock(self.settings.folder)
-        with suppress(Timeout):
-            held.acquire(timeout=0.02, poll_interval=0.005)  # outlasts another worker's look at the lock
-            self._refit_tried, self._refit = time.time(), asyncio.create_task(self._run_refit(held))
+    # Model versions
 
-    async def _run_refit(self, held: FileLock) -> None:
-        try:
-            error = await refit.run(self.settings)
-        finally:
-            held.release()
-        if error:
-            log.warning("The refit failed, and the old model keeps serving: %s", error)
+    def ask_for_refit(self, *, force: bool = False) -> None:
+        """Begin a refit, or have one follow the one that is running."""
+        self.refitter.ask(self.version, force=force)
 
     @property
     def refitting(self) -> bool:
-        return refit.running(self.settings.folder) or self._newer() is not None
+        """Whether a refit is waiting or running, or its model is yet to be taken up here."""
+        # In the order in which a refit passes through them, so that none is missed between two.
+        return bool(self.refitter.queued or self.refitter.running or self._newer())
 
     def _newer(self) -> Path | None:
-        path = versions.active(self.settings.folder)
-        return None if path in (self.version.path, self._unusable) else path
+        """The active version, if this worker has yet to take it up."""
+        with suppress(OSError):  # the folder was removed, and will be written again
+            path = versions.active(self.settings.folder)
+            if path not in (self.version.path, self._unusable):
+                return path
+        return None
 
     def _follow(self, path: Path) -> Follower:
         follower = Follower(ModelVersion.open(path), self.store)
@@ -135,7 +171,6 @@ class Service:
         log.info("Serving the refitted model.")
 
     async def _take_up(self, path: Path) -> None:
-        earlier = self.version.path
         try:
             follower = await asyncio.to_thread(self._follow, path)
             await self._in_reader(lambda: self._swap(follower))
@@ -146,12 +181,24 @@ class Service:
             log.warning("Cannot load the refitted model, and the old one keeps serving: %s", error)
         else:
             gc.collect()  # cycles keep the earlier model mapped, and Windows cannot remove it until it is not
-            await asyncio.to_thread(shutil.rmtree, earlier, ignore_errors=True)
 
-    def _refit_is_due(self) -> bool:
-        version, every = self.version, self.settings.refit_every
-        waited = time.time() - max(version.fitted, self._refit_tried)
-        return every is not None and waited >= every and self.follower.new_events > 0
+    @property
+    def _holds_erased_users(self) -> bool:
+        """Whether the serving version's files say anything of a user who has since been deleted."""
+        follower = self.follower
+        version = follower.version
+        if follower.last_erasure <= version.last_erasure:
+            return False
+        waiting = (follower.users[user] for user in version.absorbed.waiting_users)
+        in_data = len(follower.recommender.erased_users) > 0
+        return in_data or version.earlier is not None or any(user.erased for user in waiting)
+
+    def _tidy_and_plan(self) -> Reason | None:
+        """Look after the model folder, and say whether a refit is due. It blocks."""
+        self._disk_is_full = disk_is_full(self.store.file, self.version.path)
+        self.refitter.tidy(self.version, self._unusable)
+        reason = self.refitter.due(self.version, self.follower.new_events, self._holds_erased_users)
+        return None if self._newer() else reason  # another worker's refit may have just ended
 
     async def _watch(self) -> None:
         supervisor = multiprocessing.parent_process()
@@ -160,25 +207,25 @@ class Service:
             if supervisor and not supervisor.is_alive():
                 signal.raise_signal(signal.SIGTERM)  # an orphaned worker would keep the port
             await self.catch_up()
-            with suppress(OSError):  # the next round tries again
+            with suppress(InputError, OSError):  # the next round tries again
                 if newer := await asyncio.to_thread(self._newer):
                     await self._take_up(newer)
-                elif self._refit_is_due():
-                    self.start_refit()
-                await asyncio.to_thread(versions.mark_in_use, self.settings.folder)
+                elif reason := await asyncio.to_thread(self._tidy_and_plan):
+                    self.refitter.start(reason, self.version)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """The worker's life: it watches the store and the model folder until the block ends."""
         watching = asyncio.create_task(self._watch())
         with serial_blas():  # a request's products are so small that more threads would only spin
             yield
-        tasks = [task for task in (watching, self._refit) if task]
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+        watching.cancel()
+        await asyncio.wait([watching])
+        await self.refitter.close()
         self.store.close()
 
 
 def service_of(request: Request) -> Service:
+    """The service of the worker that got a request."""
     service: Service = request.app.state.service
     return service

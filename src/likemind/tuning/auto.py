@@ -35,7 +35,14 @@ def fit_recommender(
         recommender = fit_tuned(data, model, search, executor)
     else:
         recommender = Recommender.fit(data, model)
-    return replace(recommender, fallback=choose_fallback(data)) if model.personal else recommender
+    return with_fallback(recommender)
+
+
+def with_fallback(recommender: Recommender) -> Recommender:
+    """The recommender with what strangers should get, unless it gives everyone the same list anyway."""
+    if not recommender.model.personal:
+        return recommender
+    return replace(recommender, fallback=choose_fallback(recommender.data))
 
 
 def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Recommender:
@@ -110,10 +117,15 @@ def fit_tuned(data: Dataset, model: Model, auto: Auto, executor: Executor = run_
     return replace(Recommender.fit(data, best.model), quality=quality)
 
 
+def holdout_for(data: Dataset, auto: Auto) -> Holdout:
+    """How a search holds this data out."""
+    return auto.holdout or (usual_holdout(data.events) if auto.next_item else "random")
+
+
 def _folds(data: Dataset, auto: Auto) -> tuple[Holdout, Fold | None, Iterator[Fold]]:
     """How to hold data out, the fold to tune on unless it has too few users, and further folds."""
     learned = data.without_unlisted
-    holdout = auto.holdout or (usual_holdout(learned.events) if auto.next_item else "random")
+    holdout = holdout_for(learned, auto)
     if holdout == "latest-period" and learned.events.times is None:
         raise InputError("Holding out the latest period needs times, and this data has none.")
     folds = validation_folds(learned, holdout, BUDGETS[auto.effort].users, auto.seed)

@@ -103,13 +103,13 @@ def test_a_database_that_is_down_refuses_writes_but_not_lists(connect, postgres,
         refused(client.post("/api/feedback", json=rows, headers=key), 503)
         assert listed(client, "new") == before
         assert client.get("/users/1").status_code == 200
-        assert client.get("/health").json() == {"status": "degraded"}
+        assert client.get("/health").json()["status"] == "degraded"
     finally:
         for process in frozen:
             process.resume()
         if not frozen:
             postgres.start()
-    until(lambda: client.get("/health").json() == {"status": "ok"})
+    until(lambda: client.get("/health").json()["status"] == "ok")
     client.post("/api/feedback", json=rows, headers=key).raise_for_status()
     assert history(client, "new") == {"Portal 2": 2}
     assert "Cannot read the store" in caplog.text

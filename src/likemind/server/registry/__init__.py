@@ -1,1 +1,1 @@
-"""Model versions on disk: start-up and refits."""
+"""Model versions on disk: the start, the refits, and what decides when they run."""

@@ -1,73 +1,114 @@
-"""Refitting in a process of its own, one at a time among all that share a model folder."""
+"""One refit, as its own process does it: read the data again, fit, test, and activate."""
 
-import asyncio
+import json
+import logging
 import os
-import subprocess
+import pickle
 import sys
 import threading
-from contextlib import suppress
-from pathlib import Path
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import psutil
-from filelock import FileLock, Timeout
 
-from likemind.errors import InputError
+from likemind.data.dataset import Dataset
+from likemind.errors import InputError, spell
+from likemind.progress import log
 from likemind.server.feedback.follower import Follower
 from likemind.server.feedback.store import Store, StoreError
 from likemind.server.registry import versions
+from likemind.server.registry.building import TrainingData, build_version
+from likemind.server.registry.source import DataSource, check_whole, content_digest, read_again
 from likemind.server.registry.versions import ModelVersion
 from likemind.server.settings import Settings
+from likemind.tuning.guard import harm_of_new_data
+from likemind.tuning.refit import can_reuse
+
+# Why a refit runs. A scheduled one may find nothing new, and a forced one skips the tests of the data and
+# of the model. An erasure only takes deleted users out, so that it can neither be refused nor take long.
+Reason = Literal["scheduled", "asked", "forced", "erasure"]
 
 
-def lock(folder: Path) -> FileLock:
-    """Held while a version is being made. The system frees it if its holder dies."""
-    return FileLock(folder / "fitting.lock", thread_local=False)
+class Report(NamedTuple):
+    """What the fitting process tells the server. See `Outcome` for the fields."""
+
+    error: str | None = None
+    warning: str | None = None
+    signature: str | None = None
+    cpu_seconds: float = 0.0
 
 
-def running(folder: Path) -> bool:
-    with suppress(Timeout), lock(folder).acquire(blocking=False):
-        return False
-    return True
+def refit(settings: Settings, store: Store, reason: Reason) -> Report:
+    """Make and activate a version. The caller holds the model folder's fitting lock."""
+    current = ModelVersion.open(versions.active(settings.folder))
+    training = TrainingData.of(current.base.data, current.digest, store.since(0))
+    if reason == "erasure":
+        _publish(_without_erased_users(current, training), store)
+        return Report()
+
+    report = Report()
+    if settings.source and settings.source.can_be_read_again:
+        report = Report(signature=settings.source.signature())
+        try:
+            training = _with_data_read_again(training, settings.source, trust=reason == "forced")
+        except InputError as error:
+            cause = _without_options(error)
+            report = report._replace(warning=f"The data was kept as it was last read. {cause}")
+    if reason == "scheduled" and not _has_news(current, training):
+        return report
+    if reason != "forced" and (refusal := _refusal(current, training)):
+        return report._replace(error=refusal)
+    folder = settings.folder
+    _publish(build_version(folder, training, current.asked, current.compared, current, "search"), store)
+    return report
 
 
-def last_error(folder: Path) -> str | None:
-    with suppress(OSError):
-        return (folder / "last-error").read_text("utf-8") or None
-    return None
+def _without_erased_users(current: ModelVersion, training: TrainingData) -> ModelVersion:
+    """It absorbs no new feedback, which would then get past the test of new data."""
+    absorbed = [record for record in training.records if record.position <= current.absorbed.position]
+    training = replace(training, records=absorbed)
+    return build_version(current.path.parent, training, current.asked, current.compared, current, "reuse")
 
 
-async def run(settings: Settings) -> str | None:
-    """Make and activate a version, while the caller holds the lock. Return what went wrong."""
-    try:
-        error = await _in_child(settings)
-    except OSError as problem:
-        error = f"Cannot start the fitting process: {problem}"
-    with suppress(OSError):  # a full disk may be the very cause
-        versions.sweep(settings.folder)
-        (settings.folder / "last-error").write_text(error or "", "utf-8")
-    return error
+def _with_data_read_again(training: TrainingData, source: DataSource, *, trust: bool) -> TrainingData:
+    def check(data: Dataset) -> None:
+        # Deleted users count on neither side, as the export may or may not have dropped them too.
+        if not trust:
+            check_whole(replace(training, given=data).base.data, training.base.data)
+
+    data = read_again(source, check)
+    return replace(training, given=data, digest=content_digest(data))
 
 
-async def _in_child(settings: Settings) -> str | None:
-    command = sys.executable, "-P", "-m", __name__, str(settings.folder), str(os.getpid())
-    # The address may hold a password, and other users of a machine can read a command line.
-    environment = os.environ | {"LIKEMIND_STORE": settings.store, "PYTHONIOENCODING": "utf-8"}
-    # In a session of its own, Ctrl+C reaches only the server, which then ends it quietly.
-    # Not through asyncio: the loop that Uvicorn gives its workers on Windows cannot start a process.
-    child = subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, start_new_session=True)
-    try:
-        said = (await asyncio.to_thread(child.communicate))[0].decode().strip()
-    finally:
-        child.kill()
-        status = child.wait()
-    return (said or f"The fitting process ended with status {status}.") if status else None
+def _has_news(current: ModelVersion, training: TrainingData) -> bool:
+    has_new_records = bool(training.records) and training.records[-1].position > current.absorbed.position
+    return current.is_provisional or has_new_records or training.digest != current.digest
 
 
-def fit_and_activate(folder: Path, store: Store) -> None:
-    current = ModelVersion.open(versions.active(folder))
-    path = versions.fit(folder, current.base, current.recommender.model, store.since(0))
-    Follower(ModelVersion.open(path), store).warm()  # a model that cannot answer is never activated
-    versions.activate(path)
+def _refusal(current: ModelVersion, training: TrainingData) -> str | None:
+    """Why the old model should stay. A stand-in never should."""
+    if current.main.stage != "ready" or not can_reuse(current.recommender, training.merged):
+        return None
+    comparison = harm_of_new_data(current.recommender, training.merged)
+    if comparison is None:
+        return None
+    return (
+        f"The new data makes the model clearly worse on held-out rows: {comparison}. "
+        "If the data is right, ask for POST /api/refit?force=true."
+    )
+
+
+def _without_options(error: InputError) -> str:
+    """The API has no way to give a reading or fitting option, so advice about one is left out."""
+    return spell(error.message, lambda name, value: None)
+
+
+def _publish(version: ModelVersion, store: Store) -> None:
+    version.write()
+    Follower(ModelVersion.open(version.path), store).warm()  # one that cannot answer is never activated
+    versions.activate(version.path)
 
 
 def _end_with(server: int) -> None:
@@ -76,10 +117,20 @@ def _end_with(server: int) -> None:
     os._exit(1)
 
 
-if __name__ == "__main__":
-    threading.Thread(target=_end_with, args=[int(sys.argv[2])], daemon=True).start()
+def main() -> None:
+    """Take the settings and the reason from the server on standard input, and print a report."""
+    threading.Thread(target=_end_with, args=[int(sys.argv[1])], daemon=True).start()
+    settings, reason = pickle.load(sys.stdin.buffer)
+    log.setLevel(logging.ERROR)  # notices about the data were given at the start, and may quote users' ids
     try:
-        fit_and_activate(Path(sys.argv[1]), Store(os.environ["LIKEMIND_STORE"]))
-    except (InputError, StoreError, OSError, MemoryError) as problem:
-        print(str(problem) or type(problem).__name__)
-        sys.exit(1)
+        with closing(Store(settings.store)) as store:
+            report = refit(settings, store, reason)
+    except InputError as error:
+        report = Report(error=_without_options(error))
+    except (StoreError, OSError, MemoryError) as error:
+        report = Report(error=str(error) or type(error).__name__)
+    print(json.dumps(report._replace(cpu_seconds=time.process_time())))
+
+
+if __name__ == "__main__":
+    main()
