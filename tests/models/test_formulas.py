@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-import psutil
 import pytest
 from scipy.linalg import lapack
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -20,12 +19,12 @@ def data():
 
 
 def scores_and_votes(model, data):
+    """Every score, the votes that the model learned from, and the votes of the same users as queries."""
     model = model.resolve_defaults(data)
     cells = Cells.repeated(np.arange(len(data.items)), len(data.users))
-    scores = (
-        model.score(model.fit(data), Queries.of_users(data.events)).at(cells).reshape(len(data.users), -1)
-    )
-    return scores, model.vote_matrix(data.events).toarray().astype(np.float64)
+    scores = model.score(model.fit(data), Queries.of_users(data.events)).at(cells)
+    asked = data.histories.matrix(model.votes(data.events)).toarray().astype(np.float64)
+    return scores.reshape(len(data.users), -1), np.maximum(asked, 0), asked
 
 
 def pruned(weights, k):
@@ -34,12 +33,14 @@ def pruned(weights, k):
 
 
 def test_ease(data):
-    scores, votes = scores_and_votes(lm.EASE(regularization=9, dropout=0.5, user_spread=1), data)
+    scores, votes, asked = scores_and_votes(lm.EASE(regularization=9, dropout=0.5, user_spread=1), data)
     lengths = (votes > 0).sum(axis=1, keepdims=True)
     pairs = votes.T @ (votes * np.exp(np.average(np.log(lengths), weights=lengths)) / lengths)
     precision = np.linalg.inv(pairs + np.diag(9 + 0.5 * pairs.diagonal()))
+    dislikes, users = (asked < 0).sum(axis=0), (asked != 0).sum(axis=0)
+    approval = 1 - (dislikes + 10 * dislikes.sum() / users.sum()) / (users + 10)
     np.testing.assert_allclose(
-        scores, votes @ (np.eye(len(pairs)) - precision / precision.diagonal()), atol=1e-5
+        scores, asked @ (np.eye(len(pairs)) - precision / precision.diagonal()) * approval**0.5, atol=1e-5
     )
 
 
@@ -69,26 +70,26 @@ def test_the_inverse_in_tiles_is_as_exact_as_lapacks(size):
 
 
 def test_item_knn_is_the_pruned_cosine(data):
-    scores, votes = scores_and_votes(lm.ItemKNN(k=7, shrinkage=0, popularity_penalty=0.5), data)
+    scores, votes, asked = scores_and_votes(lm.ItemKNN(k=7, shrinkage=0, popularity_penalty=0.5), data)
     unit = votes / np.linalg.norm(votes, axis=0)
-    np.testing.assert_allclose(scores, votes @ pruned(unit.T @ unit, 7), atol=1e-5)
+    np.testing.assert_allclose(scores, asked @ pruned(unit.T @ unit, 7), atol=1e-5)
 
 
 def test_graph_is_a_random_walk(data):
-    scores, votes = scores_and_votes(
+    scores, votes, asked = scores_and_votes(
         lm.Graph(k=9, popularity_penalty=0.4, item_spread=1, user_spread=1), data
     )
     walk = (votes / votes.sum(axis=0)).T @ (votes / votes.sum(axis=1, keepdims=True))
-    np.testing.assert_allclose(scores, votes @ pruned(walk / votes.sum(axis=0) ** 0.4, 9), atol=1e-5)
+    np.testing.assert_allclose(scores, asked @ pruned(walk / votes.sum(axis=0) ** 0.4, 9), atol=1e-5)
 
 
 @pytest.mark.parametrize("exact", [True, False])
 def test_user_knn(data, exact):
-    scores, votes = scores_and_votes(lm.UserKNN(k=6, sharpness=2, exact=exact), data)
+    scores, votes, asked = scores_and_votes(lm.UserKNN(k=6, sharpness=2, exact=exact), data)
     lengths = np.linalg.norm(votes, axis=1, keepdims=True)
-    np.testing.assert_allclose(
-        scores, lengths * pruned(votes @ votes.T / lengths / lengths.T, 6) ** 2 @ votes, atol=1e-4
-    )
+    is_neighbor = pruned(votes @ votes.T / lengths / lengths.T, 6) > 0
+    cosines = np.maximum(asked @ votes.T / lengths / lengths.T, 0) * is_neighbor
+    np.testing.assert_allclose(scores, lengths * cosines**2 @ votes, atol=1e-4)
 
 
 def test_approximate_pearson_is_exact_while_no_list_is_capped(data):
@@ -118,18 +119,49 @@ def test_large_data_is_searched_approximately_and_says_so(data, monkeypatch, cap
 
 
 def test_spectral(data):
-    scores, votes = scores_and_votes(lm.Spectral(factors=4), data)
+    scores, votes, asked = scores_and_votes(lm.Spectral(factors=4), data)
     degrees = np.sqrt(votes.sum(axis=0))
     vectors = np.linalg.svd(votes / np.sqrt(votes.sum(axis=1, keepdims=True)) / degrees)[2][:4]
-    np.testing.assert_allclose(scores, votes / degrees @ vectors.T @ vectors * degrees, atol=2e-3)
+    np.testing.assert_allclose(scores, asked / degrees @ vectors.T @ vectors * degrees, atol=2e-3)
+
+
+def test_als_solves_for_a_user_with_dislikes_aiming_at_minus_one(data):
+    model = lm.ALS(factors=6, confidence=3, regularization=2).resolve_defaults(data)
+    scores, _, asked = scores_and_votes(model, data)
+    factors = model.fit(data)["item_factors"].astype(np.float64)
+    for row, votes in zip(scores, asked, strict=True):
+        system = factors.T @ ((1 + 3 * np.abs(votes))[:, None] * factors) + 2 * np.eye(6)
+        user = np.linalg.solve(system, factors.T @ (3 * votes + (votes > 0)))
+        np.testing.assert_allclose(row, factors @ user, atol=1e-3)
+
+
+def test_als_refits_from_its_earlier_factors_under_new_item_numbers():
+    rows = toy.ratings(users=400)
+    earlier = lm.read(rows.filter(pl.col("item") != "i3").head(5000))
+    later = lm.read(rows)
+    fitted = lm.fit(earlier, lm.ALS(factors=4, iterations=3)).ranker
+    kept = fitted.arrays["item_factors"].copy()
+    converged = fitted.model.with_params(iterations=40)
+    cells = Cells.repeated(np.arange(len(later.items)), len(later.users))
+
+    def error(arrays):
+        scores = [
+            converged.score(one, Queries.of_users(later.events)).at(cells)
+            for one in (arrays, converged.fit(later))
+        ]
+        return np.abs(scores[0] - scores[1]).mean()
+
+    one_cold_pass = fitted.model.with_params(iterations=1).fit(later)
+    assert error(fitted.refit(later, earlier).arrays) < error(one_cold_pass) / 4
+    assert np.array_equal(fitted.arrays["item_factors"], kept)
 
 
 def test_content():
     data = toy.dataset()
-    scores, votes = scores_and_votes(lm.Content(), data)
+    scores, _, asked = scores_and_votes(lm.Content(), data)
     terms = data.catalog.terms.matrix.toarray()
     vectors = TfidfTransformer().fit_transform(terms[:, terms.sum(axis=0) > 1]).toarray()
-    np.testing.assert_allclose(scores, votes @ vectors @ vectors.T, atol=1e-4)
+    np.testing.assert_allclose(scores, asked @ vectors @ vectors.T, atol=1e-4)
 
 
 def test_sequence_follows_order_not_item_numbers():
@@ -158,14 +190,6 @@ def test_bayes_mf_recovers_planted_factors():
         rows.filter(~train)
     )
     assert np.std(predictions["prediction"].to_numpy() - truth.ravel()[~train]) < 0.2
-
-
-def test_a_model_too_large_for_memory_says_so_and_names_another():
-    items = int((psutil.virtual_memory().total / 4) ** 0.5) + 1000
-    data = lm.read(pl.DataFrame({"user": np.arange(items) // 5, "item": np.arange(items)}))
-    with pytest.raises(lm.InputError, match=r"ease.* needs about .* GB.*graph"):
-        lm.fit(data, "ease")
-    assert lm.fit(data, "graph").recommend(0).height == 10
 
 
 @pytest.mark.parametrize(

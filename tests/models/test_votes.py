@@ -30,6 +30,18 @@ def test_repeats_add_up_and_are_damped():
     assert 2 < votes["daily"] / votes["once"] < 4
 
 
+def test_a_dislike_is_a_negative_vote_that_leaves_the_others_alone():
+    stars = {"a": {"a1": 5, "a2": 3}, "b": {"b1": 5, "b2": 3, "b3": 1, "b4": 2}}
+    rows = [(user, item, value) for user in stars for item, value in stars[user].items()]
+    data = lm.read(pl.DataFrame(rows, ["user", "item", "rating"], orient="row"))
+    model = lm.EASE(emphasis=1)
+    votes = dict(zip(data.items.text[data.histories.items], model.votes(data.events), strict=True))
+    assert (votes["b1"], votes["b2"]) == (votes["a1"], votes["a2"])
+    assert votes["b3"] < votes["b4"] < 0 < votes["b2"] < votes["b1"]
+    assert model.vote_matrix(data.events).nnz == 4
+    assert lm.EASE(emphasis=0).votes(data.events).tolist() == [1] * 6
+
+
 def test_a_half_life_needs_times():
     with pytest.raises(lm.InputError, match="times for its half_life"):
         lm.fit(toy.ratings().drop("timestamp"), lm.UserKNN(half_life=30))

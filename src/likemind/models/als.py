@@ -11,6 +11,7 @@ from likemind.kernels.als import improve_factors
 from likemind.kernels.arrays import Array, Csr, contiguous, sparse
 from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
 from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
+from likemind.models.core.long_histories import usual_size
 from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import Votes, item_evidence
 from likemind.progress import progress
@@ -26,7 +27,8 @@ LARGE_CATALOG = 10_000  # items, past which twice the factors pay
 class ALS(Votes):
     """Minimizes sum((1 + confidence * vote) * (has - user . item)^2) + regularization * |factors|^2
 
-    From Hu, Koren and Volinsky 2008. Only item factors are kept: a user's are solved from their history.
+    From Hu, Koren and Volinsky 2008. Only item factors are kept: a user's are solved from their history,
+    in which a dislike aims at -1 with the weight confidence * |vote|.
 
     Rotating both sides' factors alike changes no score. The side that is held fixed is always rotated so that
     its Gram matrix is diagonal, which makes solving for the other side cheap.
@@ -96,7 +98,8 @@ class ALS(Votes):
         return contiguous(eigenvectors), contiguous(np.maximum(eigenvalues, 0) + self.regularization)
 
     def _confidences(self, queries: Queries) -> Array:
-        return self.votes(queries.events) * np.float32(self.confidence or 0)
+        # Never quite 0, so that a dislike keeps its sign.
+        return self.votes(queries.events) * np.float32(self.confidence or 1e-9)
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
         item_factors = contiguous(arrays["item_factors"])
@@ -118,8 +121,7 @@ class ALS(Votes):
         return item_evidence(query.histories, targets * similarities)
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        n_entries = max(int(data.popularity.sum()), 1)
-        n_items = max(int(np.count_nonzero(data.popularity)), 1)
+        n_entries, n_items = usual_size(data)
         # The sparser the data, the more each entry must weigh against all the empty cells.
         confidence = 0.5 * (len(data.users) * n_items / n_entries) ** 0.5
         # The penalty acts as a threshold on singular values, and must stay under those of small data.

@@ -31,7 +31,7 @@ class Content(Votes):
         return {"vectors": vectors, "holders": vectors.T.tocsr()}
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        profiles = self.vote_matrix(queries.events) @ arrays["vectors"]
+        profiles = queries.histories.matrix(self.votes(queries.events)) @ arrays["vectors"]
         return SparseProduct(sparse(profiles), arrays["holders"])
 
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:

@@ -7,12 +7,15 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.events import Events
 from likemind.errors import InputError
-from likemind.kernels.arrays import contiguous
+from likemind.kernels.arrays import Array, contiguous
 from likemind.models.base import NANOSECOND, Arrays, Counting, Model, setting
 from likemind.models.core import gram
 from likemind.models.core.linalg import inverse_power, scaled
 from likemind.models.core.links import item_pairs_cost
+from likemind.models.core.long_histories import usual_size
 from likemind.models.core.weighting import ItemWeights
+
+APPROVAL_PRIOR = 10  # imaginary average users, so that one dislike does not bury a rare item
 
 
 class EASE(ItemWeights, Counting):
@@ -20,6 +23,8 @@ class EASE(ItemWeights, Counting):
 
     From Steck 2019. An item's penalty is regularization + dropout * its own entry of X'X (Steck 2020).
     In X'X a user weighs (their history's length / the usual length) ** -user_spread.
+    Where there are dislikes, the weights to an item shrink by the root of its approval: the share of its
+    users who did not dislike it.
     """
 
     name = "ease"
@@ -44,9 +49,12 @@ class EASE(ItemWeights, Counting):
             votes = votes[:, :n_items]
         products = np.zeros((n_items, n_items), np.float32)
         gram.add_products(products, votes, votes)
+        disliked = self.dislikes(events.histories)
+        disliked_items = np.empty(0, np.int32) if disliked is None else events.histories.items[disliked]
         return {
             "gram": products,
             "n_users": np.bincount(votes.indices, minlength=n_items),
+            "n_dislikes": np.bincount(disliked_items, minlength=n_items)[:n_items],
             "n_entries": lengths.sum(),
             "log_lengths": (np.log(np.maximum(lengths, 1)) * lengths).sum(),
         }
@@ -61,14 +69,14 @@ class EASE(ItemWeights, Counting):
             gram.invert(matrix, penalties, sums["n_users"])
         except np.linalg.LinAlgError:
             raise InputError("ease needs a larger regularization for this data.") from None
-        gram.mirror(matrix, -1 / matrix.diagonal())
+        gram.mirror(matrix, -np.sqrt(_approval(sums["n_users"], sums["n_dislikes"])) / matrix.diagonal())
         np.fill_diagonal(matrix, 0)
         return {"weights": matrix}
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """The penalty grows with the noise in X'X, as the root of an item's number of users."""
-        n_items = max(int(np.count_nonzero(data.popularity)), 1)
-        regularization = max(1, round(25 * (int(data.popularity.sum()) / n_items) ** 0.5))
+        n_entries, n_items = usual_size(data)
+        regularization = max(1, round(25 * (n_entries / n_items) ** 0.5))
         return super().defaults(data) | {"regularization": regularization, "items": n_items}
 
     def memory(self, data: Dataset) -> float:
@@ -86,3 +94,10 @@ class EASE(ItemWeights, Counting):
         if data.scale.feedback == "ratings":
             variants.append(self.with_params(emphasis=3))
         return variants
+
+
+def _approval(n_others: Array, n_dislikes: Array) -> Array:
+    """Each item's damped share of users who did not dislike it."""
+    n_users = n_others + n_dislikes
+    usual_share = n_dislikes.sum() / max(n_users.sum(), 1)
+    return contiguous(1 - (n_dislikes + APPROVAL_PRIOR * usual_share) / (n_users + APPROVAL_PRIOR))

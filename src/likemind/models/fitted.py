@@ -10,6 +10,7 @@ import numpy as np
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
+from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.kernels.arrays import Array
@@ -90,8 +91,17 @@ class FittedModel:
             allowed = self.known & allowed[: len(self.known)]
         top = self.model.score(self.arrays, queries).top(n, seen, allowed)
         if self.model.personal:
-            top.numbers[histories.lengths == 0] = -1
+            top.numbers[(histories.lengths == 0) | self.only_dislikes(histories)] = -1
         return top
+
+    def only_dislikes(self, histories: Histories) -> Mask:
+        """Mark the rows that are left to the fall-back for having only dislikes.
+
+        What is least like those items is merely obscure. A model that predicts ratings still has a say.
+        """
+        if self.model.predicts or not self.model.personal or not histories.disliked.any():
+            return np.zeros(len(histories), np.bool_)
+        return (histories.lengths > 0) & np.equal(histories.lengths, histories.per_row(histories.disliked))
 
     def predict(self, queries: Queries, wanted: Cells) -> Array:
         """Ratings, or -inf where there is no opinion."""

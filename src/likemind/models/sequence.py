@@ -78,7 +78,7 @@ class Sequence(ItemWeights):
         # The jitter, of less than half a step, keeps item numbers from ordering the items of one moment.
         jitter = 0.25 * np.random.default_rng(0).random(len(histories.items))
         order = np.argsort(histories.indptr[histories.rows + 1] - histories.ages + jitter - 0.5)
-        unfaded_votes = super().votes(data.events)
+        unfaded_votes = np.maximum(super().votes(data.events), 0)  # a dislike takes a step, and links nothing
         return _Timeline(histories.rows, histories.items[order], histories.ages[order], unfaded_votes[order])
 
     def _nearby(self, timeline: _Timeline, visits: Array, arriving: Array, n_items: int) -> csr_array:

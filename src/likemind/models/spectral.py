@@ -9,6 +9,7 @@ from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array, contiguous
 from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
 from likemind.models.core.linalg import degrees, inverse_power, randomized_svd, scaled, times_dense
+from likemind.models.core.long_histories import usual_size
 from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import Votes, item_evidence
 
@@ -52,7 +53,8 @@ class Spectral(Votes):
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """A small share of the full rank, as more would let single users' quirks through the filter."""
-        full_rank = min(len(data.users), int(np.count_nonzero(data.popularity)))
+        _, n_items = usual_size(data)
+        full_rank = min(len(data.users), n_items)
         return super().defaults(data) | {"factors": min(full_rank // 64 + 4, 384)}
 
     def memory(self, data: Dataset) -> float:

@@ -8,11 +8,11 @@ from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.queries import Queries
 from likemind.kernels import products
-from likemind.kernels.arrays import Array, Csr, sparse
+from likemind.kernels.arrays import Array, Csr, sparse, unsigned
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
-from likemind.models.core.linalg import inverse_power, scaled, squared_norms
+from likemind.models.core.linalg import inverse_power, row_sums, scaled, squared_norms
 from likemind.models.core.neighbors import Neighbors, nearest
 from likemind.models.core.scores import Scores, SparseProduct, Top, weighted
 from likemind.models.core.weighting import Votes
@@ -45,16 +45,24 @@ class UserKNN(Neighbors, Votes):
         return {"votes": votes, "inverse_norms": inverse_norms, "item_users": self.search_index(item_users)}
 
     def neighbors(self, arrays: Arrays, queries: Queries) -> tuple[Top, Array]:
-        """Each query's neighbors with their cosines, and the norm of its own votes."""
-        votes = weighted(queries.histories, self.votes(queries.events))
+        """Each query's neighbors with their cosines, and the norm of its own votes.
+
+        Dislikes take no part in choosing the neighbors, and only lower the cosines of those who voted for the
+        disliked items. So they can raise no score.
+        """
+        votes, against = _split_by_sign(weighted(queries.histories, self.votes(queries.events)))
         # One more than k are found, as the query's own user may be among them.
         users, dot_products = self._most_similar(arrays, queries, votes, self.k + 1)
-        norms = np.sqrt(queries.histories.per_row(votes.data**2), dtype=np.float32)[:, None]
-        cosines = dot_products / np.maximum(norms, 1e-20)
-        users[(cosines > IDENTICAL) | (users == queries.users[:, None])] = -1
+        norms = np.sqrt(row_sums(votes.indptr, votes.data**2), dtype=np.float32)[:, None]
+        users[(dot_products > IDENTICAL * norms) | (users == queries.users[:, None])] = -1
         has_one_too_many = (users >= 0).sum(axis=1) > self.k
         users[has_one_too_many, -1] = -1
-        return Top(users, cosines), norms
+        if against is not None:
+            dot_products[users >= 0] += SparseProduct(against, arrays["item_users"]).at(
+                Cells.from_table(users)
+            )
+            users[dot_products <= 0] = -1
+        return Top(users, np.maximum(dot_products, 0) / np.maximum(norms, 1e-20)), norms
 
     def _most_similar(self, arrays: Arrays, queries: Queries, votes: Csr, n: int) -> Top:
         """The n users whose votes, at unit length, have the largest dot product with each query's."""
@@ -100,3 +108,18 @@ class UserKNN(Neighbors, Votes):
         overlaps_per_user = np.square(data.popularity, dtype=np.float64).sum() / len(data.histories)
         searching = 0.4 * n_queries * min(float(overlaps_per_user), 1e6)  # past which the search samples
         return super().cost(data, n_queries) + NANOSECOND * searching
+
+
+def _split_by_sign(votes: Csr) -> tuple[Csr, Csr | None]:
+    """The votes for items, and those against, if there are any."""
+    is_against = votes.data < 0
+    if not is_against.any():
+        return votes, None
+
+    def only(marked: Array) -> Csr:
+        entries = np.flatnonzero(marked)
+        return Csr(
+            unsigned(np.searchsorted(entries, votes.indptr)), votes.indices[entries], votes.data[entries]
+        )
+
+    return only(~is_against), only(is_against)

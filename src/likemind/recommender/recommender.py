@@ -199,6 +199,9 @@ class Recommender:
     ) -> Iterator[pl.DataFrame]:
         for notice in plan.notices:
             log.warning("%s", notice)
+        if n_users := self.ranker.only_dislikes(asked.histories).sum():
+            who = "The history holds" if len(asked.users) == 1 else f"{n_users:,} of the histories hold"
+            log.warning("%s only dislikes: using the fall-back.", who)
         return stream_tables(self, asked, plan, min(list_length(n), len(self.data.items)), explain)
 
     def plan(self, **controls: Unpack[ListControls]) -> ListPlan:

@@ -28,20 +28,22 @@ def inverse_power(sizes: Array, power: float = 1) -> Array:
     return result
 
 
-def squared_norms(matrix: csr_array) -> Array:
-    """Each row's sum of squares."""
-    filled = np.flatnonzero(np.diff(matrix.indptr))
-    sums = np.zeros(matrix.shape[0])
-    sums[filled] = np.add.reduceat(np.square(matrix.data), matrix.indptr[filled])
+def row_sums(indptr: Array, values: Array) -> Array:
+    """Sum one value an entry over each sparse row, in double precision."""
+    filled = indptr[1:] > indptr[:-1]
+    sums = np.zeros(len(filled))
+    sums[filled] = np.add.reduceat(values, indptr[:-1][filled], dtype=np.float64)
     return sums
 
 
+def squared_norms(matrix: csr_array) -> Array:
+    """Each row's sum of squares."""
+    return row_sums(matrix.indptr, np.square(matrix.data))
+
+
 def degrees(matrix: csr_array) -> tuple[Array, Array]:
-    """The sum of each row and of each column, in double precision."""
-    filled = np.flatnonzero(np.diff(matrix.indptr))
-    row_sums = np.zeros(matrix.shape[0])
-    row_sums[filled] = np.add.reduceat(matrix.data, matrix.indptr[filled], dtype=np.float64)
-    return row_sums, np.bincount(matrix.indices, matrix.data, matrix.shape[1])
+    """The sum of each row, and of each column."""
+    return row_sums(matrix.indptr, matrix.data), np.bincount(matrix.indices, matrix.data, matrix.shape[1])
 
 
 def tfidf(labels: csr_array) -> csr_array:

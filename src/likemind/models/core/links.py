@@ -11,6 +11,7 @@ from likemind.errors import InputError
 from likemind.kernels.arrays import MAX_ENTRIES, Array, Csr, sparse
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.base import NANOSECOND
+from likemind.models.core.long_histories import learned_lengths
 from likemind.models.core.memory import NEGLIGIBLE_BYTES
 from likemind.models.core.scores import SparseProduct
 
@@ -81,7 +82,7 @@ def links_memory(data: Dataset, k: int, window: int | None = None) -> float:
         return at_most
     histories = data.histories
     if len(histories):
-        reach = np.minimum(histories.lengths - 1, len(data.items) if window is None else window)
+        reach = np.minimum(learned_lengths(histories) - 1, len(data.items) if window is None else window)
         linked = histories.per_item(reach[histories.rows])
     else:  # the users are on a cluster's workers
         linked = data.popularity.astype(np.float64) * data.mean_history_length
@@ -90,5 +91,5 @@ def links_memory(data: Dataset, k: int, window: int | None = None) -> float:
 
 def item_pairs_cost(data: Dataset) -> float:
     """The estimated cost of going through all pairs of items that share a user."""
-    pairs = np.square(data.histories.lengths, dtype=np.float64).sum()
+    pairs = np.square(learned_lengths(data.histories), dtype=np.float64).sum()
     return float(COST_PER_PAIR * pairs + COST_PER_ITEM * len(data.items))

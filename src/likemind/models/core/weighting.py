@@ -7,21 +7,30 @@ from scipy.sparse import csr_array, issparse
 
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.entries import DAY
+from likemind.data.entries import DAY, Mask
 from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
+from likemind.data.scale import DISLIKED_UP_TO
 from likemind.kernels.arrays import Array, Csr, contiguous, unsigned
 from likemind.models.base import Arrays, Evidence, Model, setting
+from likemind.models.core.long_histories import sampled_entries
 from likemind.models.core.scores import DenseProduct, Scores, SparseProduct, weighted
 
 LOWEST_POSITION = 0.25  # added to a value's place on the scale: the lowest amount still shows interest
 RELATIVE = 0.75  # how far values count against the user's own; at 1, a lone 3 stars would equal a lone 5
+# What a dislike counts for, at the foot of the scale and where dislikes end. Stronger votes begin to cost
+# hits, as people go on watching films like those that they disliked.
+DISLIKE_VOTES = -0.5, -0.25
 FADED = 0.1  # what is left of a vote long after its half-life: old entries still say something of taste
 
 
 class Votes(Model):
-    """A model that ranks by what a person will take up, reading each entry as a vote for its item."""
+    """A model that ranks by what a person will take up, reading each entry as a vote for its item.
+
+    A dislike is a negative vote in a query, so that it counts against whatever the item leads to. It is no
+    vote at all in training: with signs there, liking a sequel that most dislike would count against the rest.
+    """
 
     by_items = True
 
@@ -54,33 +63,84 @@ class Votes(Model):
         return {name for name, is_idle in idle.items() if is_idle}
 
     def votes(self, events: Events) -> Array:
-        """One weight, of about 1, for each entry of `events.histories`."""
+        """Weigh the histories of some queries.
+
+        Args:
+            events: The queries' events.
+
+        Returns:
+            A vote for each entry of `events.histories`: about 1 for a like, and negative for a dislike.
+        """
         votes = self._votes_by_value(events.histories)
         if self.half_life and events.times is not None:
             votes *= recency_weights(events, self.half_life)
         return votes
 
     def vote_matrix(self, events: Events) -> csr_array:
-        """The votes, as a sparse matrix of rows by items."""
-        return events.histories.matrix(self.votes(events))
+        """Weigh the histories to learn from.
+
+        Args:
+            events: The training data's events.
+
+        Returns:
+            Users by items, with a vote for each entry. It lacks dislikes, and samples a very long history.
+        """
+        votes = self.votes(events)
+        histories = events.histories
+        learned = self.learned_entries(histories)
+        if learned is None:
+            return histories.matrix(votes)
+        entries = np.flatnonzero(learned)
+        indptr = np.searchsorted(entries, histories.indptr).astype(np.int32)
+        return csr_array(
+            (votes[entries], histories.items[entries], indptr), (len(histories), histories.n_items)
+        )
+
+    def learned_entries(self, histories: Histories) -> Mask | None:
+        """Mark the entries that go into `vote_matrix`, or give None for all."""
+        sampled = sampled_entries(histories)
+        disliked = self.dislikes(histories)
+        if disliked is None:
+            return sampled
+        return ~disliked if sampled is None else sampled & ~disliked
+
+    def dislikes(self, histories: Histories) -> Mask | None:
+        """Mark the dislikes, or give None if there is none. With no emphasis, ratings are not read at all."""
+        if histories.scale.feedback == "ratings" and not self.emphasis:
+            return None
+        return histories.disliked if histories.disliked.any() else None
 
     def _votes_by_value(self, histories: Histories) -> Array:
-        """A value counts mostly by how it compares with the user's other values."""
         scale = histories.scale
-        used = histories.used
+        disliked = self.dislikes(histories)
+        counted = histories.used if disliked is None else histories.used & ~disliked
+        all_counted = disliked is None and counted.all()
         if scale.low == scale.high or not self.emphasis:
-            return np.where(used, np.float32(1), np.float32(self.owned) * histories.only_owned)
-        typical = np.float32(LOWEST_POSITION + scale.typical_position)
-        votes: Array = ((LOWEST_POSITION + histories.positions) / typical) ** np.float32(self.emphasis)
-        all_used = used.all()
-        if not all_used:
-            votes *= used
-        n_used = histories.lengths if all_used else histories.per_row(used)
-        mean_votes = np.maximum(histories.per_row(votes) / np.maximum(n_used, 1), 1e-9)
-        votes *= np.repeat((mean_votes**-RELATIVE).astype(np.float32), histories.lengths)
-        if not all_used:
+            votes: Array = counted.astype(np.float32)
+        else:
+            votes = _relative_votes(histories, None if all_counted else counted, self.emphasis)
+        if all_counted:
+            return votes
+        if scale.feedback != "ratings":
             votes[histories.only_owned] = self.owned
+        if disliked is not None:
+            entries = np.flatnonzero(disliked)
+            worst, mildest = DISLIKE_VOTES
+            mildness = histories.positions[entries] / DISLIKED_UP_TO if scale.feedback == "ratings" else 0
+            votes[entries] = worst + (mildest - worst) * np.minimum(mildness, 1)
         return votes
+
+
+def _relative_votes(histories: Histories, counted: Mask | None, emphasis: float) -> Array:
+    """A value counts mostly by how it compares with the user's other `counted` ones (None: all)."""
+    typical = np.float32(LOWEST_POSITION + histories.scale.typical_position)
+    votes: Array = ((LOWEST_POSITION + histories.positions) / typical) ** np.float32(emphasis)
+    if counted is not None:
+        votes *= counted
+    n_counted = histories.lengths if counted is None else histories.per_row(counted)
+    mean_votes = np.maximum(histories.per_row(votes) / np.maximum(n_counted, 1), 1e-9)
+    votes *= np.repeat((mean_votes**-RELATIVE).astype(np.float32), histories.lengths)
+    return votes
 
 
 def recency_weights(events: Events, half_life: float) -> Array:
