@@ -21,6 +21,13 @@ def catalog():
     )
 
 
+def priced_catalog():
+    """With properties: `i7` costs 7.5, every third item is sold out, and every fifth is Acme's."""
+    number = pl.int_range(pl.len())
+    brand = pl.when(number % 5 == 0).then(pl.lit("Acme")).otherwise(pl.lit("Other"))
+    return catalog().with_columns(price=number + 0.5, stock=number % 3, brand=brand)
+
+
 def ratings(users=120, seed=0):
     """User `u5` mostly rates, and likes, the genre `5 % 4`."""
     random, rows = np.random.default_rng(seed), []

@@ -29,16 +29,20 @@ def require_polars() -> None:
         )
 
 
-@cache
 def _polars_answers() -> bool:
-    """Polars does not tell whether its pool was started, so this gives the pool a task and waits."""
+    """Polars does not tell whether its pool was started, so this gives the pool a task and looks."""
+    return not _probe().is_alive()
+
+
+@cache
+def _probe() -> threading.Thread:
     import polars as pl
 
     table = pl.DataFrame({"a": [1], "b": [1]})
     probe = threading.Thread(target=table.select, args=(pl.col("a") + 1, pl.col("b") + 1), daemon=True)
     probe.start()
     probe.join(PROBE_SECONDS)
-    return not probe.is_alive()
+    return probe
 
 
 def _prepare_for_fork() -> None:
@@ -49,7 +53,7 @@ def _prepare_for_fork() -> None:
 def _note_fork() -> None:
     global _was_forked
     _was_forked = True
-    _polars_answers.cache_clear()
+    _probe.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):  # Windows cannot fork

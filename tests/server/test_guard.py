@@ -14,14 +14,14 @@ def test_without_a_token_only_loopback_names_are_answered(client):
     for host in ("localhost", "LOCALHOST:8000", "127.0.0.1:80", "[::1]:8000", "[::1]"):
         assert client.get("/health", headers={"host": host}).status_code == 200
     for host in ("example.com", "localhost.example.com", "127.0.0.1.example.com:80", ""):
-        assert "--token" in refused(client.get(about(1, "/history"), headers={"host": host}), 400)
+        assert "needs a token" in refused(client.get(about(1, "/history"), headers={"host": host}), 400)
         assert client.get("/users/1", headers={"host": host}).status_code == 400
 
 
 def test_what_a_proxy_passes_on_needs_a_token(connect):
     bare, closed = connect(), connect(token="secret")
     for header in ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via"):
-        assert "--token" in refused(bare.get(about(1, "/history"), headers={header: "visitor"}), 400)
+        assert "needs a token" in refused(bare.get(about(1, "/history"), headers={header: "visitor"}), 400)
         signed = {header: "visitor", "authorization": "Bearer secret"}
         assert closed.get(about(1, "/history"), headers=signed).status_code == 200
 

@@ -6,9 +6,9 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from likemind.errors import InputError, spell
+from likemind.errors import InputError
 from likemind.server import pages
-from likemind.server.api.controls import ListRequest
+from likemind.server.api.answers import for_client
 from likemind.server.feedback.store import KeyReusedError, StoreError
 from likemind.server.service import log
 
@@ -39,7 +39,7 @@ def _describe(error: Exception) -> tuple[int, str]:
         case RequestValidationError():
             return 422, _describe_faults(error)
         case InputError():
-            return 422, spell(error.message, _as_parameter)
+            return 422, for_client(error.message)
         case KeyReusedError():
             return 409, str(error)
         case StoreError():
@@ -56,10 +56,3 @@ def _describe_faults(error: RequestValidationError) -> str:
         place = ".".join(map(str, fault["loc"])) or "query"
         sentences.append(f"{place[:LONGEST_PLACE]}: {fault['msg'].removeprefix('Value error, ')}.")
     return " ".join(sentences)
-
-
-def _as_parameter(name: str, value: str | None) -> str | None:
-    """Spell an option as a request gives it. Those of reading and fitting are the operator's alone."""
-    if name not in ListRequest.model_fields:
-        return None
-    return name if value is None else f"{name}={'true' if value == 'True' else value}"

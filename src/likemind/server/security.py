@@ -72,9 +72,9 @@ def _require_local(request: Request) -> None:
     host = re.sub(r":\d+$", "", request.headers.get("host", "")).strip("[]")
     if is_loopback(host) and _PROXY_HEADERS.isdisjoint(request.headers):
         return
-    is_page = "text/html" in request.headers.get("accept", "")
-    advice = "it must be started with a token" if is_page else "give it a --token"
-    raise HTTPException(400, f"This server answers only to localhost. For other names, or a proxy, {advice}.")
+    raise HTTPException(
+        400, "This server answers only to localhost. For other names, or a proxy, it needs a token."
+    )
 
 
 def _token_refusal(request: Request) -> str:

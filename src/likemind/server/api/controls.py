@@ -93,6 +93,11 @@ class ListRequest(_PageWithListControls):
 
     explain: bool = Field(False, description="Give a reason for each item.")
 
+    @property
+    def may_be_slow(self) -> bool:
+        """Whether to answer in a thread. Reasons take a while, and so may a rule that is new."""
+        return not self.model_fields_set.isdisjoint(("explain", "where", "promote"))
+
     def _count_lists(self) -> int:
         return 1
 
@@ -107,6 +112,11 @@ class ListRequest(_PageWithListControls):
 
 class ForUser(ListRequest):
     user: Id
+
+
+class ForAudience(Page):
+    item: Id
+    include_seen: bool = Field(False, description="Also users who already have the item.")
 
 
 class ForHistory(ListRequest):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, StrictBool, StrictStr, StringConstraints
 
 from likemind.data.dataset import Dataset
 from likemind.errors import InputError
+from likemind.server.api.answers import known_item
 from likemind.server.api.schemas import MAX_BATCH, Id, Label, Strict
 from likemind.server.feedback.names import find_items
 from likemind.server.feedback.properties import PropertyTypes
@@ -62,14 +63,9 @@ async def put_items(request: Request, rows: Annotated[list[ItemRow], Body(max_le
 @router.get("/items/{item:id}")
 def get_item(request: Request, item: Id) -> Item:
     """What is known of an item, which may be named by its title."""
-    if request.query_params:
-        raise InputError(f"Unknown parameter {next(iter(request.query_params))!r}. This call takes none.")
     recommender = service_of(request).recommender
     data = recommender.data
-    try:
-        number = data.titles.require(item, hidden=recommender.hidden)
-    except InputError as error:
-        raise HTTPException(404, str(error)) from None
+    (number,) = data.items.find([known_item(recommender, item)]).tolist()
     known = data.catalog.table.row(number, named=True)
     return Item(
         item=data.items.text[number],

@@ -3,35 +3,32 @@
 import asyncio
 from functools import cached_property
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 from likemind.data.queries import Queries
 from likemind.recommender import Recommender
 from likemind.recommender.lists import Lists
+from likemind.recommender.plan import ListPlan
 from likemind.recommender.tables import optional_columns
-from likemind.server.api.controls import ForUser, ListRequest
+from likemind.server.api.answers import notice_field
+from likemind.server.api.controls import ForUser, ListRequest, Page
 
 Row = dict[str, Any]
 
 UNKNOWN_USER = "This user is unknown, so this is the fall-back list."
+UNKNOWN_USER_OWNS_NOTHING = "This user is unknown, and so has no items of their own."
 
 _open_batches: dict[tuple[Recommender, bytes], "_Batch"] = {}
 
 
-class ListRows(NamedTuple):
-    """The rows of each query's list, and the notices about the request's controls."""
-
-    lists: list[list[Row]]
-    notices: list[str]
-
-
-def list_rows(recommender: Recommender, asked: ListRequest, queries: Queries) -> ListRows:
-    """The rows of `Recommender.recommend`. A Polars table would cost more than the list itself."""
+def list_rows(recommender: Recommender, plan: ListPlan, queries: Queries, asked: Page) -> list[list[Row]]:
+    """The rows of `Recommender.recommend` for each query. A Polars table would cost more than the list."""
     data = recommender.data
-    plan = recommender.plan(**asked.controls())
     whole = plan.lists(queries, asked.offset + asked.n)
     page = Lists(*(table[:, asked.offset :] for table in whole))
-    optional = optional_columns(recommender, queries, plan.sources, page, asked.explain)
+    optional = {}
+    if isinstance(asked, ListRequest):  # only somebody's list has predictions and reasons
+        optional = optional_columns(recommender, queries, plan.sources, page, asked.explain)
     columns = {name: iter(column) for name, column in optional.items()}
     titles = data.catalog.table["title"] if data.catalog.has("title") else None
 
@@ -46,21 +43,18 @@ def list_rows(recommender: Recommender, asked: ListRequest, queries: Queries) ->
     for numbers, scores, sources in zip(*(table.tolist() for table in page), strict=True):
         entries = zip(count(asked.offset + 1), numbers, scores, sources)
         lists.append([row(rank, number, *rest) for rank, number, *rest in entries if number >= 0])
-    return ListRows(lists, plan.notices)
-
-
-def notice_field(notices: list[str]) -> dict[str, str]:
-    """An answer's `notice`, which is absent where there is nothing to say."""
-    return {"notice": " ".join(notices)} if notices else {}
+    return lists
 
 
 def user_lists(recommender: Recommender, asked: ListRequest, users: list[str]) -> dict[str, dict[str, Any]]:
     """The answer for each distinct user, by id."""
-    lists, notices = list_rows(recommender, asked, recommender.queries_for(users).queries)
+    plan = recommender.plan(**asked.controls())
+    lists = list_rows(recommender, plan, recommender.queries_for(users).queries, asked)
+    unknown = UNKNOWN_USER_OWNS_NOTHING if plan.controls["only_seen"] else UNKNOWN_USER
     answers = {}
     for user, rows in zip(dict.fromkeys(users), lists, strict=True):
-        own_notices = notices if recommender.knows(user) else [UNKNOWN_USER, *notices]
-        answers[user] = {"user": user, "items": rows, **notice_field(own_notices)}
+        notices = plan.notices if recommender.knows(user) else [unknown, *plan.notices]
+        answers[user] = {"user": user, "items": rows, **notice_field(notices)}
     return answers
 
 

@@ -1,47 +1,23 @@
-"""The API's questions. Each is one call on the live recommender, as in Python and on the pages."""
+"""The routes that read from the recommender. Each is one call on it, as in Python and on the pages."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import polars as pl
-from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic_core import to_json
 
-from likemind.errors import InputError
 from likemind.io.library import read_history
-from likemind.recommender import Recommender
 from likemind.recommender.search import search
+from likemind.recommender.trending import nobody, trending_plan
 from likemind.server import metrics
 from likemind.server.api import schemas as s
-from likemind.server.api.controls import ForHistory, ForUser, ForUsers
-from likemind.server.api.lists import batched_user_list, list_rows, notice_field, user_lists
+from likemind.server.api.answers import json_answer, known_item, known_user, notice_field, table_rows
+from likemind.server.api.controls import ForAudience, ForHistory, ForUser, ForUsers, ItemsRequest
+from likemind.server.api.lists import batched_user_list, list_rows, user_lists
 from likemind.server.service import service_of
 
-router = APIRouter(prefix="/api", tags=["Ask"])
+router = APIRouter(prefix="/api", tags=["Recommendations"])
 Count = Annotated[int, Query(ge=1, le=s.MAX_N)]
-
-
-def _json(**answer: Any) -> Response:
-    """Sent as it is: checking each row against the schema would cost more than making it."""
-    return Response(to_json(answer), media_type="application/json")
-
-
-def _rows(table: pl.DataFrame) -> list[dict[str, Any]]:
-    """Ids are always strings, since JavaScript rounds long numbers."""
-    return table.cast({name: pl.String for name in ("user", "item") if name in table}).to_dicts()
-
-
-def _known_user(live: Recommender, user: str) -> str:
-    if not live.knows(user):
-        raise HTTPException(404, f"There is no user {user!r}.")
-    return user
-
-
-def _known_item(live: Recommender, item: str) -> str:
-    try:
-        return str(live.data.items.text[live.data.titles.require(item, hidden=live.hidden)])
-    except InputError as error:
-        raise HTTPException(404, str(error)) from None
 
 
 @router.get(
@@ -51,33 +27,54 @@ async def recommend(request: Request) -> Response:
     """A user's list, with all of their feedback so far. An unknown user gets the fall-back list."""
     # The hot path: FastAPI's reading of ten parameters, or a turn in a thread, costs more than a list.
     asked = ForUser.from_url(request)
-    live = service_of(request).recommender
-    if asked.explain:
-        (answer,) = (await run_in_threadpool(user_lists, live, asked, [asked.user])).values()
+    recommender = service_of(request).recommender
+    if asked.may_be_slow:
+        (answer,) = (await run_in_threadpool(user_lists, recommender, asked, [asked.user])).values()
     else:
-        answer = await batched_user_list(live, asked, request.scope["query_string"])
-    metrics.count_lists([answer["items"]], live.model.name)
-    return _json(**answer)
+        answer = await batched_user_list(recommender, asked, request.scope["query_string"])
+    metrics.count_lists([answer["items"]], recommender.model.name)
+    return json_answer(**answer)
 
 
 @router.post("/recommendations", response_model=s.HistoryList)
 def recommend_for_history(request: Request, asked: ForHistory) -> Response:
     """A list for a history that comes with the request. Nothing is stored."""
-    live = service_of(request).recommender
-    library = read_history(asked.history, live.data, hidden=live.hidden)
-    (rows,), notices = list_rows(live, asked, live.queries_for(history=library.events).queries)
-    metrics.count_lists([rows], live.model.name)
-    guessed = {name: live.data.items.text[item] for name, item in library.guesses.items()}
-    return _json(items=rows, unmatched=library.unmatched, guessed=guessed, **notice_field(notices))
+    recommender = service_of(request).recommender
+    library = read_history(asked.history, recommender.data, hidden=recommender.hidden)
+    plan = recommender.plan(**asked.controls())
+    (rows,) = list_rows(recommender, plan, recommender.queries_for(history=library.events).queries, asked)
+    metrics.count_lists([rows], recommender.model.name)
+    guessed = {name: recommender.data.items.text[item] for name, item in library.guesses.items()}
+    return json_answer(items=rows, unmatched=library.unmatched, guessed=guessed, **notice_field(plan.notices))
 
 
 @router.post("/recommendations/batch", response_model=s.UserLists)
 def recommend_for_many(request: Request, asked: ForUsers) -> Response:
     """One list for each user, in the order given."""
-    live = service_of(request).recommender
-    lists = list(user_lists(live, asked, asked.users).values())
-    metrics.count_lists([one["items"] for one in lists], live.model.name)
-    return _json(lists=lists)
+    recommender = service_of(request).recommender
+    lists = list(user_lists(recommender, asked, asked.users).values())
+    metrics.count_lists([one["items"] for one in lists], recommender.model.name)
+    return json_answer(lists=lists)
+
+
+@router.get("/trending", response_model=s.Items, openapi_extra=ItemsRequest.as_parameters())
+def trending(request: Request) -> Response:
+    """What was used most lately, as of the last fit. Without times in the data, the most popular items."""
+    asked = ItemsRequest.from_url(request)
+    recommender = service_of(request).recommender
+    plan = trending_plan(recommender, asked.controls())
+    (rows,) = list_rows(recommender, plan, nobody(recommender.data).queries, asked)
+    return json_answer(items=rows, **notice_field(plan.notices))
+
+
+@router.get("/items/{item:id}/audience", response_model=s.Audience, openapi_extra=ForAudience.as_parameters())
+def audience(request: Request) -> Response:
+    """The users who are most likely to want an item, and who do not have it. Every user is scored."""
+    asked = ForAudience.from_url(request)
+    recommender = service_of(request).recommender
+    item = known_item(recommender, asked.item)
+    table = recommender.audience_for(item, asked.offset + asked.n, include_seen=asked.include_seen)
+    return json_answer(users=table_rows(table.slice(asked.offset)))
 
 
 @router.post("/predictions", response_model=s.Predictions)
@@ -86,33 +83,35 @@ def predict(
 ) -> Response:
     """The rating or amount expected for each pair, in the data's own unit."""
     table = pl.DataFrame({"user": [pair.user for pair in pairs], "item": [pair.item for pair in pairs]})
-    return _json(predictions=_rows(service_of(request).recommender.predict(table)))
+    return json_answer(predictions=table_rows(service_of(request).recommender.predict(table)))
 
 
 @router.get("/users/{user:id}/explanation", response_model=s.Why)
 def explain(request: Request, user: s.Id, item: s.Id) -> Response:
     """Why an item has its score for a user."""
-    live = service_of(request).recommender
-    why = live.explain(user, _known_item(live, item))
-    return _json(**vars(why) | {"evidence": _rows(why.evidence)})
+    recommender = service_of(request).recommender
+    why = recommender.explain(user, known_item(recommender, item))
+    return json_answer(**vars(why) | {"evidence": table_rows(why.evidence)})
 
 
 @router.get("/users/{user:id}/similar", response_model=s.Neighbors)
 def similar_users(request: Request, user: s.Id, n: Count = 10) -> Response:
     """Users with much the same history."""
-    live = service_of(request).recommender
-    audience = live.queries_for(_known_user(live, user))
-    return _json(users=_rows(live.similar_users(audience, n)) if len(audience.histories.items) else [])
+    recommender = service_of(request).recommender
+    asked = recommender.queries_for(known_user(recommender, user))
+    return json_answer(
+        users=table_rows(recommender.similar_users(asked, n)) if len(asked.histories.items) else []
+    )
 
 
 @router.get("/items/{item:id}/similar", response_model=s.Items)
 def similar_items(request: Request, item: s.Id, n: Count = 10) -> Response:
-    """Items with much the same audience, and then ones with like genres and text."""
-    live = service_of(request).recommender
-    return _json(items=_rows(live.similar_items(_known_item(live, item), n)))
+    """Items with much the same users, and then ones with like genres and text."""
+    recommender = service_of(request).recommender
+    return json_answer(items=table_rows(recommender.similar_items(known_item(recommender, item), n)))
 
 
 @router.get("/search", response_model=s.Matches)
 def find(request: Request, q: Annotated[str, Query(max_length=500)], n: Count = 10) -> Response:
     """Users and items that match a few typed letters."""
-    return _json(**search(service_of(request).recommender, q, n))
+    return json_answer(**search(service_of(request).recommender, q, n))

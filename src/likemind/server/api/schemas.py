@@ -67,12 +67,19 @@ class UserLists(BaseModel):
     lists: list[UserList]
 
 
-class Neighbor(BaseModel):
+class ListedUser(BaseModel):
     rank: int
     user: str
     score: float
     source: str
-    shared: int
+
+
+class Audience(BaseModel):
+    users: list[ListedUser]
+
+
+class Neighbor(ListedUser):
+    shared: int = Field(description="How many items the two users have in common.")
 
 
 class Neighbors(BaseModel):
@@ -101,13 +108,6 @@ class Why(BaseModel):
 class Matches(BaseModel):
     users: list[str]
     items: list[dict[str, str | None]]
-
-
-class Refit(BaseModel):
-    running: bool
-    error: str | None = Field(description="Why the last refit failed, if it did.")
-    model: str
-    fitted: str = Field(description="When the model now serving was made.")
 
 
 class Problem(BaseModel):
