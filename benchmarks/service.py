@@ -1,4 +1,4 @@
-"""One worker on MovieLens 1M, over loopback: rates, latency, memory and start-up time."""
+"""One worker on MovieLens 1M, over loopback: rates, latency, memory and start-up time. Then item writes."""
 
 import argparse
 import asyncio
@@ -8,9 +8,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import psutil
 
 from benchmarks import common
+from benchmarks.generate import generate
 from tests.server.running import Server, until
 
 DATA = common.DATA.resolve() / "ml-1m"
@@ -95,21 +97,75 @@ def start_up(home, count):
     timed(f"{count:,} rows, absorbed by a refit").stop()
 
 
+def shop(home, count):
+    """The files of a generated shop, in which each item has a title, a description, a price and a stock."""
+    draw = np.random.default_rng(0)
+    words = pl.Series(["".join(letters) for letters in draw.choice(list("bdgklmnprstaeiou"), (20_000, 7))])
+
+    def text(length):
+        picks = (words.gather((draw.random(count) ** 3 * len(words)).astype(int)) for _ in range(length))
+        return pl.select(pl.concat_str(map(pl.lit, picks), separator=" ")).to_series()
+
+    columns = {"item": range(count), "title": text(3), "description": text(12)}
+    genres = words.gather(draw.integers(40, size=count))
+    pl.DataFrame(columns | {"genres": genres, "price": draw.integers(1, 90, count), "stock": 5}).write_csv(
+        home / "items.csv"
+    )
+    generate(20_000, count, 400_000).write_csv(home / "ratings.csv")
+    return home / "ratings.csv", "--items", home / "items.csv"
+
+
+def item_writes(home, count):
+    """The time from sending a write until a list has shown it."""
+
+    def first(**controls):
+        answer = http.get("/api/users/1/recommendations", params=controls).raise_for_status()
+        return answer.json()["items"][0]
+
+    def sell_out(turn):
+        began = time.perf_counter()
+        http.post("/api/items", json=[{"item": best["item"], "properties": {"stock": turn % 2}}])
+        assert (first(where="stock > 0")["item"] == best["item"]) == bool(turn % 2)
+        return time.perf_counter() - began
+
+    def add(turn):
+        began = time.perf_counter()
+        row = {"item": f"new{turn}", "title": best["title"], "properties": {"stock": 100 + turn}}
+        http.post("/api/items", json=[row])
+        assert first(only_new=True, where=f"stock = {100 + turn}")["item"] == row["item"]
+        return time.perf_counter() - began
+
+    print(f"\n| Write among {count:,} items, and then a list | p50 ms | Longest ms | CPU ms |")
+    print("|---|--:|--:|--:|")
+    with Server(home, *shop(home, count), "--model", "item-knn").ready(900) as server:
+        http, process = server.http, psutil.Process(server.process.pid)
+        best = first(where="stock > 0")
+        for name, write in {"One item's stock": sell_out, "A new item": add}.items():
+            busy = sum(process.cpu_times()[:2])
+            waits = np.array([write(turn) for turn in range(30)]) * 1000
+            cpu = 1000 * (sum(process.cpu_times()[:2]) - busy) / len(waits)
+            print(f"| {name} | {np.median(waits):.1f} | {waits.max():.1f} | {cpu:.1f} |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="*", default=["als", "auto"], help="names or model files")
     parser.add_argument("--requests", type=int, default=5000, help="for each rate")
     parser.add_argument("--soak", type=int, default=100_000, help="requests while memory is watched")
     parser.add_argument("--feedback", type=int, default=500_000, help="rows for the start-up times")
+    parser.add_argument("--items", type=int, default=200_000, help="in the catalog that is written to")
     asked = parser.parse_args()
     random.seed(0)
     with tempfile.TemporaryDirectory() as folder:
-        rates(Path(folder), asked.models, asked.requests)
+        if asked.models:
+            rates(Path(folder), asked.models, asked.requests)
         if asked.soak:
             memory(Path(folder), asked.soak)
         if asked.feedback:
             Server(Path(folder), DATA, "--model", "als").ready().stop()
             start_up(Path(folder), asked.feedback)
+        if asked.items:
+            item_writes(Path(folder), asked.items)
 
 
 if __name__ == "__main__":
