@@ -99,7 +99,7 @@ def test_steam_data_gets_built_in_genres_in_the_gaps_of_its_item_table():
     assert (alone.about.domain, alone.about.model_labelled) == ("games", True)
     assert all(catalog(alone, "genres").values())
     both = read(plays, b"appid,name,genres\n620,Portal 2,Mine\n1,Unplayed,Other\n")
-    assert catalog(both, "genres") == catalog(alone, "genres") | {"Portal 2": ["Mine"]}
+    assert catalog(both, "genres") == catalog(alone, "genres") | {"Portal 2": ["Mine"], "Unplayed": ["Other"]}
     assert catalog(both, "appid")["Portal 2"] == "620"
     assert not read(plays, b"title,genres\nPortal 2,A\nTerraria,B\n").about.model_labelled
 

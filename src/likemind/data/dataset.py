@@ -151,6 +151,18 @@ class Dataset:
         return unlisted
 
     @cached_property
+    def store_only(self) -> Mask:
+        """The games that only the store's list has. They are listed only when asked for, as they are legion.
+
+        They still resolve by title, and count in a history by their genres and tags.
+        """
+        if self.about.domain != "games":
+            return np.zeros(len(self.items), np.bool_)
+        added = self.catalog.table.get_column("added", default=pl.repeat(None, len(self.items), eager=True))
+        store_only: Mask = (self.popularity == 0) & ~self.unlisted & added.is_null().to_numpy()
+        return store_only
+
+    @cached_property
     def titles(self) -> Resolver:
         """Finds items by id, or by title as people type it."""
         return Resolver.of(self.items, self.catalog.table, int(np.count_nonzero(self.popularity)))
@@ -181,6 +193,24 @@ class Dataset:
             else replace(self, events=events, anonymous=anonymous)
         )
 
+    @property
+    def without_store_only(self) -> "Dataset":
+        """The used items alone, where a store's list would make every row of scores many times as wide."""
+        if not self.store_only.any():
+            return self
+        used = np.arange(np.count_nonzero(self.popularity))
+
+        def narrowed(events: Events) -> Events:
+            return events.keep(events.items < len(used)).resized(len(used))
+
+        return replace(
+            self,
+            items=self.items.take(used),
+            catalog=self.catalog.take(used),
+            events=narrowed(self.events),
+            anonymous=self.anonymous and narrowed(self.anonymous),
+        )
+
     def rescaled(self, scale: Scale) -> "Dataset":
         """The same values on another scale of their kind."""
         anonymous = self.anonymous and self.anonymous.rescaled(scale)
@@ -201,7 +231,7 @@ class Dataset:
             data = replace(data, events=self.events.resized(len(items)), anonymous=anonymous)
         # A write must cost what it changes, so whatever has been worked out is handed on.
         cached = vars(self)
-        for name in cached.keys() & {"popularity", "like_counts", "unlisted"}:
+        for name in cached.keys() & {"popularity", "like_counts", "unlisted", "store_only"}:
             vars(data)[name] = np.pad(cached[name], (0, n_added))
         if "texts" in cached and written is not None:
             vars(data)["texts"] = revised_catalog(self.texts, data.texts.table, written)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import Dataset
 from likemind.data.ids import Ids
-from likemind.data.titles import TitleIndex
+from likemind.data.titles import TitleIndex, are_editions
 from likemind.errors import InputError
 from likemind.io.formats.detect import reading
 from likemind.io.items import read_items
@@ -44,13 +44,18 @@ def describe_items(
             listed = listed.with_columns(id=pl.coalesce("title", "id"))
             listed = listed if games else listed.with_columns(title=pl.lit(None, pl.String))
         catalog = _overlay(_gather(listed, rows), catalog)
-        if not games:
-            items, catalog = _append_unused(items, catalog, listed, rows)
+        n_before = len(items)
+        items, catalog = _append_unused(items, catalog, listed, rows, skip_editions=bool(games))
+        games = games and (games[0], games[1].extend_constant(None, len(items) - n_before))
     if games:
         filled = _overlay(catalog, _gather(*games))
         labelled = filled.table["genres"].count() > catalog.table["genres"].count()
         catalog, about = filled, replace(about, domain="games", model_labelled=labelled)
-        matches.append(_report("the built-in Steam catalog (model-labelled)", "title", games[1], data))
+        matches.append(
+            _report(
+                "the built-in Steam catalog (model-labelled)", "title", games[1].head(len(data.items)), data
+            )
+        )
     return replace(data.with_items(items, catalog), about=about), matches
 
 
@@ -97,8 +102,9 @@ def _overlay(first: Catalog, second: Catalog) -> Catalog:
 
 
 def _append_unused(
-    items: Ids, catalog: Catalog, listed: pl.DataFrame, rows: pl.Series
+    items: Ids, catalog: Catalog, listed: pl.DataFrame, rows: pl.Series, *, skip_editions: bool
 ) -> tuple[Ids, Catalog]:
+    """Add the rows that matched no item. An edition of an item, if skipped, then resolves to that item."""
     unused = (
         listed.with_columns(id=pl.coalesce("id", "title"))
         .filter(
@@ -108,6 +114,12 @@ def _append_unused(
         .unique("id", keep="first")
         .sort("id")
     )
+    if skip_editions:
+        unused = unused.filter(
+            ~are_editions(
+                unused["title"].fill_null(unused["id"]), catalog.table["title"].fill_null(items.text)
+            )
+        )
     table = pl.concat([catalog.table, unused.drop("id")], how="diagonal_relaxed")
     return Ids(pl.concat([items.text, unused["id"]]), items.integers), Catalog(table)
 

@@ -40,6 +40,8 @@ def allowed_items(data: Dataset, controls: ItemControls, hidden: Mask | None = N
     notices: list[str] = []
     if controls["allow"] is not None:
         masks.append(_named_items(data, controls["allow"], "allowed", notices))
+    elif data.store_only.any() and not controls["only_new"]:
+        masks.append(~(data.unlisted | data.store_only))
     elif data.unlisted.any():
         masks.append(~data.unlisted)
     if controls["exclude"]:

@@ -29,12 +29,15 @@ def fit_recommender(
     data: Dataset, model: Model, search: Auto | None = None, executor: Executor = run_locally
 ) -> Recommender:
     """Fit a model, and choose its fall-back. With a `search`, its settings are tuned at that one's effort."""
+    learned = data if model.new_items else data.without_store_only
     if isinstance(model, Auto):
-        recommender = fit_auto(data, model, executor)
+        recommender = fit_auto(learned, model, executor)
     elif search:
-        recommender = fit_tuned(data, model, search, executor)
+        recommender = fit_tuned(learned, model, search, executor)
     else:
-        recommender = Recommender.fit(data, model)
+        recommender = Recommender.fit(learned, model)
+    if learned is not data:
+        recommender = replace(recommender, data=data, baseline=FittedModel.of(Popular(), data))
     return with_fallback(recommender)
 
 

@@ -2,6 +2,6 @@
 
 from likemind.data.titles.resolver import Matches, Resolver
 from likemind.data.titles.spelling import normalize, year
-from likemind.data.titles.tables import TitleIndex
+from likemind.data.titles.tables import TitleIndex, are_editions
 
-__all__ = ["Matches", "Resolver", "TitleIndex", "normalize", "year"]
+__all__ = ["Matches", "Resolver", "TitleIndex", "are_editions", "normalize", "year"]

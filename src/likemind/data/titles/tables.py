@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from likemind.data.titles.spelling import normalize, year
+from likemind.data.titles.spelling import loose_key, normalize, words, year
 
 
 class TitleIndex:
@@ -27,6 +27,14 @@ class TitleIndex:
                 if found[row] is None and (years := positions.get(key)):
                     found[row] = years.get(released, years.get(None) if released else min(years.values()))
         return pl.Series(found, dtype=pl.UInt32)
+
+
+def are_editions(titles: pl.Series, others: pl.Series) -> pl.Series:
+    """Mark the titles that are one of the others, but for an edition, an article or a numeral's form."""
+    ours, theirs = (
+        side.to_frame().select(loose_key(words(pl.first()))).to_series() for side in (titles, others)
+    )
+    return ours.is_in(theirs.implode()).fill_null(False)
 
 
 def _keys(titles: pl.Series, form: str) -> pl.DataFrame:
