@@ -20,6 +20,7 @@ SCHEMA = pl.Schema(
         "link": pl.String(),
         "image": pl.String(),
         "appid": pl.String(),
+        "added": pl.Int64(),  # when the service added the item, in nanoseconds since 1970
     }
 )
 PRICE = "price"  # the property that a shop's log gives each item
@@ -49,6 +50,11 @@ class Catalog:
         """A catalog that knows nothing of its items."""
         return cls(pl.DataFrame(schema=SCHEMA).clear(n_items))
 
+    @classmethod
+    def of(cls, columns: pl.DataFrame) -> "Catalog":
+        """A catalog from some of the columns of `SCHEMA` and any properties, in any order."""
+        return cls(cls.blank(columns.height).table.with_columns(columns))
+
     @property
     def properties(self) -> list[str]:
         """The names of the further columns, such as price and stock, as the item table wrote them.
@@ -56,7 +62,7 @@ class Catalog:
         Their types are Int64, Float64, Boolean, Date, Datetime (microseconds, UTC), String or List(String).
         No two names differ only in case, and none is among `RESERVED_NAMES`.
         """
-        return self.table.columns[len(SCHEMA) :]
+        return [name for name in self.table.columns if name not in SCHEMA]
 
     def take(self, items: NDArray[np.integer]) -> "Catalog":
         """The rows of these items, in their order."""
