@@ -66,6 +66,8 @@ class FittedModel:
 
     def knows(self, items: Array) -> Mask:
         """Mark the known among some items. Those added since the fit have numbers past the end."""
+        if not len(self.known):
+            return np.zeros(len(items), np.bool_)
         known: Mask = self.known.take(items, mode="clip") & (items >= 0) & (items < len(self.known))
         return known
 
@@ -83,7 +85,7 @@ class FittedModel:
         """Each query's best n items, apart from its `seen`, among the `allowed` (None: all)."""
         queries = self.readable(queries)
         histories = queries.histories
-        if self.model.personal and not len(histories.items):
+        if not len(self.known) or (self.model.personal and not len(histories.items)):
             return Top.blank(len(histories), n)
         if allowed is None:
             allowed = EVERY if self._knows_all else self.known

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from likemind.controls import ListControls, checked
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
@@ -52,6 +54,9 @@ class ListPlan:
 
     def lists(self, queries: Queries, n: int) -> Lists:
         """Up to n items for each query, as arrays of item numbers."""
+        if not len(self.data.items):
+            shape = len(queries), 0
+            return Lists(np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape, np.int8))
         has_seen = self.controls["include_seen"] or self.controls["only_seen"]
         return self.placement.lists(self._rank, queries, min(n, len(self.data.items)), has_seen=has_seen)
 

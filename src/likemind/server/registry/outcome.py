@@ -8,7 +8,7 @@ from pathlib import Path
 from likemind.files import PRIVATE
 
 FILE = "last-refit.json"
-FILE_BYTES = 4096  # always, so that writing over it needs no new room on a full disk
+FILE_BYTES = 8192  # always, so that writing over it needs no new room on a full disk
 LONGEST_MESSAGE = 300  # characters: two of them fit the file even where each is escaped
 
 

@@ -111,6 +111,17 @@ def _publish(version: ModelVersion, store: Store) -> None:
     versions.activate(version.path)
 
 
+def attempt(settings: Settings, reason: Reason) -> Report:
+    """Like `refit`, but what can go wrong on any day is reported, and not raised."""
+    try:
+        with closing(Store(settings.store)) as store:
+            return refit(settings, store, reason)
+    except InputError as error:
+        return Report(error=_without_options(error))
+    except (StoreError, OSError, MemoryError) as error:
+        return Report(error=str(error) or type(error).__name__)
+
+
 def _end_with(server: int) -> None:
     with suppress(psutil.NoSuchProcess):
         psutil.Process(server).wait()
@@ -122,13 +133,7 @@ def main() -> None:
     threading.Thread(target=_end_with, args=[int(sys.argv[1])], daemon=True).start()
     settings, reason = pickle.load(sys.stdin.buffer)
     log.setLevel(logging.ERROR)  # notices about the data were given at the start, and may quote users' ids
-    try:
-        with closing(Store(settings.store)) as store:
-            report = refit(settings, store, reason)
-    except InputError as error:
-        report = Report(error=_without_options(error))
-    except (StoreError, OSError, MemoryError) as error:
-        report = Report(error=str(error) or type(error).__name__)
+    report = attempt(settings, reason)
     print(json.dumps(report._replace(cpu_seconds=time.process_time())))
 
 

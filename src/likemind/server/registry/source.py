@@ -26,6 +26,7 @@ SAME_DATA = 0.5  # the resemblance below which an export is other data, and not 
 TOLERATED_LOSS = 0.01  # of the rows: corrections and deleted accounts take a few, and a cut-off file more
 TOLERATED_ITEM_LOSS = 0.1  # of the described items, which come and go faster
 WRITER_PATIENCE = 30  # seconds to wait for a file that is still being written
+WRITER_PAUSE = 1  # seconds without a change, after which its writer is taken to have ended
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def read_again(source: DataSource, check: Callable[[Dataset], None]) -> Dataset:
             data = source.read()
             check(data)
         except InputError:
-            time.sleep(1)
+            time.sleep(WRITER_PAUSE)
             if source.signature() == signature or time.monotonic() > deadline:
                 raise
         else:
