@@ -81,6 +81,11 @@ def odd(browser, serve, tmp_path_factory):
     return serve(folder / "plays.csv", "--items", folder / "items.csv", "--model", "item-knn")
 
 
+@pytest.fixture(scope="module")
+def sample(browser, serve, plays):
+    return serve(plays, "--model", "item-knn")
+
+
 def listed(page, section="#list"):
     return [card.get_attribute("data-item") for card in page.locator(f"{section} [data-item]").all()]
 
@@ -138,8 +143,9 @@ def test_viewers_like_you_opens_a_neighbor_table_that_adds_up(tab, films):
     page.get_by_role("link", name="Viewers like you").click()
     page.get_by_text("See who").first.click()
     dialog = page.get_by_role("dialog")
+    dialog.get_by_text("The exact arithmetic").click()
     expect(dialog.get_by_role("columnheader", name="Similarity")).to_be_visible()
-    cells = dialog.locator("td.plot + td, tfoot th + td").all_inner_texts()
+    cells = dialog.locator("#arithmetic").locator("td.plot + td, tfoot th + td").all_inner_texts()
     *parts, score = [float(cell.replace("\N{MINUS SIGN}", "-")) for cell in cells]
     assert len(parts) > 5
     assert sum(parts) == pytest.approx(score, abs=0.0005 * len(cells))
@@ -206,7 +212,7 @@ def test_without_scripts_forms_and_links_do_the_same_work(tab, steam):
     expect(page.locator("output")).to_have_text("100%")
     expect(page.locator("#all-genres")).to_be_visible()
     page.locator("#why1").click()
-    expect(page.get_by_role("region", name="Evidence")).to_contain_text("Terraria")
+    expect(page.locator("#factors")).to_contain_text("Terraria")
     page.get_by_role("combobox").fill("half life")
     page.keyboard.press("Enter")
     expect(page.locator(".card h3").first).to_have_text("Half-Life")
@@ -231,8 +237,10 @@ def test_likes_and_dismissals_change_the_list_and_can_be_undone(tab, steam):
 
 def test_quality_appears_by_itself_beside_the_baseline(tab, films):
     page = tab(f"{films}/quality")
-    expect(page.get_by_role("heading", name=re.compile(r"\d+% better than the baseline"))).to_be_visible()
-    expect(page.get_by_role("rowheader")).to_have_text(["item-knn", "popular"])
+    expect(
+        page.get_by_role("heading", name=re.compile(r"(better than|times as good as) the baseline"))
+    ).to_be_visible()
+    expect(page.locator("#discoveries").get_by_role("rowheader")).to_have_text(["item-knn", "popular"])
 
 
 def test_no_page_is_wider_than_a_phone_and_a_chosen_theme_lasts(tab, steam):
@@ -287,3 +295,64 @@ def test_signing_in_puts_the_token_in_no_address_and_is_asked_again_when_it_laps
         page.wait_for_url(re.compile("why="))
         expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert not any("secret" in address for address in asked)
+
+
+def test_a_double_click_on_like_likes_one_game(tab, sample):
+    page = tab(f"{sample}/users/2")
+    first = listed(page)[0]
+    page.locator("#use1").scroll_into_view_if_needed()
+    box = page.locator("#use1").bounding_box()
+    page.mouse.move(box["x"] + 9, box["y"] + 9)
+    for clicks in (1, 2):
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        expect(page.locator(".toast")).to_contain_text("Liked")
+    expect(page.locator("html")).to_have_attribute("aria-busy", "false")
+    assert listed(page, "#feedback") == [first]
+
+
+def test_two_quick_likes_both_become_picks(tab, sample):
+    page = tab(f"{sample}/me?item=Terraria")
+    wanted = ["Terraria", *listed(page)[:2]]
+    page.evaluate("for (const id of ['add1', 'add2']) document.getElementById(id).click()")
+    expect(page.locator("#picks .chip")).to_have_text(wanted)
+
+
+def test_back_closes_why_and_the_next_one_opens_at_its_top(tab, sample):
+    page = tab(f"{sample}/users/1", viewport={"width": 390, "height": 500})
+    dialog = page.get_by_role("dialog")
+    page.locator("#why1").click()
+    dialog.get_by_text("The exact arithmetic").click()
+    dialog.get_by_role("rowheader", name="Score").scroll_into_view_if_needed()
+    assert dialog.evaluate("dialog => dialog.scrollTop") > 0
+    page.go_back()
+    expect(dialog).to_be_hidden()
+    expect(page).to_have_url(f"{sample}/users/1")
+    page.locator("#why2").click()
+    expect(dialog.get_by_role("heading", level=1)).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    expect(page).to_have_url(f"{sample}/users/1")
+
+
+def test_on_a_phone_choosing_a_genre_brings_its_list_into_view(tab, sample):
+    page = tab(f"{sample}/users/1", viewport={"width": 390, "height": 700})
+    page.locator("#slice1").click()
+    expect(page.locator("#all-genres")).to_be_in_viewport()
+    expect(page.locator("#list .card").first).to_be_in_viewport()
+
+
+def test_corrections_survive_a_reload_and_start_over_forgets_the_library(tab, sample):
+    page = tab(f"{sample}/me")
+    content = b"Game,Hours\nportal 2,30\nzzqq,3\nqqzz,4\n"
+    page.set_input_files("#file", {"name": "library.csv", "mimeType": "text/csv", "buffer": content})
+    page.get_by_role("button", name="Search for zzqq").click()
+    page.get_by_role("combobox", name="Search for the right title").fill("terra")
+    page.get_by_role("option", name="Terraria").click()
+    expect(page.locator("#favorites")).to_contain_text("Terraria")
+    page.reload()
+    expect(page.locator("#favorites")).to_contain_text("Terraria")
+    expect(page.locator("#unmatched [data-line]")).to_have_text([re.compile("qqzz")])
+    page.get_by_role("link", name="Start over").click()
+    expect(page.locator("#file")).to_be_attached()
+    page.reload(wait_until="networkidle")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Recommend for me")

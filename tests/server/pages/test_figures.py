@@ -70,9 +70,9 @@ def test_every_value_lands_in_one_of_a_few_bins(column, values):
     "link", ["javascript:alert(1)", "data:text/html,x", "//host/x", " https://x", "http:x"]
 )
 def test_only_http_addresses_are_followed(link):
-    assert covers.address(link, covers.STEAM_PAGE, None) is None
-    assert covers.address(link, covers.STEAM_PAGE, "620") == "https://store.steampowered.com/app/620/"
-    assert covers.address(None, covers.STEAM_PAGE, link) is None
+    assert covers.addresses(link, link, None) == (None, None)
+    assert covers.addresses(link, None, "620").link == "https://store.steampowered.com/app/620/"
+    assert covers.addresses(None, None, link) == (None, None)
 
 
 @pytest.mark.parametrize(
@@ -81,3 +81,17 @@ def test_only_http_addresses_are_followed(link):
 )
 def test_a_tile_bears_the_initials_that_matter(title, initials):
     assert covers.tile(title).initials == initials
+
+
+@pytest.mark.parametrize(
+    ("days", "period", "sizes"),
+    [
+        ([0, 1, 15], "week", [2, 0, 1]),
+        ([0, 100, 101], "month", [1, 0, 0, 2]),
+        ([0, 1500], "year", [1, 0, 0, 0, 1]),
+    ],
+)
+def test_a_timeline_takes_the_shortest_periods_that_fit_and_keeps_empty_ones(days, period, sizes):
+    times = (np.datetime64("2024-01-01", "ns") + np.array(days, "timedelta64[D]")).astype(np.int64)
+    chart = figures.timeline("orders", times, times[0], times[-1])
+    assert (chart.by, [one.size for one in chart.bins]) == (period, sizes)

@@ -2,45 +2,20 @@
 
 import html
 import re
-from contextlib import ExitStack
 from threading import Event
 
 import polars as pl
 import pytest
-from fastapi.testclient import TestClient
 
 import likemind as lm
-from likemind.server.app import create_app
+from likemind.io.empty import read_catalog
 from likemind.server.pages import quality
-from likemind.server.registry.startup import prepare
-from likemind.server.settings import Settings
+from tests.server.pages.reading import cards, section, text
 from tests.server.running import until
 
 SAMPLE = lm.sample(players=200)
 PAIRS = {"user": list("aaabbbcccd"), "item": list("xyzxywxzwx")}
 GENRES = pl.DataFrame({"item": list("xyv"), "genres": ["A|B", "A", "C"]})
-
-
-@pytest.fixture
-def visit(tmp_path):
-    """`visit(data, model)` gives a client of an app in this process."""
-    with ExitStack() as stack:
-
-        def start(data, model=None):
-            store = str(tmp_path / "feedback.db")
-            app = create_app(Settings(store, prepare(lm.read(data), model or lm.ItemKNN(), store)))
-            return stack.enter_context(TestClient(app, base_url="http://127.0.0.1"))
-
-        yield start
-
-
-def text(response, status=200):
-    assert response.status_code == status, response.text
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
-
-
-def cards(response):
-    return [html.unescape(item) for item in re.findall(r'class="card" data-item="(.*?)"', response.text)]
 
 
 @pytest.mark.parametrize(
@@ -122,19 +97,6 @@ def test_a_like_steers_the_list_but_adds_no_hours(visit):
     assert text(before).partition("Recommended")[0] == text(after).partition("Recommended")[0]
 
 
-def test_the_evidence_quotes_no_hours_for_a_like(visit):
-    client = visit(SAMPLE)
-    client.post("/api/feedback", json=[{"user": "new", "item": "Portal 2"}])
-    assert re.search(r"Portal 2 [\d.]+ liked", text(client.get("/users/new?why=Portal")))
-
-
-def test_picks_are_not_said_to_have_hours(visit):
-    page = text(visit(SAMPLE).get("/me", params={"item": ["portal 2", "skyrim"]}))
-    assert "Because you like Portal 2." in page
-    assert "skyrim : did you mean The Elder Scrolls V: Skyrim" in page
-    assert not re.search(r"\d h\b", page)
-
-
 def test_deleted_users_and_hidden_items_are_shown_nowhere(visit):
     client = visit(pl.DataFrame(PAIRS | {"hours": range(1, 11)}))
     addresses = ["/", "/users/a", "/items/x", "/me", "/me?item=x", "/search?q=B", "/users/d?why=z"]
@@ -148,33 +110,6 @@ def test_deleted_users_and_hidden_items_are_shown_nowhere(visit):
     assert not {"/users/b", "/items/w"} & links()
     assert client.get("/users/b").status_code == client.get("/items/w").status_code == 404
     assert {client.get("/random").url.path for _ in range(40)} == {"/users/a", "/users/c", "/users/d"}
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "empty"),
-        (b"title,hours\nNo such game,3\n", "None of its games is in this data"),
-        (b"user,title,hours\n1,Portal,3\n2,Portal,4\n", "several users"),
-    ],
-)
-def test_a_bad_upload_names_its_cause_and_offers_another_try(visit, content, cause):
-    response = visit(SAMPLE).post("/me", files={"file": ("library.csv", content)})
-    assert cause in text(response, 422)
-    assert 'type="file"' in response.text
-
-
-def test_an_upload_keeps_its_order_in_time_from_view_to_view(visit):
-    steps = [(user, f"step {(user + at) % 12}", 10**9 + at) for user in range(60) for at in range(4)]
-    client = visit(pl.DataFrame(steps, ["user", "item", "timestamp"], orient="row"), lm.Sequence())
-    lists = []
-    for early, late in ((1, 7), (7, 1)):
-        content = f"item,timestamp\nstep {early},1000000000\nstep {late},1100000000\n".encode()
-        first = client.post("/me", files={"file": ("library.csv", content)})
-        carried = html.unescape(re.search(r'name="library" value="(.*?)"', first.text)[1])
-        assert cards(client.post("/me", data={"library": carried})) == cards(first)
-        lists.append(cards(first))
-    assert lists[0] != lists[1]
 
 
 def test_a_wrong_address_is_explained(visit):
@@ -222,3 +157,57 @@ def test_quality_admits_when_there_is_too_little_to_measure(visit):
 
 def test_the_search_box_keeps_what_was_typed(visit):
     assert 'name="q" value="port&#34;"' in visit(SAMPLE).get('/search?q=port"').text
+
+
+@pytest.mark.parametrize(
+    ("typed", "path", "status"),
+    [("Player 17", "/users/17", 200), ("123456789", "/users/123456789", 404), ("portal 2", "/search", 200)],
+)
+def test_a_typed_id_reaches_its_profile_or_the_page_for_an_unknown_one(client, typed, path, status):
+    response = client.get("/search", params={"q": typed})
+    assert (response.url.path, response.status_code) == (path, status)
+
+
+def test_a_player_has_one_count_everywhere_and_shares_no_more_than_that(client):
+    players = re.findall(r"Player (\d+) (\d+) games played", text(client.get("/")))
+    assert len(players) == 6
+    for player, count in players[:3]:
+        page = client.get(f"/users/{player}")
+        assert f"games played {count} " in text(page)
+        in_common = re.findall(r"(\d+) games in common", section(page, "neighbors"))
+        assert 0 < max(map(int, in_common)) <= int(count)
+
+
+def test_every_like_can_be_undone_however_old(client):
+    liked = SAMPLE.items.text[:40].to_list()
+    client.post("/api/feedback", json=[{"user": "new", "item": item} for item in liked]).raise_for_status()
+    assert client.get("/users/new").text.count('data-feedback="undo"') == 40
+
+
+@pytest.mark.parametrize("view", ["", "neighbors", "genres"])
+def test_a_player_of_one_game_gets_a_list_from_it_and_no_prediction(client, view):
+    client.post("/api/feedback", json=[{"user": "new", "item": "Terraria", "value": 11_754}])
+    listed = section(client.get("/users/new", params={"view": view}), "list")
+    assert not re.search("predicted|Stand-in|more than others", listed)
+
+
+def test_an_error_gives_a_visitor_no_advice_about_options(visit):
+    client = visit(pl.DataFrame(PAIRS))
+    assert "By genre" not in text(client.get("/users/a"))
+    for address in ("/users/a?genre=RPG", "/users/a?view=genres"):
+        assert not re.search("--|=", text(client.get(address), 422))
+
+
+def test_quality_says_how_many_got_a_hit(client):
+    popular, ours = lm.evaluate(SAMPLE, ["user-knn"])["hit_rate"]
+    hits = until(lambda: section(client.get("/quality"), "hits"))
+    assert f"{round(10 * ours)} in 10 players got a hit" in hits
+    assert f"user-knn {ours:.0%} popular {popular:.0%}" in hits
+
+
+@pytest.mark.parametrize("items", [None, GENRES], ids=["nothing", "a catalog"])
+def test_every_page_works_on_a_site_with_no_history_and_says_so(visit, items):
+    client = visit(read_catalog(items, feedback="events"), lm.Auto())
+    for address in ("/", "/random", "/me", "/me?item=x", "/search?q=x", "/quality"):
+        assert "There is little history to learn from yet" in text(client.get(address))
+    assert len(cards(client.get("/users/nobody"))) == (0 if items is None else 3)

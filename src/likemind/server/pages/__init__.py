@@ -5,7 +5,7 @@ import mimetypes
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from likemind.server.pages import api_reference, routes, sign_in
+from likemind.server.pages import api_reference, routes, sign_in, visitor
 from likemind.server.pages.site import for_visitor, render
 
 __all__ = ["error_page", "for_visitor", "install"]
@@ -13,7 +13,7 @@ __all__ = ["error_page", "for_visitor", "install"]
 
 def install(app: FastAPI) -> None:
     """Add the pages to an app whose `state.service` holds the recommender."""
-    for router in (routes.router, sign_in.router):
+    for router in (routes.router, visitor.router, sign_in.router):
         app.include_router(router, include_in_schema=False)
     api_reference.install(app)
     # Windows takes these from its registry, which often says text/plain, and browsers then refuse the files.

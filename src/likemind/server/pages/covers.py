@@ -4,34 +4,51 @@ import re
 from hashlib import blake2s
 from typing import NamedTuple
 
-STEAM_PAGE = "https://store.steampowered.com/app/{}/"
-STEAM_COVER = "https://cdn.cloudflare.steamstatic.com/steam/apps/{}/header.jpg"
+from likemind.io.known.steam_store import Addresses, store_addresses
+
 HUES = (5, 25, 155, 185, 215, 245, 270, 300, 345)  # those that stay rich when dark enough for white letters
+COLUMNS = 4  # of a tile's grid, which has two rows
+LAYERS = 3  # shades in a tile
+
+_WEB_ADDRESS = re.compile(r"(?i)https?://[^\s/]")
+# A leading article, the noun before a bare id, or all from the year on.
+_NOT_INITIALS = re.compile(r"(?i)^(the|an?|(item|game|film|product)(?= \d+$)) |(, (the|an?))? \(.*")
 
 
-def address(given: str | None, pattern: str, appid: str | None) -> str | None:
-    """The catalog's own address if it is http(s), or else Steam's."""
-    if given and re.match(r"(?i)https?://[^\s/]", given):
-        return given
-    return pattern.format(appid) if appid and re.fullmatch("[0-9]+", appid) else None
+def addresses(link: str | None, image: str | None, appid: str | None) -> Addresses:
+    """The catalog's own addresses where they are http or https, and else those of the item's store."""
+    store = store_addresses(appid)
+    return Addresses(
+        link if link and _WEB_ADDRESS.match(link) else store.link,
+        image if image and _WEB_ADDRESS.match(image) else store.image,
+    )
 
 
 class Tile(NamedTuple):
     hue: int
-    layers: list[str]  # SVG paths on a grid of 4 by 2
+    layers: list[str]  # SVG paths on the grid
     initials: str
 
 
 def tile(name: str) -> Tile:
     """A pattern of quarter circles that is always the same for one name."""
-    dice, layers = blake2s(name.encode()).digest(), ["", "", ""]
-    for cell, roll in enumerate(dice[:8]):
-        right, down = roll & 1, roll >> 1 & 1
-        x, y, across, along = cell % 4 + right, cell // 4 + down, 1 - 2 * right, 1 - 2 * down
-        layers[(roll >> 2) % 3] += f"M{x} {y}h{across}A1 1 0 0 {int(right == down)} {x} {y + along}z"
-    words = re.findall(
-        r"\w[\w']*", re.sub(r"(?i)^(the|an?|(item|game|film)(?= \d+$)) |(, (the|an?))? \(.*", "", name)
-    )
+    digest = blake2s(name.encode()).digest()
+    layers = [""] * LAYERS
+    for cell, byte in enumerate(digest[: 2 * COLUMNS]):
+        layers[(byte >> 2) % LAYERS] += _quarter_circle(cell, right=byte & 1, down=byte >> 1 & 1)
+    return Tile(HUES[digest[-1] % len(HUES)], layers, _initials(name))
+
+
+def _quarter_circle(cell: int, right: int, down: int) -> str:
+    """The path of one around a corner of its cell."""
+    x = cell % COLUMNS + right
+    y = cell // COLUMNS + down
+    return f"M{x} {y}h{1 - 2 * right}A1 1 0 0 {int(right == down)} {x} {y + 1 - 2 * down}z"
+
+
+def _initials(name: str) -> str:
+    words: list[str] = re.findall(r"\w[\w']*", _NOT_INITIALS.sub("", name))
     words = [word for word in words if not word.islower()] or words
-    initials = words[0][:6] if len(words) == 1 and words[0].isdigit() else "".join(w[0] for w in words[:2])
-    return Tile(HUES[dice[-1] % len(HUES)], layers, initials.upper())
+    if len(words) == 1 and words[0].isdigit():
+        return words[0][:6]
+    return "".join(word[0] for word in words[:2]).upper()

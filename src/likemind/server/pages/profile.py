@@ -1,24 +1,38 @@
 """One person's page: a stored user, a few picked titles, or an uploaded library."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, Field
 
 from likemind.data.cells import Cells
 from likemind.data.histories import Histories
+from likemind.errors import InputError
+from likemind.kernels.arrays import Array
 from likemind.models import ContentRidge
 from likemind.recommender import Recommender, UserQueries
-from likemind.server.pages import figures
-from likemind.server.pages.site import Item, Site, url
+from likemind.server.pages.site import FAVORITES_SHOWN, Item, Person, Site, url
+from likemind.server.pages.taste import Taste
 
-LIST, SHELF, TABLE = 10, 6, 30  # how many cards, rows of a side list, and rows of a long table
-VIEWS = {"neighbors": "user-pearson", "genres": "content-ridge"}
+LIST = 10  # cards in the main list
+ROW = 5  # cards in a further row
+SHELF = 6  # entries of a side list
+FEWEST_FIGURES = 5  # of a person's own, for a prediction to be more than an echo of one of them
+FALL_BACKS = ("popular", "trending")
+
+
+class View(NamedTuple):
+    """A way of recommending: a founding method, and its nearest kin for a history that it cannot read."""
+
+    founding: str
+    without_figures: str
+
+
+VIEWS = {"neighbors": View("user-pearson", "user-knn"), "genres": View("content-ridge", "content")}
 
 
 class Choices(BaseModel):
@@ -30,143 +44,187 @@ class Choices(BaseModel):
     why: str = ""
 
 
+class Card(NamedTuple):
+    item: Item
+    reason: str
+    source: str
+    is_stand_in: bool
+    prediction: float | None = None
+
+
 @dataclass
 class Profile:
+    """The lists of one person under the choices of one address.
+
+    Attributes:
+        site: The request's view of the service.
+        asked: The person's query.
+        choices: What the address says.
+        user: A stored user's id. It is empty for a visitor.
+        picks: What a visitor picked, which lives in the address: ids, and names that match nothing.
+        library: A visitor's library, packed. Each request carries it along, as the server keeps none.
+    """
+
     site: Site
-    audience: UserQueries
+    asked: UserQueries
     choices: Choices
-    user: str = ""  # empty for a visitor's own history
-    picked: bool = False  # titles were chosen with no hours or ratings
-    library: str = ""  # an upload, which each request carries along because the server keeps none
+    user: str = ""
+    picks: list[str] = field(default_factory=list)
+    library: str = ""
 
     @property
     def history(self) -> Histories:
-        return self.audience.histories
+        return self.asked.histories
 
     @cached_property
-    def record(self) -> Histories:
-        """What was used, less bare likes: the typical value that stands in for one is not real."""
-        history = self.history
-        likes = self.site.data.items.find(item for item, kind in self._said.items() if kind == "like")
-        stand_ins = np.isin(history.items, likes) & (history.values == history.scale.typical)
-        return history.keep(history.used & ~stand_ins)
+    def taste(self) -> Taste:
+        def genre_url(genre: str) -> str:
+            return self.url(genre="" if genre == self.choices.genre else genre) + "#list"
 
-    @cached_property
-    def recommender(self) -> Recommender:
-        view = self.choices.view
-        return self.site.recommender.using(VIEWS[view]) if view else self.site.recommender
+        return Taste(self.site, self.asked.queries.events, genre_url)
 
-    @cached_property
-    def picks(self) -> list[str]:
-        return self.site.data.items.text[self.history.items].to_list() if self.picked else []
+    # Addresses
 
     def url(self, **changes: Any) -> str:
+        """The address of this page, with some of its choices changed."""
         query = {"item": self.picks} | dict(self.choices) | changes
         return url("users" if self.user else "me", self.user, **query)
 
     def fields(self, **changes: Any) -> list[tuple[str, str]]:
         """What a form must send to stay on this view."""
-        return parse_qsl(urlsplit(self.url(**changes)).query) + [("library", self.library)] * bool(
-            self.library
-        )
+        fields = parse_qsl(urlsplit(self.url(**changes)).query)
+        return [*fields, ("library", self.library)] if self.library else fields
+
+    # Views
 
     @property
-    def no_genre_view(self) -> str | None:
-        return ContentRidge().missing_requirement(self.site.data)
+    def views(self) -> list[str]:
+        """The views that this data can fill."""
+        data = self.site.data
+        possible = {
+            "": True,
+            "neighbors": len(data.users) > 1,
+            "genres": ContentRidge().missing_requirement(data) is None,
+        }
+        return [view for view, is_possible in possible.items() if is_possible]
 
     @cached_property
-    def pie(self) -> figures.Pie:
-        used = self.record
-        weights = np.ones(len(used.items)) if self.site.words.ratings else used.values
-        chosen = self.choices.genre
-        return figures.pie(self.site.data, used, weights, lambda g: self.url(genre="" if g == chosen else g))
-
-    @property
-    def favorites(self) -> list[tuple[Item, float]]:
-        history, (matrix, names) = self.record, self.site.data.catalog.genres
-        if self.choices.genre in names:
-            history = history.keep(
-                matrix[history.items][:, [names.index(self.choices.genre)]].toarray()[:, 0] > 0
-            )
-        return self.site.favorites(history, SHELF)
-
-    @property
-    def cards(self) -> list[tuple[Item, dict[str, Any]]]:
-        return self._cards(LIST, variety=self.choices.variety)
-
-    @cached_property
-    def unused(self) -> list[str]:
-        """What is owned but was never used, add-ons aside."""
-        owned = self.history.items[~self.history.used]
-        return list(self.site.data.items.text.gather(owned[~self.site.data.unlisted[owned]]))
-
-    @property
-    def backlog(self) -> list[tuple[Item, dict[str, Any]]]:
-        return self._cards(SHELF, allow=self.unused, include_seen=True) if self.unused else []
-
-    def _cards(self, n: int, **controls: Any) -> list[tuple[Item, dict[str, Any]]]:
-        data, genres = self.site.data, self.choices.genre or None
-        table = self.recommender.recommend(self.audience, n, explain=True, genres=genres, **controls)
-        numbers = data.items.find(table["item"])
-        if "prediction" not in table and data.scale.feedback != "events":
-            ratings, _ = self.recommender.ratings(self.audience.queries, Cells.from_table(numbers[None]))
-            table = table.with_columns(prediction=pl.Series(data.scale.from_rating(ratings)))
-        return list(zip(self.site.items(numbers), table.to_dicts(), strict=True))
+    def recommender(self) -> Recommender:
+        """The served one, or that of the chosen view."""
+        served = self.site.recommender
+        if not self.choices.view:
+            return served
+        if self.choices.view not in self.views:
+            raise InputError(f"This data has no {self.choices.view} to recommend by.")
+        view = VIEWS[self.choices.view]
+        # Both founding methods compare a person's figures with each other. Order sizes are no such figures.
+        if (
+            len(np.unique(self.taste.record.values)) > 1
+            and self.site.has_figures
+            and not self.site.words.shop
+        ):
+            founding = served.using(view.founding)
+            if founding.ranker.top(self.asked.queries, 1, self.asked.queries.barred()).numbers[0, 0] >= 0:
+                return founding
+        return served.using(view.without_figures)
 
     @property
     def genre_weights(self) -> list[tuple[str, float]]:
-        """The regression's weight for each genre that the history has, highest first."""
-        fitted, (matrix, names) = self.recommender.ranker, self.site.data.catalog.genres
-        assert isinstance(fitted.model, ContentRidge)
-        weights = fitted.model.weights(fitted.arrays, fitted.readable(self.audience.queries).histories)[0]
+        """Under the regression, its weight for each genre that the history has, highest first."""
+        fitted = self.recommender.ranker
+        if self.choices.view != "genres" or not isinstance(fitted.model, ContentRidge):
+            return []
+        matrix, names = self.site.data.catalog.genres
+        weights = fitted.model.weights(fitted.arrays, fitted.readable(self.asked.queries).histories)[0]
         tried = np.unique(matrix[self.history.items[self.history.used]].indices).tolist()
-        return sorted(((names[at], float(weights[at])) for at in tried), key=lambda row: -row[1])
+        return sorted(((names[genre], float(weights[genre])) for genre in tried), key=lambda row: -row[1])
+
+    # Lists
 
     @property
-    def neighbors(self) -> list[tuple[dict[str, Any], list[tuple[Item, float]]]]:
-        """The most similar users, each with their favorites among what both like."""
-        if not len(self.history.items):
-            return []
-        liked, found = self.history.items[self.history.liked], []
-        for row in self.site.recommender.similar_users(self.audience, SHELF).to_dicts():
-            theirs = self.site.history(row["user"])
-            shared = theirs.keep(theirs.liked & np.isin(theirs.items, liked))
-            found.append((row, self.site.favorites(shared, 3, rare=True)))
-        return found
+    def controls(self) -> dict[str, Any]:
+        """Those of the main list."""
+        return {"genres": self.choices.genre or None, "variety": self.choices.variety}
 
     @cached_property
-    def _said(self) -> dict[str, str]:
-        """The last word on each known item, oldest first: "like", "use" (with a value) or "dismiss"."""
-        given = self.site.service.feedback_of(self.user) if self.user else []
-        known = self.site.data.items.find(row.item for row in given) >= 0
-        return {
-            row.item: "like" if row.kind == "use" and row.value is None else row.kind
-            for row in compress(given, known)
-        }
+    def cards(self) -> list[Card]:
+        cards = self._cards(self.recommender, LIST, **self.controls)
+        predictions = self.predictions(self.site.data.items.find(card.item.id for card in cards))
+        return [card._replace(prediction=value) for card, value in zip(cards, predictions, strict=True)]
+
+    @property
+    def backlog(self) -> list[Card]:
+        """What is owned but was never used, best bets first."""
+        if not self.taste.unused:
+            return []
+        return self._cards(self.recommender, SHELF, allow=self.taste.unused, include_seen=True)
+
+    @property
+    def buy_again(self) -> list[Card]:
+        if not self.site.words.shop or not len(self.taste.record.items):
+            return []
+        return self._cards(self.site.recommender, ROW, only_seen=True)
+
+    def trending(self, beside: Sequence[Card] = ()) -> list[Card]:
+        """What sells now, apart from what is shown beside it."""
+        if not self.site.words.shop or self.site.latest_date is None:
+            return []
+        shown = [card.item.id for card in beside]
+        return self._cards(self.site.recommender.using("trending"), ROW, exclude=shown)
+
+    def _cards(self, recommender: Recommender, n: int, **controls: Any) -> list[Card]:
+        controls.setdefault("genres", self.choices.genre or None)
+        table = recommender.recommend(self.asked, n, explain=True, **controls)
+        return [
+            Card(item, reason, source, is_stand_in=source in FALL_BACKS and source != recommender.model.name)
+            for item, reason, source in zip(
+                self.site.items_by_id(table["item"]), table["reason"], table["source"], strict=True
+            )
+        ]
+
+    def predictions(self, items: Array) -> list[float | None]:
+        """The rating or amount to expect of each item, or None where such a figure would mean nothing."""
+        words = self.site.words
+        is_meaningful = self.site.has_figures and not words.shop and (words.ratings or words.unit)
+        if not is_meaningful or len(self.taste.record.items) < FEWEST_FIGURES:
+            return [None] * len(items)
+        ratings = self.recommender.ratings(self.asked.queries, Cells.repeated(items, 1)).values
+        return list(self.site.data.scale.from_rating(ratings).tolist())
+
+    @property
+    def neighbors(self) -> list[Person]:
+        """The most similar users, each with their favorites among what both like."""
+        site = self.site
+        if not len(self.history.items):
+            return []
+        mine = self.taste.charted
+        people = []
+        for user, likeness in site.recommender.similar_users(self.asked, SHELF)["user", "score"].rows():
+            theirs = site.record_of(user)
+            in_common = int(np.isin(theirs.items, mine.items).sum())
+            both_like = theirs.keep(theirs.liked & np.isin(theirs.items, mine.items[mine.liked]))
+            figures = f"{likeness:.0%} alike"
+            if in_common:
+                figures += f" · {site.words.items(in_common)} in common"
+            people.append(Person(user, figures, site.favorites(both_like, FAVORITES_SHOWN, rare=True)))
+        return people
+
+    @property
+    def like_kind(self) -> str:
+        """The feedback that the heart sends. Among a shop's plain events, a bare `use` is a purchase."""
+        return "like" if self.site.words.shop and self.site.data.scale.feedback == "events" else "use"
 
     @property
     def feedback(self) -> list[tuple[Item, str]]:
-        """The latest likes and dismissals, so that each can be taken back."""
-        latest = [item for item, kind in reversed(self._said.items()) if kind != "use"][:TABLE]
-        return [(item, self._said[item.id]) for item in self.site.named(latest)]
-
-    def why(self) -> dict[str, Any]:
-        """One item's evidence: the weightiest rows, and the rest as a sum."""
-        (item,) = self.site.items(np.array([self.site.data.titles.require(self.choices.why)]))
-        explanation = self.recommender.explain(self.audience, item.id)
-        table, scale = explanation.evidence.with_row_index(), self.site.data.scale
-        rows = TABLE if "rating" in table else LIST  # a neighbor table is shown whole
-        shown = table.top_k(rows, by=pl.col("contribution").abs()).sort("index").drop("index")
-        in_units = [
-            pl.Series(c, scale.from_rating(shown[c].to_numpy())) for c in ("rating", "mean") if c in shown
+        """Each item that the user last liked or dismissed, latest first, so that any can be taken back."""
+        said: dict[str, str | None] = {}
+        for event in reversed(self.site.service.feedback_of(self.user)):
+            is_like = event.kind == "like" or (event.kind == "use" and event.value is None)
+            label = "Liked" if is_like else "Not interested" if event.kind == "dismiss" else None
+            said.setdefault(event.item, label)
+        numbers = self.site.data.items.find(said).tolist()
+        return [
+            (self.site.item(number), label)
+            for number, label in zip(numbers, said.values(), strict=True)
+            if number >= 0 and label
         ]
-        rest = (
-            table.height - shown.height,
-            float(table["contribution"].sum()) - float(shown["contribution"].sum()),
-        )
-        return {
-            "item": item,
-            "explanation": explanation,
-            "evidence": shown.with_columns(in_units),
-            "rest": rest,
-        }

@@ -9,6 +9,7 @@ from likemind.api import compare
 from likemind.errors import InputError
 from likemind.models.fitted import FittedModel
 from likemind.recommender import Recommender
+from likemind.server.pages.site import for_visitor
 
 PATIENCE = 2  # seconds that a visit waits before it is asked to come back
 
@@ -36,13 +37,13 @@ def _measure(recommender: Recommender, future: Future[dict[str, Any]]) -> None:
             measure: {
                 model.partition("(")[0]: score for model, score in table["model", measure].drop_nulls().rows()
             }
-            for measure in ("ndcg", "rmse")
+            for measure in ("ndcg", "hit_rate", "rmse")
             if measure in table
         }
         future.set_result(
             scores | {"users": comparison.census["users measured"], "held_out": comparison.protocol}
         )
     except InputError as error:
-        future.set_result({"problem": str(error)})
+        future.set_result({"problem": for_visitor(error)})
     except Exception as error:
         future.set_exception(error)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from math import exp
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 import numpy as np
@@ -11,54 +13,76 @@ from fastapi.responses import HTMLResponse
 
 from likemind import charts
 from likemind.data.entries import Mask
+from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
 from likemind.errors import InputError, spell
 from likemind.kernels.arrays import Array
 from likemind.recommender.search import search
-from likemind.recommender.words import Words
+from likemind.recommender.words import Words, counted, is_date
 from likemind.server.pages import covers
 from likemind.server.service import service_of
+
+FULL_HISTORY = 20  # items, which make a good page for a sample user
+FAVORITES_SHOWN = 3  # under a user's name
 
 
 def url(kind: str, id: object = "", **query: Any) -> str:
     """The page of a user or an item. Browsers and routers mangle a few ids in a path, but not in a query."""
     text = str(id)
     if text in (".", "..") or not text.isprintable():
-        text, query = "", {"id": text} | query
+        query = {"id": text} | query
+        text = ""
     asked = urlencode({name: value for name, value in query.items() if value}, doseq=True)
     path = "/me" if kind == "me" else f"/{kind}/{quote(text, safe='')}"
     return f"{path}?{asked}" if asked else path
 
 
 TEMPLATES = charts.templates("likemind.server.pages")
-TEMPLATES.globals |= {"url": url, "tile": covers.tile}
+TEMPLATES.globals |= {"url": url, "tile": covers.tile, "counted": counted, "exp": exp}
 
 
 def render(page: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     return HTMLResponse(TEMPLATES.get_template(f"{page}.html").render(context), status)
 
 
-def for_visitor(error: InputError) -> str:
-    """An error's message without its advice about options, which a visitor cannot give."""
-    return spell(error.message, lambda name, value: None)
+def for_visitor(problem: InputError | str) -> str:
+    """A message without its advice about options, which a visitor cannot give."""
+    message = problem.message if isinstance(problem, InputError) else problem
+    return spell(message, lambda name, value: None)
 
 
 @dataclass(frozen=True)
 class Item:
+    """An item as a page shows it."""
+
     id: str
     title: str
     genres: list[str]
     description: str | None
     link: str | None
     image: str | None
-    audience: int
+    popularity: int
+
+
+class Favorite(NamedTuple):
+    item: Item
+    value: float
+
+
+class Person(NamedTuple):
+    """A user's card: their id, one line of figures, and a few titles."""
+
+    user: str
+    figures: str
+    favorites: list[Favorite]
 
 
 class Site:
     """One request's view of the service. The recommender is read once, as it may be replaced at any time."""
 
     def __init__(self, request: Request) -> None:
-        self.service, self.path = service_of(request), request.url.path
+        self.service = service_of(request)
+        self.path = request.url.path
         self.recommender = self.service.recommender
         self.data = self.recommender.data
         self.words = Words.of(self.data)
@@ -66,57 +90,107 @@ class Site:
     def render(self, page: str, status: int = 200, **context: Any) -> HTMLResponse:
         return render(page, status, site=self, path=self.path, words=self.words, **context)
 
-    def items(self, numbers: Array) -> list[Item]:
-        rows = self.data.catalog.table[numbers].iter_rows(named=True)
-        return [
-            Item(
-                id,
-                row["title"] or (f"{self.words.item.capitalize()} {id}" if id.isdigit() else id),
-                row["genres"] or [],
-                row["description"],
-                covers.address(row["link"], covers.STEAM_PAGE, row["appid"]),
-                covers.address(row["image"], covers.STEAM_COVER, row["appid"]),
-                audience,
-            )
-            for id, row, audience in zip(
-                self.data.items.text[numbers], rows, self.data.popularity[numbers].tolist(), strict=True
-            )
-        ]
+    @property
+    def has_figures(self) -> bool:
+        """Whether the values are worth showing: ratings or amounts, and not all the same."""
+        scale = self.data.scale
+        return scale.feedback != "events" and scale.low < scale.high
 
-    def named(self, ids: Iterable[object]) -> list[Item]:
-        return self.items(self.data.items.find(ids))
+    @cached_property
+    def latest_date(self) -> int | None:
+        """When the data ends, or None if it has no dates."""
+        times = self.data.events.times
+        if times is None or not len(times):
+            return None
+        latest = int(times.max())
+        return latest if is_date(latest) else None
 
-    def search(self, query: str, n: int) -> tuple[list[str], list[Item]]:
-        found = search(self.recommender, query, n)
-        return found["users"], self.named(row["item"] for row in found["items"])
+    @property
+    def earliest_date(self) -> int:
+        """When data that has dates begins."""
+        assert self.data.events.times is not None
+        return int(self.data.events.times.min())
+
+    # Items
+
+    def items(self, numbers: Iterable[int]) -> list[Item]:
+        return [self.item(int(number)) for number in numbers]
+
+    def item(self, number: int) -> Item:
+        row = self.data.catalog.table.row(number, named=True)
+        item_id = self.data.items.text[number]
+        untitled = f"{self.words.item.capitalize()} {item_id}" if item_id.isdigit() else item_id
+        link, image = covers.addresses(row["link"], row["image"], row["appid"])
+        popularity = int(self.data.popularity[number])
+        return Item(
+            item_id,
+            row["title"] or untitled,
+            row["genres"] or [],
+            row["description"],
+            link,
+            image,
+            popularity,
+        )
+
+    def items_by_id(self, ids: Iterable[object]) -> list[Item]:
+        """Those of the ids that the catalog has."""
+        numbers = self.data.items.find(ids)
+        return self.items(numbers[numbers >= 0])
 
     def visible(self, numbers: Array) -> Mask:
         hidden = self.recommender.hidden
         return np.ones(len(numbers), np.bool_) if hidden is None else ~hidden[numbers]
 
-    def favorites(self, history: Histories, n: int, *, rare: bool = False) -> list[tuple[Item, float]]:
-        """A history's n highest entries, each with its value. Ties go to the best known, or to the `rare`."""
-        kept = history.keep(history.used & self.visible(history.items))
-        best = np.lexsort((-kept.items if rare else kept.items, -kept.values))[:n]
-        return list(zip(self.items(kept.items[best]), kept.values[best].tolist(), strict=True))
+    def popular(self, n: int) -> list[Item]:
+        """The most used items, or on a site without history any."""
+        used = self.data.popularity > 0
+        numbers = np.flatnonzero(~self.data.unlisted & used if used.any() else ~self.data.unlisted)
+        return self.items(numbers[self.visible(numbers)][:n])
 
-    def history(self, user: object) -> Histories:
-        return self.recommender.queries_for(user).histories
+    def search(self, query: str, n: int) -> tuple[list[str], list[Item]]:
+        """The users and the items that match some typed text."""
+        found = search(self.recommender, query, n)
+        return found["users"], self.items_by_id(row["item"] for row in found["items"])
 
-    def popular(self, n: int, but: Iterable[int] = ()) -> list[Item]:
-        numbers = np.flatnonzero(self.data.popularity)
-        return self.items(numbers[self.visible(numbers) & ~np.isin(numbers, list(but))][:n])
+    # Users
+
+    def record(self, events: Events) -> Histories:
+        """What was rated, played or bought and kept, in the users' own figures. Every count is of this.
+
+        It leaves out bare likes, views, what is only owned, and charges such as postage.
+        """
+        given = events.keep(events.of_kind(Kind.USE, Kind.RETURN)).histories
+        charges = self.data.items.find(self.data.about.charges)
+        return given.keep(given.used & ~np.isin(given.items, charges))
+
+    def record_of(self, user: object) -> Histories:
+        return self.record(self.recommender.queries_for(user).queries.events)
+
+    def favorites(self, history: Histories, n: int, *, rare: bool = False) -> list[Favorite]:
+        """A history's n highest entries. Ties go to the best known, or to the `rare`."""
+        shown = history.keep(self.visible(history.items))
+        best = np.lexsort((-shown.items if rare else shown.items, -shown.values))[:n]
+        return list(map(Favorite, self.items(shown.items[best]), shown.values[best].tolist()))
+
+    def people(self, users: Iterable[str]) -> list[Person]:
+        people = []
+        for user in users:
+            record = self.record_of(user)
+            count = f"{self.words.items(len(record.items))} {self.words.participle}"
+            people.append(Person(user, count, self.favorites(record, FAVORITES_SHOWN)))
+        return people
 
     @property
-    def lengths(self) -> Array:
+    def history_lengths(self) -> Array:
         """How many items each user has. A deleted one has none."""
         lengths: Array = self.data.histories.lengths.copy()
         lengths[self.recommender.erased_users] = 0
         return lengths
 
     def some_users(self, n: int, seed: int | None = None) -> list[str]:
-        """Users drawn among those with enough of a history to make a good page, where there are any."""
-        lengths = self.lengths
-        pool = np.flatnonzero(lengths >= max(1, min(20, np.sort(lengths)[-3 * n :][0])))
+        """Users drawn among those with full histories, or else among those with the longest."""
+        lengths = self.history_lengths
+        longest = np.sort(lengths)[-3 * n :]
+        pool = np.flatnonzero(lengths >= max(1, longest.min(initial=FULL_HISTORY)))
         drawn = np.random.default_rng(seed).choice(pool, min(n, len(pool)), replace=False)
         return list(self.data.users.text.gather(drawn))

@@ -1,5 +1,9 @@
-// What the pages add where scripts run: live search, views that change in place, feedback and the theme.
+// What the pages add where scripts run: views that change in place, feedback, live search and the theme.
 "use strict";
+
+const DOUBLE_CLICK_MS = 600;
+const TOAST_MS = 10_000;
+const SUGGESTIONS = 6;
 
 const root = document.documentElement;
 const one = (selector, within = document) => within.querySelector(selector);
@@ -17,58 +21,133 @@ function on(type, selector, handle) {
   }, true);
 }
 
-// Views
+// Actions run one after another, so that each starts from the page that the last one left.
+let lastAction = Promise.resolve();
+let waiting = 0;
 
-// The server keeps no upload, so each request carries it, and the tab's history keeps it for Back and Reload.
-const carried = () => one("#library input")?.value;
-let latest = 0;
-
-async function show(address, { library = carried(), body, dialog, remember = true } = {}) {
-  body ??= library && new URLSearchParams({ library });
-  const turn = ++latest;
-  root.ariaBusy = true;
-  try {
-    const response = await fetch(address, body ? { method: "POST", body } : {});
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (turn !== latest) return;
-    if (response.status === 401 || !one("#main", page)) return location.assign(address); // signed out, or a proxy's page
-    if (dialog) {
-      one("dialog > div").replaceChildren(one("article, .hero", page) ?? one("main", page));
-      return one("dialog").showModal();
-    }
-    const focused = document.activeElement.id;
-    one("main").replaceWith(one("main", page));
-    document.title = page.title;
-    (document.getElementById(focused) ?? one("main")).focus({ preventScroll: true });
-    if (remember) history.pushState(carried(), "", address.split("#")[0]);
-  } catch {
-    say("The server did not answer. Try again in a moment.");
-  } finally {
-    if (turn === latest) root.ariaBusy = false;
-  }
+function enqueue(action) {
+  root.ariaBusy = ++waiting > 0;
+  lastAction = lastAction
+    .then(action)
+    .catch(() => say("The server did not answer. Try again in a moment."))
+    .finally(() => (root.ariaBusy = --waiting > 0));
 }
 
-const restore = () => show(location.href, { library: history.state, remember: false });
-addEventListener("popstate", () => location.hash === "#main" || restore());
-addEventListener("DOMContentLoaded", () => history.state && restore());
+// When a card leaves, the next one slides under the pointer, and the second half of a double click would hit it.
+let lastPress = {};
+
+function isSecondClick(button, event) {
+  const isRepeat = button.id && button.id === lastPress.id && event.timeStamp - lastPress.time < DOUBLE_CLICK_MS;
+  lastPress = { id: button.id, time: event.timeStamp };
+  return isRepeat || event.detail > 1;
+}
+
+// Views
+
+// The server keeps no library, so each request carries it, and the tab's history keeps it for Back and Reload.
+const carried = () => one("#library input")?.value ?? null;
+const here = () => location.pathname + location.search;
+
+async function load(address, library, body) {
+  body ??= library && new URLSearchParams({ library });
+  const response = await fetch(address, body ? { method: "POST", body } : {});
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (response.status !== 401 && one("#main", page)) return page;
+  location.assign(address); // signed out, or a proxy's page
+  return new Promise(() => {});
+}
+
+function swap(page) {
+  const focused = document.activeElement.id;
+  for (const { id, open } of document.querySelectorAll("main details[id]")) {
+    const details = page.getElementById(id);
+    if (details && !one("[autofocus]", details)) details.open = open;
+  }
+  one("main").replaceWith(one("main", page));
+  document.title = page.title;
+  const wanted = one("main [autofocus]");
+  (wanted ?? document.getElementById(focused) ?? one("main")).focus({ preventScroll: !wanted });
+}
+
+async function navigate(address, { library = carried(), body } = {}) {
+  swap(await load(address, library, body));
+  const [asked, anchor] = address.split("#");
+  history.pushState({ library: carried() }, "", one("main").dataset.address ?? asked);
+  const section = anchor && document.getElementById(anchor);
+  const top = section?.getBoundingClientRect().top;
+  if (section && (top < 0 || top > innerHeight - 250)) section.scrollIntoView();
+}
+
+const refresh = async (library = carried()) => swap(await load(here(), library));
+
+// A link was written for the picks of its page, and a quicker click may have changed them since.
+function withLatestPicks(address, picksThen) {
+  const target = new URL(address, location);
+  if (target.pathname !== "/me") return address;
+  const wanted = target.searchParams.getAll("item");
+  const kept = picks().filter((item) => wanted.includes(item) || !picksThen.includes(item));
+  const added = wanted.filter((item) => !picksThen.includes(item));
+  target.searchParams.delete("item");
+  for (const item of new Set([...kept, ...added])) target.searchParams.append("item", item);
+  return target.pathname + target.search + target.hash;
+}
+
+const picks = () => new URL(one("main").dataset.address ?? "", location).searchParams.getAll("item");
+
+function follow(address, options) {
+  const picksThen = picks();
+  enqueue(() => navigate(withLatestPicks(address, picksThen), options));
+}
 
 on("click", "a[data-swap], button[data-swap]", (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  show(link.getAttribute("href") ?? link.formAction, { dialog: link.dataset.swap === "dialog" });
+  const address = link.getAttribute("href") ?? link.getAttribute("formaction");
+  const way = link.dataset.swap;
+  if (way === "dialog") enqueue(() => openWhy(address, { remember: true }));
+  else if (way === "afresh") follow(address, { library: null });
+  else if (way !== "once" || !isSecondClick(link, event)) follow(address);
 });
 on("submit", "form[data-swap]", (form, event) => {
   event.preventDefault();
-  const address = form.getAttribute("action").split("#")[0], fields = new FormData(form);
+  const [path, anchor = ""] = form.getAttribute("action").split("#");
+  const fields = new FormData(form);
+  if (form.dataset.swap === "upload") return follow(path, { body: fields });
   fields.delete("library");
-  if (fields.has("file")) show(address, { body: fields });
-  else show(`${address}?${new URLSearchParams(fields)}`);
+  follow(`${path}?${new URLSearchParams(fields)}#${anchor}`);
 });
 on("input", "#variety", (slider) => (one("output", slider.form).value = `${Math.round(slider.value * 100)}%`));
 on("change", "#variety, #file", (input) => input.form.requestSubmit());
-on("click", "dialog", (dialog, event) => event.target === dialog && dialog.close());
 on("load", ".art img", (image) => image.classList.add("loaded"));
 on("error", ".art img", (image) => image.remove());
+
+// Why? is a dialog with an entry of its own in the tab's history, so that Back closes it.
+
+async function openWhy(address, { remember }) {
+  const page = await load(address, carried());
+  if (remember && !one("dialog").open) history.pushState({ library: carried(), dialog: true }, "", address);
+  one("dialog > div").replaceChildren(one("article, .hero", page) ?? one("main", page));
+  one("dialog").showModal();
+  one("dialog").scrollTop = 0;
+}
+
+on("click", "dialog", (dialog, event) => event.target === dialog && event.detail < 2 && dialog.close());
+on("close", "dialog", (dialog) => !dialog.open && history.state?.dialog && history.back());
+
+addEventListener("popstate", () => {
+  if (location.hash === "#main") return;
+  const { library = null, dialog = false } = history.state ?? {};
+  if (!dialog) one("dialog").close();
+  enqueue(async () => {
+    if (dialog) await openWhy(here(), { remember: false });
+    else if (library !== carried() || here() !== one("main").dataset.address) await refresh(library);
+  });
+});
+addEventListener("DOMContentLoaded", () => {
+  const library = history.state?.library ?? carried();
+  history.replaceState({ library }, ""); // a Why? that was reloaded is now a page, and no dialog
+  if (library !== carried()) enqueue(() => refresh(library));
+});
 
 // Feedback
 
@@ -77,28 +156,29 @@ let fading;
 function say(message, ...actions) {
   one(".toast").replaceChildren(make("span", {}, message), ...actions);
   clearTimeout(fading);
-  fading = setTimeout(() => one(".toast").replaceChildren(), 10_000);
+  fading = setTimeout(() => one(".toast").replaceChildren(), TOAST_MS);
 }
 
-async function give(kind, user, item, title) {
+async function giveFeedback(kind, user, item, title) {
   const headers = { "Content-Type": "application/json" };
   const sent = kind === "undo"
     ? fetch(`/api/feedback?${new URLSearchParams({ user, item })}`, { method: "DELETE" })
     : fetch("/api/feedback", { method: "POST", headers, body: JSON.stringify([{ user, item, kind }]) });
-  if (!(await sent.catch(() => null))?.ok) return say("That was not saved. Try again in a moment.");
-  await restore();
+  const answer = await sent.catch(() => null);
+  if (answer?.status === 401) return location.reload();
+  if (!answer?.ok) return say("That was not saved. Try again in a moment.");
+  await refresh();
   if (kind === "undo") return say(`Took back ${title}`);
-  const undo = make("button", { onclick: () => give("undo", user, item, title) }, "Undo");
-  say(kind === "use" ? `Liked ${title}` : `Not interested in ${title}`, undo);
+  const undo = () => enqueue(() => giveFeedback("undo", user, item, title));
+  say(`${kind === "dismiss" ? "Not interested in" : "Liked"} ${title}`, make("button", { onclick: undo }, "Undo"));
 }
 
-on("click", "[data-feedback]", async (button) => {
-  // A second click before the list changes would count the like twice.
-  if (button.ariaDisabled === "true") return;
+on("click", "[data-feedback]", (button, event) => {
+  if (isSecondClick(button, event) || button.ariaDisabled === "true") return;
   button.ariaDisabled = true;
   const { feedback, user, title } = button.dataset;
-  await give(feedback, user, button.closest("[data-item]").dataset.item, title);
-  button.ariaDisabled = false;
+  const { item } = button.closest("[data-item]").dataset;
+  enqueue(() => giveFeedback(feedback, user, item, title).finally(() => (button.ariaDisabled = false)));
 });
 
 // Search as you type
@@ -112,23 +192,33 @@ function offer(input, options) {
   input.removeAttribute("aria-activedescendant");
 }
 
+// A chosen item is sent by id under a name of its own, since typed text is read as a title first.
+function choose(input, kind, id) {
+  const { exact } = input.form.dataset;
+  if (!exact) return location.assign(pageOf(kind, id));
+  const typedName = input.name;
+  Object.assign(input, { name: exact, value: id });
+  input.form.requestSubmit();
+  Object.assign(input, { name: typedName, value: "" });
+  offer(input, []);
+}
+
 on("input", "[role=combobox]", async (input) => {
-  const q = input.value, form = input.form, picking = input.name === "item";
-  const response = q.trim() && await fetch(`/api/search?${new URLSearchParams({ q, n: 6 })}`).catch(() => null);
+  const q = input.value;
+  const query = new URLSearchParams({ q, n: SUGGESTIONS });
+  const response = q.trim() && await fetch(`/api/search?${query}`).catch(() => null);
   const { users = [], items = [] } = response?.ok ? await response.json() : {};
   if (input.value !== q || document.activeElement !== input) return;
-  const option = (kind, id, name, at) => {
-    const choose = () => {
-      if (!picking) return location.assign(pageOf(kind, id));
-      input.value = id;
-      form.requestSubmit();
-    };
-    const label = [make("bdi", {}, name), make("small", {}, form.dataset[kind])];
-    return make("li", { id: `${input.id}-${kind}${at}`, role: "option", onclick: choose }, ...label);
-  };
+  const option = (kind, id, name, place) => make(
+    "li",
+    { id: `${input.id}-${kind}${place}`, role: "option", onclick: () => choose(input, kind, id) },
+    make("bdi", {}, name),
+    make("small", {}, input.form.dataset[kind]),
+  );
+  const usersShown = input.form.dataset.exact ? 0 : items.length ? SUGGESTIONS / 2 : SUGGESTIONS;
   offer(input, [
-    ...users.slice(0, picking ? 0 : items.length ? 3 : 6).map((user, at) => option("user", user, user, at)),
-    ...items.map(({ item, title }, at) => option("item", item, title, at)),
+    ...users.slice(0, usersShown).map((user, place) => option("user", user, user, place)),
+    ...items.map(({ item, title }, place) => option("item", item, title, place)),
   ]);
 });
 on("keydown", "[role=combobox]", (input, event) => {

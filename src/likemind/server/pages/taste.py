@@ -1,0 +1,145 @@
+"""The top of a person's page: their own figures, as totals, a chart and favorites."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from likemind.data.entries import Times
+from likemind.data.events import Events, Kind
+from likemind.data.histories import Histories
+from likemind.recommender.words import date_of, is_date
+from likemind.server.pages import figures
+from likemind.server.pages.site import Favorite, Site
+
+
+@dataclass
+class Taste:
+    """What one person's events say of them. It shows no figure that they did not give.
+
+    Attributes:
+        site: The request's view of the service.
+        events: The person's log.
+        genre_url: The address that choosing a genre leads to.
+    """
+
+    site: Site
+    events: Events
+    genre_url: Callable[[str], str]
+
+    @cached_property
+    def record(self) -> Histories:
+        return self.site.record(self.events)
+
+    @property
+    def has_figures(self) -> bool:
+        return self.site.has_figures and len(self.record.items) > 0
+
+    @cached_property
+    def charted(self) -> Histories:
+        """The record, or for a bare list of titles the titles."""
+        history = self.events.histories
+        is_bare = not len(self.record.items) and not self.events.of_kind(Kind.VIEW).any()
+        return history.keep(history.liked) if is_bare else self.record
+
+    @cached_property
+    def unused(self) -> list[str]:
+        """The ids of what is owned but was never used, add-ons aside."""
+        history = self.events.histories
+        owned = history.items[history.only_owned]
+        return list(self.site.data.items.text.gather(owned[~self.site.data.unlisted[owned]]))
+
+    @cached_property
+    def orders(self) -> Times | None:
+        """When each order was placed, where the data is purchases with dates."""
+        if not self.site.words.shop or self.site.latest_date is None:
+            return None
+        bought = self.events.keep(self.events.of_kind(Kind.USE))
+        if bought.basket_times is None or not len(bought.items):
+            return None
+        _, firsts = np.unique(bought.basket_numbers, return_index=True)
+        return bought.basket_times[firsts]
+
+    @property
+    def totals(self) -> list[tuple[str, str]]:
+        """The headline figures, each with its label."""
+        words = self.site.words
+        values = self.record.values
+        count = len(self.charted.items)
+        deed = "liked" if count > len(values) else words.participle
+        totals = [(f"{count:,}", f"{words.item}{'' if count == 1 else 's'} {deed}")]
+        if self.has_figures and words.ratings:
+            totals.append((words.value(values.mean()), "average"))
+        elif self.has_figures and words.unit:
+            totals.append((words.value(values.sum()), "in all"))
+        if self.orders is not None:
+            totals.append((f"{len(self.orders):,}", "order" if len(self.orders) == 1 else "orders"))
+        if self.unused:
+            totals.append((f"{len(self.unused):,}", f"never {words.participle}"))
+        return totals
+
+    @property
+    def measure(self) -> str:
+        """What the pie shares out."""
+        words = self.site.words
+        if not self.has_figures:
+            return f"{words.item}s"
+        return "ratings" if words.ratings else words.unit or "amount"
+
+    @cached_property
+    def pie(self) -> figures.Pie | None:
+        """None where a pie would say nothing, or a timeline says more."""
+        history = self.charted
+        if not len(history.items):
+            return None
+        is_amount = self.has_figures and not self.site.words.ratings
+        weights = history.values if is_amount else np.ones(len(history.items))
+        pie = figures.pie(self.site.data, history, weights, self.genre_url)
+        if pie.by != "genre" and (not self.has_figures or self.orders is not None or pie.is_mostly_gray):
+            return None
+        return pie
+
+    @cached_property
+    def columns(self) -> figures.Columns | None:
+        """In place of a pie: activity over time, or else how the amounts are spread."""
+        site = self.site
+        record = self.record
+        if self.pie or not len(record.items):
+            return None
+        items = f"{site.words.item}s"
+        if site.latest_date is not None and record.times is not None:
+            if self.orders is None:
+                return figures.timeline(items, record.times, int(record.times.min()), site.latest_date)
+            return figures.timeline("orders", self.orders, site.earliest_date, site.latest_date)
+        if record.values.min() == record.values.max():
+            return None
+        by = self.measure if self.has_figures else "activity"
+        return figures.Columns(items, by, figures.histogram(site.data, record.values))
+
+    def favorites(self, n: int, genre: str) -> list[Favorite]:
+        history = self.charted
+        matrix, names = self.site.data.catalog.genres
+        if genre in names:
+            history = history.keep(matrix[history.items][:, [names.index(genre)]].toarray()[:, 0] > 0)
+        return self.site.favorites(history, n)
+
+    def describe(self, item: int) -> str:
+        """The person's part in one item, such as "30 h", "4 stars, 9 Dec 2011" or "liked"."""
+        words = self.site.words
+        history = self.events.histories
+        entry = int(history.cells.find(np.array(0), np.array(item)))
+        if entry < 0:
+            return ""
+        stated = self.events.stated[entry]
+        if history.only_owned[entry]:
+            return f"owned, never {words.participle}"
+        if history.disliked[entry] and not words.ratings:
+            return "disliked"
+        if np.isnan(stated) or (stated == 0 and not words.ratings):
+            was_liked = self.events.of_kind(Kind.LIKE)[self.events.items == item].any()
+            return "liked" if was_liked else "looked at"
+        deed = words.value(stated) if self.site.has_figures else words.participle
+        if history.times is not None and is_date(history.times[entry]):
+            return f"{deed}, {date_of(history.times[entry])}"
+        return deed
