@@ -205,9 +205,10 @@ def test_quality_says_how_many_got_a_hit(client):
     assert f"user-knn {ours:.0%} popular {popular:.0%}" in hits
 
 
-@pytest.mark.parametrize("items", [None, GENRES], ids=["nothing", "a catalog"])
-def test_every_page_works_on_a_site_with_no_history_and_says_so(visit, items):
-    client = visit(read_catalog(items, feedback="events"), lm.Auto())
+@pytest.mark.parametrize("items", [None, "items.csv"])
+def test_every_page_works_on_a_site_with_no_history_and_says_so(visit, items, tmp_path):
+    GENRES.write_csv(tmp_path / "items.csv")
+    client = visit(read_catalog(items and str(tmp_path / items), feedback="events"), lm.Auto())
     for address in ("/", "/random", "/me", "/me?item=x", "/search?q=x", "/quality"):
         assert "There is little history to learn from yet" in text(client.get(address))
     assert len(cards(client.get("/users/nobody"))) == (0 if items is None else 3)
