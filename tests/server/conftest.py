@@ -78,7 +78,9 @@ def connect(games, tmp_path):
     with ExitStack() as stack:
 
         def start(model="user-knn", data=games, store=str(tmp_path / "feedback.db"), **settings):
-            folder = prepare(data, get_model(model), store, tmp_path / "models")
+            folder = prepare(
+                data, get_model(model), store, tmp_path / "models", compare=list(settings.get("compare", ()))
+            )
             app = create_app(Settings(store, folder, **settings))
             return stack.enter_context(TestClient(app, "http://localhost"))
 

@@ -42,7 +42,9 @@ class Server:
                 stdin=stdin,
                 stdout=log,
                 stderr=log,
-                env=ours | {"XDG_DATA_HOME": str(home), "LIKEMIND_PORT": "0"} | (env or {}),
+                env=ours
+                | {"XDG_DATA_HOME": str(home), "LIKEMIND_PORT": "0", "LIKEMIND_REFIT_SHARE": "0"}
+                | (env or {}),
             )
 
     def __enter__(self):

@@ -7,7 +7,7 @@ from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from likemind.server import pages
-from likemind.server.api import admin, feedback, items, recommendations
+from likemind.server.api import admin, comparison, feedback, items, recommendations
 from likemind.server.api.parameters import refuse_unknown_parameters
 from likemind.server.api.schemas import Failure
 from likemind.server.error_answers import EXPECTED_ERRORS, answer_error
@@ -33,7 +33,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.service = service
     # Items come last, as an id may hold slashes: /items/{id} would also match /items/{id}/similar.
-    for router in (recommendations.router, feedback.router, admin.router, items.router):
+    for router in (recommendations.router, feedback.router, admin.router, comparison.router, items.router):
         app.include_router(router, dependencies=[Depends(refuse_unknown_parameters)])
     pages.install(app)
     for kind in EXPECTED_ERRORS:

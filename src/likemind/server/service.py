@@ -17,6 +17,9 @@ from fastapi import Request
 from likemind.errors import InputError
 from likemind.kernels.pool import serial_blas
 from likemind.recommender import Recommender
+from likemind.server.comparison.counts import ListCounter
+from likemind.server.comparison.report import Report, report
+from likemind.server.comparison.variants import Variant, Variants
 from likemind.server.feedback.follower import Follower
 from likemind.server.feedback.records import Feedback, Record
 from likemind.server.feedback.store import Store, StoreError
@@ -32,6 +35,7 @@ log = logging.getLogger("likemind.server")
 POLL_SECONDS = 0.5
 READ_SECONDS = 2  # a request waits this long for the store, and is then answered from what is known
 WRITE_SECONDS = 10
+COUNT_SECONDS = 2  # between savings of the counts of lists
 WRITE_FAULT_SECONDS = 60  # for which a failed write shows in the health, unless a later one succeeds
 
 
@@ -44,6 +48,8 @@ class Service:
         store_fault: Why the latest read of the store failed, if it did.
         follower: The serving version, kept up to date with the store.
         refitter: Runs refits, and looks after the model folder.
+        variants: Which model each user gets.
+        counter: Counts the lists that each of those models has served.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -52,6 +58,8 @@ class Service:
         self.store_fault: str | None = None
         self.refitter = Refitter(settings)
         self.follower = self._follow(versions.active(settings.folder))
+        self.variants = Variants(self.version.asked.name, settings.compare)
+        self.counter = ListCounter(self.store, self.follower.seen)
         # Threads of their own, so that a store that hangs cannot take up those that make lists.
         self._reader = ThreadPoolExecutor(1)
         self._writer = ThreadPoolExecutor(1)
@@ -139,6 +147,32 @@ class Service:
         await asyncio.wait([self._queued_read()], timeout=WRITE_SECONDS)
         return stored
 
+    # Comparing models
+
+    def recommender_of(self, variant: Variant) -> Recommender:
+        """The model that a variant's users get, with all feedback so far."""
+        return self.recommender if variant.is_main else self.follower.challenger(variant.model)
+
+    def live_report(self) -> Report:
+        """The lists and rates of each model, with this worker's latest counts. It blocks."""
+        if self.store_fault:
+            raise StoreError(self.store_fault)
+        with suppress(StoreError):  # a full disk can still be read
+            self.counter.flush(self.follower.seen)
+        return report(self.store, self.variants)
+
+    async def _save_counts(self) -> None:
+        saving = asyncio.get_running_loop().run_in_executor(
+            self._writer, self.counter.flush, self.follower.seen
+        )
+        with suppress(StoreError, TimeoutError):  # the counts wait for the next turn
+            await asyncio.wait_for(saving, WRITE_SECONDS)
+
+    async def _keep_saving_counts(self) -> None:
+        while True:
+            await asyncio.sleep(COUNT_SECONDS)
+            await self._save_counts()
+
     # Model versions
 
     def ask_for_refit(self, *, force: bool = False) -> None:
@@ -216,11 +250,13 @@ class Service:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """The worker's life: it watches the store and the model folder until the block ends."""
-        watching = asyncio.create_task(self._watch())
+        tasks = [asyncio.create_task(self._watch()), asyncio.create_task(self._keep_saving_counts())]
         with serial_blas():  # a request's products are so small that more threads would only spin
             yield
-        watching.cancel()
-        await asyncio.wait([watching])
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        await self._save_counts()
         await self.refitter.close()
         self.store.close()
 

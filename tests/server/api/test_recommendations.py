@@ -1,6 +1,7 @@
 """The API gives the answers of the Python calls, and refuses bad questions in one way."""
 
 import asyncio
+from unittest.mock import ANY
 
 import httpx2
 import polars as pl
@@ -23,7 +24,7 @@ def test_lists_are_those_of_the_python_call(connect, games, model):
         wanted = recommender.recommend(["3"], 7, **controls).drop("user").to_dicts()
         assert wanted
         answer = client.get(about(3, "/recommendations"), params=controls | {"n": 7})
-        assert answer.json() == {"user": "3", "items": wanted}
+        assert answer.json() == {"user": "3", "items": wanted, "list": ANY, "model": model}
 
 
 @pytest.mark.parametrize("variety", [0, 0.7])

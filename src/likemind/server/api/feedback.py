@@ -15,6 +15,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from likemind.errors import InputError
 from likemind.server import metrics
 from likemind.server.api.schemas import MAX_BATCH, Id, Label, Pair, Value
+from likemind.server.comparison.variants import was_served_to
 from likemind.server.feedback.follower import Follower
 from likemind.server.feedback.meaning import USE
 from likemind.server.feedback.records import Erasure, Feedback, Undo
@@ -47,6 +48,7 @@ class FeedbackRow(Pair):
 class Stored(BaseModel):
     stored: int
     unknown_items: list[str] = Field(description="They count once they are added, or after the next refit.")
+    unmeasured_lists: list[str] = Field([], description="Cited lists that were not served to the row's user.")
 
 
 class History(BaseModel):
@@ -56,7 +58,7 @@ class History(BaseModel):
     feedback: list[dict[str, Any]] = Field(description="Each row as it was posted, oldest first.")
 
 
-@router.post("/feedback")
+@router.post("/feedback", response_model_exclude_defaults=True)
 async def give_feedback(
     request: Request,
     response: Response,
@@ -65,30 +67,42 @@ async def give_feedback(
 ) -> Stored:
     """Store all of the rows or none. The latest rating counts, and amounts add up."""
     service = service_of(request)
-    feedback, unknown_items = await run_in_threadpool(_checked_feedback, rows, service.follower)
+    feedback, answer = await run_in_threadpool(_checked_feedback, rows, service.follower)
     is_new = await service.write(feedback, idempotency_key)
     if rows and not is_new:
         response.headers["Idempotent-Replayed"] = "true"
     metrics.FEEDBACK.inc(len(rows))
-    return Stored(stored=len(rows), unknown_items=unknown_items)
+    return answer
 
 
-def _checked_feedback(rows: list[FeedbackRow], follower: Follower) -> tuple[list[Feedback], list[str]]:
-    """The rows as they are stored, and the names among them that no item has."""
+def _checked_feedback(rows: list[FeedbackRow], follower: Follower) -> tuple[list[Feedback], Stored]:
+    """The rows as they are to be stored, and the answer to give once they are."""
     data = follower.recommender.data
     meaning = follower.histories.meaning
     numbers = follower.histories.find_items(data, [row.item for row in rows]).tolist()
     feedback = []
+    unknown_items = []
+    unmeasured_lists = []
     for place, (row, number) in enumerate(zip(rows, numbers, strict=True)):
         try:
             meaning.check(row.kind, row.value)
         except InputError as error:
             raise InputError(f"body.{place}.{error.message}") from None
-        item = data.items.text[number] if number >= 0 else row.item
+        if number < 0:
+            unknown_items.append(row.item)
+        item = row.item if number < 0 else data.items.text[number]
+        list_id = row.list_id
+        if list_id and not was_served_to(list_id, row.user):
+            unmeasured_lists.append(list_id)
+            list_id = None
         time = None if row.time is None else 1000 * ((row.time - EPOCH) // timedelta(microseconds=1))
-        feedback.append(Feedback(row.user, item, row.kind, row.value, time, row.basket, row.list_id))
-    unknown = dict.fromkeys(row.item for row, number in zip(rows, numbers, strict=True) if number < 0)
-    return follower.version.base.with_amounts_held(feedback, meaning), list(unknown)
+        feedback.append(Feedback(row.user, item, row.kind, row.value, time, row.basket, list_id))
+    answer = Stored(
+        stored=len(rows),
+        unknown_items=list(dict.fromkeys(unknown_items)),
+        unmeasured_lists=list(dict.fromkeys(unmeasured_lists)),
+    )
+    return follower.version.base.with_amounts_held(feedback, meaning), answer
 
 
 @router.delete("/feedback", status_code=204)

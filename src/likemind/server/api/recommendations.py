@@ -1,6 +1,6 @@
 """The routes that read from the recommender. Each is one call on it, as in Python and on the pages."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 from fastapi import APIRouter, Body, Query, Request, Response
@@ -14,7 +14,8 @@ from likemind.server.api import schemas as s
 from likemind.server.api.answers import json_answer, known_item, known_user, notice_field, table_rows
 from likemind.server.api.controls import ForAudience, ForHistory, ForUser, ForUsers, ItemsRequest
 from likemind.server.api.lists import batched_user_list, list_rows, user_lists
-from likemind.server.service import service_of
+from likemind.server.comparison.variants import Variant
+from likemind.server.service import Service, service_of
 
 router = APIRouter(prefix="/api", tags=["Recommendations"])
 Count = Annotated[int, Query(ge=1, le=s.MAX_N)]
@@ -27,13 +28,21 @@ async def recommend(request: Request) -> Response:
     """A user's list, with all of their feedback so far. An unknown user gets the fall-back list."""
     # The hot path: FastAPI's reading of ten parameters, or a turn in a thread, costs more than a list.
     asked = ForUser.from_url(request)
-    recommender = service_of(request).recommender
+    service = service_of(request)
+    variant = service.variants.of_user(asked.user)
+    recommender = service.recommender_of(variant)
     if asked.may_be_slow:
         (answer,) = (await run_in_threadpool(user_lists, recommender, asked, [asked.user])).values()
     else:
         answer = await batched_user_list(recommender, asked, request.scope["query_string"])
     metrics.count_lists([answer["items"]], recommender.model.name)
-    return json_answer(**answer)
+    return json_answer(**_counted(service, variant, answer))
+
+
+def _counted(service: Service, variant: Variant, answer: dict[str, Any]) -> dict[str, Any]:
+    """Count a user's list for its model, and give it the id that feedback can cite."""
+    service.counter.count(answer["user"], variant)
+    return answer | {"list": variant.new_list_id(answer["user"]), "model": variant.model}
 
 
 @router.post("/recommendations", response_model=s.HistoryList)
@@ -45,16 +54,25 @@ def recommend_for_history(request: Request, asked: ForHistory) -> Response:
     (rows,) = list_rows(recommender, plan, recommender.queries_for(history=library.events).queries, asked)
     metrics.count_lists([rows], recommender.model.name)
     guessed = {name: recommender.data.items.text[item] for name, item in library.guesses.items()}
-    return json_answer(items=rows, unmatched=library.unmatched, guessed=guessed, **notice_field(plan.notices))
+    main = service_of(request).variants.main
+    answer = {"list": main.new_list_id(""), "model": main.model, "items": rows}
+    return json_answer(**answer, unmatched=library.unmatched, guessed=guessed, **notice_field(plan.notices))
 
 
 @router.post("/recommendations/batch", response_model=s.UserLists)
 def recommend_for_many(request: Request, asked: ForUsers) -> Response:
     """One list for each user, in the order given."""
-    recommender = service_of(request).recommender
-    lists = list(user_lists(recommender, asked, asked.users).values())
-    metrics.count_lists([one["items"] for one in lists], recommender.model.name)
-    return json_answer(lists=lists)
+    service = service_of(request)
+    variants = {user: service.variants.of_user(user) for user in asked.users}
+    answers: dict[str, dict[str, Any]] = {}
+    for variant in set(variants.values()):
+        recommender = service.recommender_of(variant)
+        theirs = user_lists(recommender, asked, [user for user in variants if variants[user] == variant])
+        metrics.count_lists([answer["items"] for answer in theirs.values()], recommender.model.name)
+        answers |= theirs
+    return json_answer(
+        lists=[_counted(service, variant, answers[user]) for user, variant in variants.items()]
+    )
 
 
 @router.get("/trending", response_model=s.Items, openapi_extra=ItemsRequest.as_parameters())
@@ -89,7 +107,8 @@ def predict(
 @router.get("/users/{user:id}/explanation", response_model=s.Why)
 def explain(request: Request, user: s.Id, item: s.Id) -> Response:
     """Why an item has its score for a user."""
-    recommender = service_of(request).recommender
+    service = service_of(request)
+    recommender = service.recommender_of(service.variants.of_user(user))
     why = recommender.explain(user, known_item(recommender, item))
     return json_answer(**vars(why) | {"evidence": table_rows(why.evidence)})
 

@@ -54,11 +54,16 @@ class Items(BaseModel):
     notice: str | None = Field(None, description="What was not as asked, such as an unknown user or item.")
 
 
-class UserList(Items):
+class PersonalList(Items):
+    list_id: str = Field(alias="list", description="For feedback to cite, so that the model is measured.")
+    model: str = Field(description="The model that this user gets.")
+
+
+class UserList(PersonalList):
     user: str
 
 
-class HistoryList(Items):
+class HistoryList(PersonalList):
     unmatched: dict[str, list[str]] = Field(description="Each name that matched no item, with near misses.")
     guessed: dict[str, str] = Field(description="Each name whose match is a guess, with that item's id.")
 

@@ -21,6 +21,7 @@ from likemind.server.feedback.store import Store
 from likemind.server.registry.versions import ModelVersion
 
 PAGE = 50_000  # records read at a time
+_MODEL_PARTS = ("model", "ranker", "rater", "fallback", "quality")  # a challenger shares all else
 
 
 class Follower:
@@ -42,6 +43,7 @@ class Follower:
         self.new_events = 0
         self.last_erasure = 0
         self._store = store
+        self._challengers: dict[str, tuple[Recommender, Recommender]] = {}
         self._hidden = version.absorbed.hidden
         self.users = self._absorbed_users(version.absorbed.waiting_users)
 
@@ -76,6 +78,16 @@ class Follower:
 
     def _update(self, **changes: Any) -> None:
         self.recommender = replace(self.recommender, **changes)
+
+    def challenger(self, name: str) -> Recommender:
+        """`recommender` under one of the models that are compared with the main one."""
+        main = self.recommender
+        made_from, challenger = self._challengers.get(name, (None, main))
+        if made_from is not main:
+            fit = self.version.challengers[name]
+            challenger = replace(main, **{part: getattr(fit, part) for part in _MODEL_PARTS})
+            self._challengers[name] = main, challenger
+        return challenger
 
     # Users
 
@@ -150,6 +162,8 @@ class Follower:
     def warm(self) -> None:
         """Ask one question of each kind, so that no request waits for a kernel or an index."""
         _warm(self.recommender)
+        for name in self.version.challengers:
+            _warm(self.challenger(name))
 
 
 def _by_user(records: Iterable[Record]) -> dict[str, list[Record]]:

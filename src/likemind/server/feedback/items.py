@@ -67,7 +67,7 @@ def _fields(changes: Sequence[ItemChange], new: Iterable[str]) -> dict[str, Writ
     for item, details, position in changes:
         for name in details.keys() & SCHEMA.keys() - {"added"}:
             fields[name][item] = details[name]
-        if "added" in SCHEMA and (item in lacking or details.get("added")):
+        if item in lacking or details.get("added"):
             fields["added"].setdefault(item, 1000 * position)
     return fields
 
