@@ -72,7 +72,7 @@ def test_partitions_of_no_role_are_no_columns(write, entries):
 
 def test_a_wide_table_of_names_asks_whose_they_are(entries):
     content = WIDE.rename_axis("Name").to_csv().encode()
-    with pytest.raises(InputError, match="--user-col Name or --item-col Name"):
+    with pytest.raises(InputError, match="user_col='Name' or item_col='Name'"):
         read(content)
     assert entries(read(content, user_col="Name")) == RATINGS
     assert entries(read(content, item_col="Name")) == {pair[::-1]: value for pair, value in RATINGS.items()}
@@ -94,13 +94,13 @@ def test_a_number_about_something_else_is_no_feedback(name, cells, entries):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("user,item,returned\n1,a,0\n1,b,1\n", "'returned' of 0 and 1.*--value-col"),
-        ('user,items\n1,"3,4"\n2,"5,6,7"\n', "several items in one cell"),
+        ("user,item,returned\n1,a,0\n1,b,1\n", "'returned' of 0 and 1.*value_col="),
+        ('user,item\n"[1, 2]",3\n"[4, 5]",6\n', "several users in one cell"),
         ("2024-01-01,1,7\n2024-01-02,2,7\n", "dates where the user should be"),
         (",0,1,2\n0,35,129,5\n1,36,129,4\n", "no clear user column"),
         ("".join(f"{n},{n % 7},{n % 11},4\n" for n in range(60)), "first column counts the rows"),
         ("user,item,rating\n1,a,4 of 5\n", "'rating' holds.*4 of 5"),
-        ("SQLite format 3\0", "sqlite:///.*--query"),
+        ("SQLite format 3\0", "sqlite:///.*query="),
     ],
     ids=range(7),
 )
@@ -145,10 +145,9 @@ def test_a_browsers_dates():
     assert report["times"] == {"first": "2024-01-13T09:00:00", "last": "2024-01-20T09:00:00"}
 
 
-@pytest.mark.parametrize("lost", ["NA", "4.00638E+12"])
-def test_one_text_in_the_place_of_many_ids_is_kept_and_named(lost, caplog):
-    assert read(f"user,item\n1,a\n{lost},a\n".encode()).users.text.to_list() == ["1", lost]
-    assert f"'{lost}' in 'user'" in caplog.text
+def test_an_id_that_a_spreadsheet_rounded_is_kept_and_named(caplog):
+    assert read(b"user,item\n1,a\n4.00638E+12,a\n").users.text.to_list() == ["1", "4.00638E+12"]
+    assert "'4.00638E+12' in 'user'" in caplog.text
 
 
 def test_the_folders_of_a_partitioned_table_are_columns(tmp_path, entries):

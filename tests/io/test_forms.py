@@ -257,7 +257,7 @@ def test_a_database_query(tmp_path, entries):
     database.close()
     url = f"sqlite:///{tmp_path}/shop.db"
     assert entries(read(url, query="SELECT * FROM ratings WHERE item NOT LIKE '%:x'")) == VALUES
-    for query, cause in [(None, "needs --query"), ("SELECT * FROM absent", "no such table")]:
+    for query, cause in [(None, "needs query="), ("SELECT * FROM absent", "no such table")]:
         with pytest.raises(InputError, match=cause):
             read(url, query=query)
     with pytest.raises(InputError, match="no SQLite database"):

@@ -61,7 +61,7 @@ def test_titles_join_without_case_punctuation_and_trademark_signs():
 
 
 @pytest.mark.parametrize(
-    ("items", "message"), [(b"id,title\n7,A\n", "No item of"), (b"id,title\n10,A\n20,Fly, The\n", "line 3")]
+    ("items", "message"), [(b"id,title\n7,A\n", "No item of"), (b"id,title\n20,Fly, The\n", "line 2")]
 )
 def test_a_wrong_item_table_is_refused(items, message):
     with pytest.raises(InputError, match=message):

@@ -11,7 +11,7 @@ import pooch
 import pytest
 
 from likemind.errors import InputError
-from likemind.io import remote
+from likemind.io.known import downloads
 from likemind.io.reading import inspect, read
 
 
@@ -34,12 +34,14 @@ def test_published_counts(name, expected, real_data):
     assert report["set_aside"] == []
 
 
-def test_retail_sets_aside_lines_without_a_customer_and_has_descriptions(real_data):
+def test_retail_has_anonymous_sales_charges_and_descriptions(real_data):
     report, data = inspect(real_data / "retail"), read(real_data / "retail")
     assert (report["rows"], report["users"], report["feedback"]) == (541_909, 4_372, "amounts")
-    assert [(fault["reason"], fault["rows"]) for fault in report["set_aside"]] == [("no user id", 135_080)]
+    assert (report["set_aside"], report["anonymous"]["rows"]) == ([], 135_080)
+    assert {"POST", "DOT", "M", "D", "C2", "BANK CHARGES", "AMAZONFEE"} <= set(data.about.charges)
+    assert data.anonymous.values.min() > 0
     assert data.histories.values.min() > 0
-    assert not data.catalog.table["title"].has_nulls()
+    assert not data.catalog.table["title"].filter(data.popularity > 0).has_nulls()
 
 
 def test_steams_store_joins_on_title(real_data):
@@ -70,7 +72,9 @@ def publisher(tmp_path, write, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/ml-1m.zip"
-    monkeypatch.setitem(remote.NAMED, "ml-1m", (url, f"md5:{hashlib.md5(archive.read_bytes()).hexdigest()}"))
+    monkeypatch.setitem(
+        downloads.NAMED, "ml-1m", (url, f"md5:{hashlib.md5(archive.read_bytes()).hexdigest()}")
+    )
     monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield server
@@ -94,7 +98,7 @@ def test_a_damaged_download_is_not_kept(publisher, tmp_path):
 def test_an_offline_user_is_told_what_to_do(publisher):
     publisher.shutdown()
     publisher.server_close()
-    with pytest.raises(InputError, match=r"offline, get http.*ml-1m\.zip"):
+    with pytest.raises(InputError, match=r"offline\. Get http.*ml-1m\.zip"):
         read("ml-1m")
 
 

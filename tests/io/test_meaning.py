@@ -1,7 +1,6 @@
 """Column roles, feedback types, repeats, times, and the rows that are set aside."""
 
 import json
-from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from hypothesis import strategies as st
 
 from likemind.errors import InputError
 from likemind.io.reading import inspect, read, read_pairs, read_test
-from likemind.io.tidy import read_tidy
 
 
 def column(name, cells, separator=","):
@@ -28,7 +26,7 @@ def column(name, cells, separator=","):
         ("Stars", [1, 5], "ratings", "stars"),
         ("Playtime (hours)", [1, 2, 3], "amounts", "hours"),
         ("plays", [1, 2, 3], "amounts", "plays"),
-        ("Quantity", [1, 2, 3], "amounts", ""),
+        ("Quantity", [1, 2, 3], "amounts", "units"),
         ("weight", [1, 2, 300], "amounts", ""),
         ("value", [0.5, 4, 5], "ratings", ""),
         ("value", [0.2, 0.4, 1], "ratings", ""),
@@ -55,11 +53,11 @@ def test_options_overrule(entries):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (b"user_id,customer_id,item\n1,2,3\n", {}, "'user_id', 'customer_id'.*--user-col"),
-        (b"user,customer_id,item\n1,2,3\n", {}, "--user-col"),
-        (b"user,sku,product_id\n1,2,3\n", {}, "--item-col"),
-        (b"user,item,hours,rating\n1,2,3,4\n", {}, "--value-col"),
-        (b"a,b,c\n1,2,3\n4,5,6\n", {}, "no clear user column.*--user-col"),
+        (b"user_id,customer_id,item\n1,2,3\n", {}, "'user_id', 'customer_id'.*user_col="),
+        (b"user,customer_id,item\n1,2,3\n", {}, "user_col="),
+        (b"user,sku,product_id\n1,2,3\n", {}, "item_col="),
+        (b"user,item,hours,rating\n1,2,3,4\n", {}, "value_col="),
+        (b"a,b,c\n1,2,3\n4,5,6\n", {}, "no clear user column.*user_col="),
         (b"user,hours\n1,2\n", {}, "no clear item column"),
         (b"1 2 3 4 5 6 7\n2 3 4 5 6 7 8\n", {}, "no header"),
         (b"user,item\n1,2\n", {"user_col": "nope"}, "'nope' is not one of"),
@@ -69,10 +67,10 @@ def test_options_overrule(entries):
         (b"user,item,event\n1,2,view\n", {"event_weights": "view:2"}, "look like"),
         (b"user,item,event\n1,2,view\n", {"event_weights": "veiw=2"}, "veiw"),
         (b"user,item,quantity\n1,2,1\n1,2,-1\n", {}, "returns"),
-        (column("date", ["01/02/2024", "03/04/2024"]), {}, "line 2: '01/02/2024'.*--date-order day-first"),
+        (column("date", ["01/02/2024", "03/04/2024"]), {}, "line 2: '01/02/2024'.*date_order='day-first'"),
         (column("date", ["soon", "later"]), {}, "line 2: cannot read 'soon'"),
-        (column("hours", ["5", "1,234"]), {}, "line 3: '1,234'.*--decimal"),
-        (column("hours", ["5", "1.234"], ";"), {}, "--decimal"),
+        (column("hours", ["5", "1,234"]), {}, "line 3: '1,234'.*decimal="),
+        (column("hours", ["5", "1.234"], ";"), {}, "decimal="),
         (column("hours", ["many", "few"]), {}, "no usable rows"),
         (b"user,item\n", {}, "no rows"),
         (b" \n", {}, "is empty"),
@@ -174,7 +172,7 @@ def test_the_latest_rating_counts_and_amounts_add_up(rows):
     totals = {pair: total for pair, total in totals.items() if total > 0 or pair not in returned}
     table = pl.DataFrame(rows, ["user", "item", "value", "time"], orient="row")
     for feedback, expected in (("ratings", latest), ("amounts", totals)):
-        data = read(table, feedback=feedback)
+        data = read(table, feedback=feedback, scale=(-3, 5) if feedback == "ratings" else None)
         found = data.histories
         pairs = zip(data.users.text.gather(found.rows), data.items.text.gather(found.items), strict=True)
         assert sorted(zip(pairs, found.values, found.times, strict=True)) == sorted(
@@ -195,7 +193,8 @@ def test_event_types_have_weights_that_can_be_set(entries):
 def test_return_events_cancel_quantities(entries):
     content = b"user,item,action,qty\n1,a,purchase,3\n1,a,return,1\n1,b,purchase,1\n1,b,return,-1\n"
     data = read(content)
-    assert (entries(data), data.items.text.to_list()) == ({("1", "a"): 2}, ["a"])
+    assert entries(data) == {("1", "a"): 2}
+    assert data.items.text.gather(data.events.rejected.indices).to_list() == ["b"]
 
 
 @pytest.mark.parametrize("header", ["", "user,game,behavior,value,zero\n"])
@@ -270,21 +269,6 @@ def test_a_test_file_is_read_as_the_training_data_was(entries):
 def test_a_test_file_of_the_other_kind_of_value_is_refused(trained, tested):
     with pytest.raises(InputError, match=f"column '{tested}', but the data has"):
         read_test(column(tested, [1, 5]), read(column(trained, [1, 5])))
-
-
-def test_tidy_rows_join_a_data_sets_kind_and_catalog(entries):
-    like = read(column("rating", [1, 4, 5]), b"id,title\ni0,Up\ncold,Heat\n")
-    times = [datetime(2024, 1, day) for day in (2, 1, 3)]
-    rows = pl.DataFrame(
-        {"user": ["1", "1", "new"], "item": ["i0", "i0", "more"], "value": [2, 3, None], "time": times}
-    )
-    data = read_tidy(rows, like)
-    assert (entries(data), data.scale) == ({("1", "i0"): 2, ("new", "more"): like.scale.typical}, like.scale)
-    assert data.catalog.table["title"].gather(data.items.find(["i0", "cold", "more"])).to_list() == [
-        "Up",
-        "Heat",
-        None,
-    ]
 
 
 def test_options_for_data_that_has_been_read_are_refused():

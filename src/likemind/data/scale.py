@@ -1,6 +1,6 @@
 """What the values of a data set mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -27,26 +27,29 @@ class Scale:
     low: float
     high: float
     typical: float  # the median liked value, which stands in where a caller gives none
-    unit: str = ""  # "hours", "plays", "stars", or empty
+    unit: str = ""  # "hours", "minutes", "plays", "units", "stars", or empty
 
     @classmethod
-    def of(cls, feedback: Feedback, values: Floats, unit: str = "") -> "Scale":
+    def of(
+        cls, feedback: Feedback, values: Floats, unit: str = "", ends: tuple[float, float] | None = None
+    ) -> "Scale":
+        """The scale that some values show.
+
+        Args:
+            feedback: What the values are.
+            values: One for each user and item.
+            unit: What they count.
+            ends: The lowest and highest value, where those are stated and need not be among the values.
+        """
         used = True if feedback == "ratings" else values > 0
-        low, high = (
-            float(values.min(initial=np.inf, where=used)),
-            float(values.max(initial=-np.inf, where=used)),
-        )
+        low, high = ends or (values.min(initial=np.inf, where=used), values.max(initial=-np.inf, where=used))
         if low > high:
             return cls(feedback, 1.0, 1.0, 1.0, unit)
-        some = (
-            np.random.default_rng(0).choice(values, TYPICAL_FROM)
-            if len(values) > 2 * TYPICAL_FROM
-            else values
-        )
-        liked = some[cls(feedback, low, high, high).liked(some)]
-        return cls(
-            feedback, low, high, float(np.quantile(liked, 0.5, method="lower")) if len(liked) else high, unit
-        )
+        scale = cls(feedback, float(low), float(high), float(high), unit)
+        if len(values) > 2 * TYPICAL_FROM:
+            values = np.random.default_rng(0).choice(values, TYPICAL_FROM)
+        liked = values[scale.liked(values)]
+        return replace(scale, typical=float(np.quantile(liked, 0.5, method="lower"))) if len(liked) else scale
 
     def used(self, values: Floats) -> NDArray[np.bool_]:
         """False where an item is only owned. A rating of 0 is a rating."""
@@ -77,6 +80,7 @@ class Scale:
 
     @cached_property
     def typical_position(self) -> float:
+        """The `position` of the typical value."""
         return float(self.position(np.array([self.typical]))[0])
 
     def position(self, values: Floats) -> Floats:

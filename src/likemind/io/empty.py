@@ -13,13 +13,11 @@ from likemind.data.scale import Scale
 from likemind.data.sorting import Rows
 from likemind.errors import InputError, option
 from likemind.io.formats.detect import reading
-from likemind.io.items import read_items
+from likemind.io.item_table import read_item_table
+from likemind.io.joining import items_alone
 from likemind.io.options import ReadOptions
 from likemind.io.sources import find_table
 from likemind.progress import log
-
-# The options that mean something with no table of interactions to read.
-OPTIONS_WITHOUT_DATA = ("feedback", "scale", "event_weights", "items_col")
 
 
 def read_catalog(items: str | None, **given: Any) -> Dataset:
@@ -31,24 +29,23 @@ def read_catalog(items: str | None, **given: Any) -> Dataset:
     """
     options = ReadOptions.of(given)
     scale = _stated_scale(options)
-    ids = pl.Series(dtype=pl.String)
-    catalog = Catalog.blank(0)
-    if items is not None:
-        table = find_table(items, ReadOptions())
+    if items is None:
+        options.refuse_items_col()
+        ids, catalog = Ids(pl.Series(dtype=pl.String)), Catalog.blank(0)
+    else:
+        table = find_table(items, options.for_item_table)
         with reading(table.name):
-            listed = read_items(table)
-        listed = listed.with_columns(id=pl.coalesce("id", "title")).drop_nulls("id")
-        listed = listed.unique("id", keep="first", maintain_order=True)
-        ids = listed["id"]
-        catalog = Catalog(listed.drop("id"))
+            ids, catalog = items_alone(read_item_table(table, options))
     log.info(f"Starting with no history and {len(ids):,} items. Feedback will be read as {scale.feedback}.")
     about = About(Path(items).name if items else "new site", event_weights=options.weights)
     nobody = Ids(pl.Series(dtype=pl.String))
     no_rows = Rows(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), np.empty(0, np.int64))
-    return Dataset.from_rows(nobody, Ids(ids), no_rows, scale, catalog, about)
+    return Dataset.from_rows(nobody, ids, no_rows, scale, catalog, about)
 
 
 def _stated_scale(options: ReadOptions) -> Scale:
+    if options.rating_range:
+        return Scale.of("ratings", np.empty(0), ends=options.rating_range)
     if options.feedback is None:
         raise InputError(
             f"There is no data to read. Name it, or start with no history and give {option('feedback')} "

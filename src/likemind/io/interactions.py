@@ -1,214 +1,357 @@
-"""A table of interactions becomes numbered rows, with an account of those set aside."""
+"""A long table becomes numbered events, with an account of the rows that are anonymous or set aside."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from likemind.data.catalog import PRICE
+from likemind.data.catalog import Catalog
 from likemind.data.dataset import Dataset
+from likemind.data.events import Kind
 from likemind.data.ids import Ids, number
 from likemind.data.sorting import Rows
-from likemind.errors import InputError
-from likemind.io.infer import cells
+from likemind.errors import InputError, option
+from likemind.io import set_aside
+from likemind.io.columns import read_columns
+from likemind.io.described import catalog_from_log, oddly_priced
+from likemind.io.identities import Identities, filled_from_basket, identify
+from likemind.io.infer import stray_times
+from likemind.io.infer.event_types import names_a_purchase
 from likemind.io.infer.feedback import Meaning, interpret
-from likemind.io.infer.labels import labels
-from likemind.io.infer.names import key
-from likemind.io.infer.properties import typed
+from likemind.io.infer.names import SESSION, fits
+from likemind.io.infer.placeholders import IdColumn
 from likemind.io.infer.roles import Roles
-from likemind.io.infer.times import read_times
-from likemind.io.options import ReadOptions
-from likemind.io.table import Table
-from likemind.io.tidy import fill_times
-from likemind.kernels.pool import threads
+from likemind.io.infer.times import DAY, fill_times
+from likemind.io.options import NONE, ReadOptions
+from likemind.io.table import EmptyError, Table
 from likemind.progress import log
 
-LINES_SHOWN = 20
-MANY_SET_ASIDE = 0.01
+_NO_USER = "no user id"
+_NO_ITEM = "no item id"
+_NOT_A_NUMBER = "value is not a finite number"
+_OFF_SCALE = "rating off the scale"
+_RULED_LINE = "^:?---+:?$"
 
 
 class Interactions(NamedTuple):
+    """All that a log holds."""
+
     users: Ids
     items: Ids
     rows: Rows
+    anonymous: Rows | None  # in which the users are baskets
     meaning: Meaning
-    described: dict[str, pl.Series]  # the title and genres that the rows give for each item
-    set_aside: list[dict[str, Any]]
+    is_shop: bool
+    catalog: Catalog  # what the rows say of their items
+    oddly_priced: list[str]
+    roles: Roles  # the columns that were used in the end
+    report: dict[str, Any]
 
 
 def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Dataset | None) -> Interactions:
-    frame = _collect(table, roles, options)
-    with ThreadPoolExecutor(threads()) as pool:
-        clean = {
-            role: pool.submit(_clean, table, frame.drop_in_place(role), roles[role], options)
-            for role in roles
-        }
-    (users, user), (items, item) = (clean.pop(role).result() for role in ("user", "item"))
-    frame = frame.with_columns(**{role: job.result() for role, job in clean.items()})
-    faults = {"malformed row": frame["broken"], "no user id": user.is_null(), "no item id": item.is_null()}
-    echoes = [ids.text.index_of(table.names[roles[role]]) for role, ids in (("user", users), ("item", items))]
-    if table.header and None not in echoes:  # files that were joined end to end
-        faults["repeated header"] = ((user == echoes[0]) & (item == echoes[1])).fill_null(False)
-    if all(ids.text.head(1).str.contains("^:?---+:?$").any() for ids in (users, items)):
-        faults["ruled line"] = (user == 0).fill_null(False)
-    sound = ~reduce(or_, faults.values())
+    """Read a log.
+
+    Args:
+        table: In the long layout.
+        roles: Its columns' roles.
+        options: The caller's word on what the cells mean.
+        like: The training data, if these are held-out rows.
+    """
+    columns = read_columns(table, roles, options)
+    identities = identify(table, roles, columns, options, like)
+    users, items = identities.columns["user"], identities.columns["item"]
+    frame = columns.frame.with_columns(user=users.numbers, item=items.numbers)
+    del columns
+
+    faults = _structural_faults(table, roles, frame, users, items)
+    frame, meaning = _with_values(table, roles, frame, _any_of(faults), options, like)
+    is_shop = _is_shop(table, roles, meaning)
+    if not _may_be_anonymous(frame, meaning, is_shop):
+        faults = {"malformed row": frame["broken"], _NO_USER: frame["user"].is_null()} | faults
+    faults |= _value_faults(frame["value"], meaning)
+    kept = ~_any_of(faults)
+    report: dict[str, Any] = {"set_aside": _account(table, roles, faults, kept, meaning, options)}
+    report["rows"] = int(kept.sum()) + set_aside.count_rows(report["set_aside"])
+    if "time" in frame:
+        frame = _with_sound_times(table, roles, frame, kept)
+    if frame["user"].has_nulls() and (kept & frame["user"].is_null()).any():
+        kept, report["anonymous"] = _account_for_anonymous(table, frame, kept)
+    user_ids, item_ids = users.ids, items.ids
+    if not kept.all() or identities.placeholders:
+        frame = frame.filter(kept)
+        user_ids, frame = _renumbered(user_ids, frame, "user")
+        item_ids, frame = _renumbered(item_ids, frame, "item")
+    frame = _without_idle_columns(frame, options)
+    if meaning.feedback == "ratings" and "kind" in frame:
+        report |= _account_for_unrated(frame, meaning, options)
+    if identities.placeholders:
+        report["placeholders"] = identities.placeholders
+
+    rows, anonymous = _split_rows(frame)
+    catalog = catalog_from_log(table, frame, len(item_ids))
+    odd = item_ids.text.gather(oddly_priced(frame)).to_list() if is_shop else []
+    used = _used_roles(roles, frame, catalog, meaning, identities)
+    return Interactions(user_ids, item_ids, rows, anonymous, meaning, is_shop, catalog, odd, used, report)
+
+
+def _any_of(faults: set_aside.Faults) -> pl.Series:
+    return reduce(or_, faults.values())
+
+
+def _structural_faults(
+    table: Table, roles: Roles, frame: pl.DataFrame, users: IdColumn, items: IdColumn
+) -> set_aside.Faults:
+    """The rows that are no interaction at all."""
+    faults = {"malformed row": frame["broken"], _NO_ITEM: frame["item"].is_null()}
+    user_heading = users.ids.text.index_of(table.names[roles["user"]])
+    item_heading = items.ids.text.index_of(table.names[roles["item"]])
+    if table.header and user_heading is not None and item_heading is not None:  # files joined end to end
+        is_header = (frame["user"] == user_heading) & (frame["item"] == item_heading)
+        faults["repeated header"] = is_header.fill_null(False)
+    if all(column.ids.text.head(1).str.contains(_RULED_LINE).any() for column in (users, items)):
+        faults["ruled line"] = (frame["item"] == 0).fill_null(False)
+    return faults
+
+
+def _with_values(
+    table: Table,
+    roles: Roles,
+    frame: pl.DataFrame,
+    faulty: pl.Series,
+    options: ReadOptions,
+    like: Dataset | None,
+) -> tuple[pl.DataFrame, Meaning]:
+    """The rows with their `value` and perhaps `kind`. Faulty rows have no say in what the values mean."""
+    telling = frame.select("broken", pl.selectors.by_name("value", "event", require_all=False))
+    if faulty.any():
+        telling = telling.select(pl.when(~faulty).then(pl.all()))
     name = table.names[roles["value"]] if "value" in roles else ""
-    valued = frame if sound.all() else frame.select(pl.when(sound).then(pl.all()))
-    meaning, values = interpret(valued, name, options, like)
-    faults["no event type" if meaning.weights else "no value"] = values.is_null()
-    faults["value is not a finite number"] = ~(finite := values.is_finite())
-    kept = sound & finite.fill_null(False)
-    set_aside = _account(table, roles, faults, kept) if not (kept.all() and len(kept)) else []
-    if "time" in frame and frame["time"].has_nulls():
-        _check_times(table, frame["time"], kept, roles["time"])
-    if not kept.all():
-        (some_users, user), (some_items, item) = number(user.filter(kept)), number(item.filter(kept))
-        users, items = users.take(some_users.to_numpy()), items.take(some_items.to_numpy())
-        frame, values = frame.drop("value", strict=False).filter(kept), values.filter(kept)
-    times = fill_times(frame["time"]) if "time" in frame else None
-    rows = Rows(user.to_numpy(), item.to_numpy(), values, times)
-    described = _describe(table, [frame[c] for c in ("title", "genres") if c in frame], rows.items)
-    if PRICE in frame:
-        described[PRICE] = _latest_prices(frame[PRICE], rows, len(items))
-    return Interactions(users, items, rows, meaning, described, set_aside)
+    meaning, values, kinds = interpret(telling, name, options, like, table.conventions.unit)
+    frame = frame.drop("event", strict=False).with_columns(value=values)
+    return frame if kinds is None else frame.with_columns(kind=kinds), meaning
 
 
-def _collect(table: Table, roles: Roles, options: ReadOptions) -> pl.DataFrame:
-    """The columns that have roles, in one pass that parses plain numbers on the way."""
-    types: dict[str, pl.DataType] = {}
-    ids: dict[str, pl.DataType] = {}
-    for role, column in roles.items():
-        sample = table.sample[column]
-        if sample.dtype != pl.String:
-            continue
-        whole = sample.str.contains(r"^(?:0|[1-9]\d{0,17})$").all()
-        if role in ("user", "item") and whole:
-            ids[column] = pl.Int64() if (sample.str.len_bytes() > 8).any() else pl.Int32()
-        elif role == "time" and whole:
-            types[column] = pl.Int64()
-        elif role == "value" and table.separator != ";" and not options.decimal:
-            types[column] = pl.Float64()
-    source = table.rescan(types, ids) if table.rescan else table.cells.cast(types, strict=False)  # type: ignore[arg-type]
-    for column in (column for column in ids if source.collect_schema()[column] == pl.String):
-        text = pl.col(column)  # 007 and +7 sort before "1", and are not 7
-        source = source.with_columns(
-            pl.when((text >= "1") | (text == "0")).then(text.cast(ids[column], strict=False))
-        )
-    return source.select("broken", **roles).collect(engine="streaming")
+def _is_shop(table: Table, roles: Roles, meaning: Meaning) -> bool:
+    """Whether the log is one of sales: it has quantities, orders, prices or purchases."""
+    if table.conventions.domain:
+        return table.conventions.domain == "products"
+    if meaning.feedback == "ratings" or meaning.is_ownership or meaning.unit not in ("", "units"):
+        return False
+    has_orders = "basket" in roles and not fits(table.names[roles["basket"]], SESSION)
+    return (
+        meaning.unit == "units" or has_orders or "price" in roles or names_a_purchase(meaning.weights or ())
+    )
 
 
-def _clean(table: Table, cell: pl.Series, column: str, options: ReadOptions) -> Any:
-    """One column, which is named after its role, as that role needs it."""
-    role = cell.name
-    if cell.dtype != table.sample[column].dtype and cell.has_nulls():  # not all were plain numbers
-        cell = table.column(column)
-    if role in ("user", "item"):
-        return _ids(table, cell, column)
-    if role == "value":
-        return cells.numbers(table, cell, options)
-    if role == PRICE:
-        return typed(table, cell, table.names[column], options).cast(pl.Float64, strict=False)
-    if role == "time":
-        return read_times(table, _with_clock(table, column, cell), options)
-    return table.text(cell).str.to_lowercase() if role == "event" else cell
+def _may_be_anonymous(frame: pl.DataFrame, meaning: Meaning, is_shop: bool) -> bool:
+    """A sale or a visit with no user tells what sells and what goes together. A rating tells nothing."""
+    is_log_of_visits = meaning.feedback == "events" and ("time" in frame or "basket" in frame)
+    return (is_shop or is_log_of_visits) and frame["user"].count() > 0
 
 
-def _with_clock(table: Table, column: str, dates: pl.Series) -> pl.Series:
-    """Dates, joined with the time of day where that has a column of its own."""
-    for other, name in table.names.items():
-        if key(name) == "time" and other != column and any(":" in cell for cell in table.examples(other)):
-            clock = table.text(table.column(other)).str.replace(r"^\d{4}-\d\d-\d\d ", "").fill_null("")
-            return dates.cast(pl.String).str.strip_suffix(" 00:00:00") + " " + clock
-    return dates
-
-
-def _ids(table: Table, column: pl.Series, origin: str) -> tuple[Ids, pl.Series]:
-    """The ids as they first appear, and each row's number. Ids are cleaned once each, not once a row."""
-    written, numbers = number(column)
-    distinct, merged = number(cells.ids(table, written))
-    if not written.dtype.is_numeric():
-        _warn_of_lost_ids(distinct, table.listed([origin]))
-    ids = Ids(distinct.rename(""), table.sample[origin].dtype.is_numeric())
-    return ids, numbers if len(distinct) == len(written) else merged.gather(numbers)
-
-
-def _warn_of_lost_ids(ids: pl.Series, column: str) -> None:
-    """Ids stay as given, even where a program has put one text in the place of many."""
-    odd = ids.filter(ids.str.contains(r"\D"))
-    if len(odd) == 1 < len(ids) and odd[0].lower() in ("na", "n/a", "nan", "null", "none"):
-        log.warning(f"{odd[0]!r} in {column} counts as one id. If it means missing, blank it.")
-    for rounded in odd.filter(odd.str.contains(r"^\d[.,]\d+E\+\d\d$")).head(1):
-        log.warning(f"{rounded!r} in {column} is an id that a spreadsheet has rounded. Export it as text.")
+def _value_faults(values: pl.Series, meaning: Meaning) -> set_aside.Faults:
+    faults = {
+        "no event type" if meaning.weights else "no value": values.is_null(),
+        _NOT_A_NUMBER: ~values.is_finite().fill_null(True),
+    }
+    if meaning.rating_range:
+        faults[_OFF_SCALE] = ~values.is_between(*meaning.rating_range).fill_null(True)
+    return faults
 
 
 def _account(
-    table: Table, roles: Roles, faults: dict[str, pl.Series], kept: pl.Series
-) -> list[dict[str, Any]]:
-    """Count and announce the faulty rows, by file and first fault. Empty rows are not data, so no fault."""
-    reason = pl.coalesce(pl.when(fault).then(pl.lit(name)) for name, fault in faults.items())
-    rows = table.cells.select("file", "line", filled=table.filled).collect().with_columns(reason=reason)
-    groups = rows.filter("filled", ~kept).group_by("reason", "file", maintain_order=True)
-    set_aside = groups.agg(rows=pl.len(), lines=pl.col("line").head(LINES_SHOWN)).to_dicts()
-    reasons = "; ".join(
-        f"{fault['reason']} in {fault['rows']:,} ({fault['file']}, line "
-        f"{', '.join(map(str, fault['lines'][:3]))}{', ...' * (fault['rows'] > 3)})"
-        for fault in set_aside[:6]
-    )
-    for fault in (fault for fault in set_aside if 2 * fault["rows"] > len(kept)):
-        if fault["reason"] == "value is not a finite number":
-            name, cells = table.listed([roles["value"]]), table.examples(roles["value"])[:2]
-            reasons += f". The column {name} holds {str(cells)[:80]}: give another --value-col, or none"
-        elif fault["reason"] in ("no user id", "no item id"):
-            reasons += ". If a blank stands for the cell above it, as in merged cells, fill it in"
-    if not kept.any():
-        raise InputError(
-            f"{table.name} has no usable rows: {reasons}." if reasons else f"{table.name} has no rows."
+    table: Table,
+    roles: Roles,
+    faults: set_aside.Faults,
+    kept: pl.Series,
+    meaning: Meaning,
+    options: ReadOptions,
+) -> list[set_aside.Group]:
+    """Count and announce the faulty rows, with advice where they point to a wrong reading."""
+    if kept.all() and len(kept):
+        return []
+    groups = set_aside.group_rows(table, faults)
+    if not groups and not kept.any():
+        raise EmptyError(f"{table.name} has no rows.")
+    reasons = {group["reason"] for group in groups}
+    of_most_rows = {group["reason"] for group in groups if 2 * group["rows"] > len(kept)}
+    advice = ""
+    if _NOT_A_NUMBER in of_most_rows:
+        cells = str(table.examples(roles["value"])[:2])[:80]
+        advice = (
+            f" The column {table.listed([roles['value']])} holds {cells}. "
+            f"Name another with {option('value_col')}, or give {option('value_col', NONE)}."
         )
-    if count := sum(fault["rows"] for fault in set_aside):
-        total = count + kept.sum()
-        say = log.warning if count >= MANY_SET_ASIDE * total else log.info
-        say(f"Set aside {count:,} of {total:,} rows ({count / total:.1%}): {reasons}.")
-    return set_aside
+    elif _NO_USER in of_most_rows:
+        advice = _advice_on_blanks(table, roles["user"], "user")
+    elif _NO_ITEM in of_most_rows:
+        advice = _advice_on_blanks(table, roles["item"], "item")
+    elif _OFF_SCALE in reasons and meaning.rating_range:
+        low, high = meaning.rating_range
+        advice = (
+            f" The scale runs from {low:g} to {high:g}. If it is another, state it with {option('scale')}."
+        )
+    if not kept.any():
+        raise InputError(f"{table.name} has no usable rows: {set_aside.describe(groups)}.{advice}")
+    set_aside.announce(groups, int(kept.sum()), advice)
+    return groups
 
 
-def _check_times(table: Table, times: pl.Series, kept: pl.Series, column: str) -> None:
+def _advice_on_blanks(table: Table, column: str, role: str) -> str:
+    ids = table.examples(column)
+    if ids and len(set(ids)) == len(ids):  # each id is written once
+        return " If a blank stands for the cell above it, as in merged cells, fill it in."
+    return f" If another column names the {role}s, give it as {option(f'{role}_col')}."
+
+
+def _with_sound_times(table: Table, roles: Roles, frame: pl.DataFrame, kept: pl.Series) -> pl.DataFrame:
+    """Times with their gaps and strays accounted for."""
+    times = frame["time"]
+    if "basket" in frame:
+        times = filled_from_basket(times, frame["basket"])
+    if times.has_nulls():
+        _check_missing_times(table, times, kept, roles["time"])
+    span = stray_times.usual_span(times if kept.all() else times.filter(kept))
+    if span:
+        strays = (kept & ~times.is_between(*span)).arg_true()
+        first, last = np.datetime_as_string(np.array(span, "datetime64[ns]"), "D")
+        log.warning(
+            f"Rows dated far from all the others are kept within {first} to {last}: "
+            f"{len(strays):,} ({table.place(strays[0])})."
+        )
+        times = stray_times.contained(times, span)
+    return frame.with_columns(time=times)
+
+
+def _check_missing_times(table: Table, times: pl.Series, kept: pl.Series, column: str) -> None:
     timeless = (kept & times.is_null()).arg_true()
     written = table.text(table.column(column).gather(timeless))
     if 2 * written.count() > kept.sum():
         at = written.is_not_null().arg_true()[0]
         raise InputError(
             f"{table.place(timeless[at])}: cannot read {written[at][:40]!r} as a time. "
-            "Write times as 2024-01-31 18:30, or give --time-col none."
+            f"Write times as 2024-01-31 18:30, or give {option('time_col', NONE)}."
         )
     if 0 < len(timeless) < kept.sum():
         first = table.place(timeless[0])
         log.warning(f"Rows with no readable time count as the earliest: {len(timeless):,} ({first}).")
 
 
-def _describe(table: Table, columns: list[pl.Series], items: NDArray[np.integer]) -> dict[str, pl.Series]:
-    """Each item's most common title and genres."""
-    described = {}
-    for column in columns:
-        n_items = int(np.max(items)) + 1
-        pairs = pl.DataFrame({"item": items, "text": column}).group_by("item", "text").len()
-        text = labels(table, pairs["text"]) if column.name == "genres" else table.text(pairs["text"])
-        pairs = pairs.with_columns(text=text).drop_nulls()
-        if pairs.height <= 2 * n_items:  # with more, they are the titles of reviews or the names of users
-            best = pairs.sort("len", "text", descending=[True, False]).unique("item", keep="first")
-            every = pl.DataFrame({"item": np.arange(n_items, dtype=np.int32)})
-            described[column.name] = every.join(best, on="item", how="left", maintain_order="left")["text"]
-    return described
+def _account_for_anonymous(
+    table: Table, frame: pl.DataFrame, kept: pl.Series
+) -> tuple[pl.Series, dict[str, Any]]:
+    """The rows to keep, and the report on those with no user.
 
-
-def _latest_prices(prices: pl.Series, rows: Rows, n_items: int) -> pl.Series:
-    """Each item's latest price. Gifts and corrections, at 0 or less, are not its price."""
-    sales = pl.DataFrame({"item": rows.items, PRICE: prices, "time": 0 if rows.times is None else rows.times})
-    latest = sales.filter(
-        pl.col(PRICE) > 0, pl.col("time") == pl.col("time").filter(pl.col(PRICE) > 0).max().over("item")
+    Such a row cancels nobody's purchase if it is negative, and at no price it only corrects the stock.
+    """
+    anonymous = kept & frame["user"].is_null()
+    is_no_sale = frame["value"] <= 0
+    if "price" in frame and (frame["price"] > 0).sum() > frame.height / 2:
+        is_no_sale |= (frame["price"] <= 0).fill_null(False)
+    no_sales = (anonymous & is_no_sale).fill_null(False)
+    first_rows = anonymous.arg_true().head(set_aside.LINES_KEPT)
+    places = table.cells.select("file", "line").head(first_rows[-1] + 1).collect()[first_rows]
+    report: dict[str, Any] = {
+        "rows": anonymous.sum(),
+        "not_counted": no_sales.sum(),
+        "lines": places["line"].to_list(),
+    }
+    notice = (
+        f"Rows with no user count only for what is popular and what goes together: {report['rows']:,} "
+        f"({report['rows'] / kept.sum():.1%}; {set_aside.place({'file': places['file'][0], **report})})."
     )
-    latest = latest.unique("item", keep="last")
-    return prices.clear(n_items).scatter(latest["item"], latest[PRICE])
+    if report["not_counted"]:
+        notice += f" Returns and stock corrections among them count for nothing: {report['not_counted']:,}."
+    known = frame["user"].filter(kept).drop_nulls()
+    if 2 * len(known) < kept.sum() and known.is_unique().all():
+        log.warning(f"{notice} If a blank stands for the cell above it, as in merged cells, fill it in.")
+    else:
+        log.info(notice)
+    return kept & ~no_sales, report
+
+
+def _account_for_unrated(frame: pl.DataFrame, meaning: Meaning, options: ReadOptions) -> dict[str, int]:
+    count = int((frame["kind"] == Kind.OWN).sum())
+    if not count or not meaning.rating_range:
+        return {}
+    low, high = meaning.rating_range
+    notice = (
+        f"Rows with no rating from {low:g} to {high:g}, or a 0 or -1 in its place, mean that the user has "
+        f"the item but did not rate it: {count:,}."
+    )
+    if options.scale is None:
+        log.warning(f"{notice} If 0 is a rating, give {option('scale', f'0-{high:g}')}.")
+    else:
+        log.info(notice)
+    return {"unrated": count}
+
+
+def _renumbered(ids: Ids, frame: pl.DataFrame, role: str) -> tuple[Ids, pl.DataFrame]:
+    """The ids that are left in the rows, and the rows under their new numbers."""
+    present, numbers = number(frame[role])
+    return ids.take(present.to_numpy()), frame.with_columns(numbers.alias(role))
+
+
+def _without_idle_columns(frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    """A constant time is no time, and a column that gives every row a number of its own holds no baskets."""
+    if "time" in frame:
+        times = fill_times(frame["time"])
+        frame = frame.drop("time") if times is None else frame.with_columns(time=times)
+    if "basket" in frame and not options.basket_col:
+        baskets = frame.select("user", "basket").drop_nulls("basket")
+        if (
+            baskets.n_unique() == baskets.height
+            or baskets["basket"].n_unique() == 1 < frame["user"].n_unique()
+        ):
+            frame = frame.drop("basket")
+    return frame
+
+
+def _split_rows(frame: pl.DataFrame) -> tuple[Rows, Rows | None]:
+    """The users' events, and the anonymous ones by basket."""
+    if "basket" in frame and frame["basket"].has_nulls():
+        # Rows outside any order, as views are, make up baskets by their times.
+        moment = pl.col("time").rank("dense") if "time" in frame else pl.lit(1)
+        further = pl.col("basket").max().fill_null(0) + moment
+        frame = frame.with_columns(in_order=pl.col("basket").is_not_null())
+        frame = frame.with_columns(pl.col("basket").fill_null(further).cast(pl.Int32))
+    if not frame["user"].has_nulls():
+        return _rows(frame), None
+    anonymous = frame.filter(pl.col("user").is_null())
+    baskets = number(_anonymous_baskets(anonymous))[1]
+    anonymous = anonymous.with_columns(user=baskets).drop("basket", strict=False)
+    return _rows(frame.drop_nulls("user")), _rows(anonymous)
+
+
+def _anonymous_baskets(rows: pl.DataFrame) -> pl.Series:
+    """A key for each row's basket: its order, or else its time. All of a day's guests are not one basket."""
+    has_clock = "time" in rows and (rows["time"] % DAY != 0).any()
+    alone = pl.int_range(pl.len(), dtype=pl.Int64)
+    key = -1 - (pl.col("time").rank("dense").cast(pl.Int64) if has_clock else alone)
+    if "basket" in rows:
+        key = pl.when("in_order" if "in_order" in rows else True).then("basket").otherwise(key)
+    return rows.select(key).to_series()
+
+
+def _rows(frame: pl.DataFrame) -> Rows:
+    times, kinds, baskets = (frame.get_column(name, default=None) for name in ("time", "kind", "basket"))
+    return Rows(frame["user"].to_numpy(), frame["item"].to_numpy(), frame["value"], times, kinds, baskets)
+
+
+def _used_roles(
+    roles: Roles, frame: pl.DataFrame, catalog: Catalog, meaning: Meaning, identities: Identities
+) -> Roles:
+    """The roles whose columns turned out to count. Of two columns of ids, the fuller one has the role."""
+    is_idle = {
+        "time": "time" not in frame,
+        "basket": "basket" not in frame,
+        "value": bool(meaning.weights),
+        **{role: role not in catalog.table or not catalog.has(role) for role in ("title", "genres", "price")},
+    }
+    used = {role: column for role, column in roles.items() if not is_idle.get(role)}
+    for role, fallback in identities.fallbacks.items():
+        fuller, other = (fallback, used[role]) if role in identities.mostly_blank else (used[role], fallback)
+        used |= {role: fuller, f"other {role} id": other}
+    return used

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from likemind.data.events import Kind
-from likemind.io.infer.names import key
 from likemind.io.table import Table
 
 # What a column of values holds. With "", it holds whatever the data holds.
@@ -50,8 +49,3 @@ class LibraryLayout:
     rating: str | None = None
     shelf: str | None = None
     time: str | None = None
-
-
-def columns_by_key(table: Table) -> dict[str, str]:
-    """Each column under the `key` of its name: "yourrating" for "Your Rating"."""
-    return {key(name): column for column, name in table.names.items()}

@@ -1,49 +1,84 @@
-"""Files and tables become a Dataset: the data layer's front door."""
+"""Files and tables become a Dataset: the front door of this package."""
 
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from likemind.data.catalog import Catalog
 from likemind.data.dataset import About, Dataset
-from likemind.data.ids import Ids
-from likemind.data.scale import Scale
-from likemind.errors import InputError
-from likemind.io.formats.detect import EmptyError, reading
-from likemind.io.formats.wide import unpivot
+from likemind.errors import InputError, option
+from likemind.io import held_out
+from likemind.io.assembly import assemble
+from likemind.io.formats.database import is_url
+from likemind.io.formats.detect import reading
 from likemind.io.infer import cells
-from likemind.io.infer.feedback import conversion, refuse_other_kind
-from likemind.io.infer.names import fits, key
-from likemind.io.infer.roles import assign, refuse_doubt
+from likemind.io.infer.charges import find_charges
+from likemind.io.infer.feedback import refuse_other_kind
+from likemind.io.infer.names import FILMS, fits
+from likemind.io.infer.roles import assign, refuse_doubt, unused_numbers
 from likemind.io.interactions import Interactions, read_interactions
-from likemind.io.items import key_column
-from likemind.io.joining import describe_items
-from likemind.io.options import ReadOptions
+from likemind.io.item_table import LogItems, key_column, read_item_table
+from likemind.io.joining import Match, describe_items
+from likemind.io.options import NONE, ReadOptions, listed_ids
 from likemind.io.sources import find_interactions, find_table
 from likemind.io.summary import summarize
-from likemind.io.table import Table, is_number
-from likemind.io.tidy import assemble
+from likemind.io.table import Domain, EmptyError, Table, is_number
 from likemind.progress import log
 
 Report = dict[str, Any]
+NAMES_SAID = 8  # of unused columns or of charges, in a notice
+_OPTIONAL_ROLES = ("value", "time", "event", "basket", "title", "genres", "price")
+
+
+class _Log(NamedTuple):
+    """A log once its file's bytes are let go."""
+
+    interactions: Interactions
+    about: About
+    item_table: Table | None  # that came with it
+    report: Report
 
 
 def read(source: Any, items: Any = None, **options: Any) -> Dataset:
-    """Read interactions, and an item table with their titles and genres.
+    """Read interactions, and an item table with their titles, genres and other properties.
 
-    `source` is a path, several paths, a folder, "-" for standard input, a named data set ("ml-100k",
-    "ml-1m"), a database URL, a pandas, Polars or Arrow table, or a SciPy sparse matrix. The options are the
-    fields of `ReadOptions`.
+    Args:
+        source: A path, several paths, a folder, "-" for standard input, a named data set ("ml-100k",
+            "ml-1m"), a database URL, a pandas, Polars or Arrow table, or a SciPy sparse matrix.
+        items: An item table, as a path or a table.
+        **options: Needed only where the reader cannot tell. A column goes by its name or its number from 1.
+            user_col, item_col, value_col, time_col, event_col, basket_col: The column for a role. For
+                the last four, "none" skips it.
+            items_col: The item table's columns by role, as {"title": "label"}.
+            layout: "long", "wide", "baskets" or "user-lines".
+            feedback: "ratings", "amounts" or "events".
+            scale: The lowest and highest rating, as (1, 5) or "1-5".
+            event_weights: The weights of event types, as {"view": 1, "purchase": 5}.
+            placeholders: The user ids that stand for no one person, or "none".
+            charges: The items that are postage, fees or discounts, or "none".
+            date_order: "day-first" or "month-first".
+            decimal: "point" or "comma".
+            header: "yes" or "no".
+            query: The SQL that gives the rows of a database.
+
+    Returns:
+        The data, ready to fit on.
+
+    Raises:
+        InputError: If the input cannot be read, or can be read in two ways.
     """
     return read_with_report(source, items, **options)[0]
 
 
 def inspect(source: Any, items: Any = None, **options: Any) -> Report:
-    """How `read` understands the data: counts, column roles, values, catalog match and rows set aside."""
+    """Tell how `read` understands the data. The arguments are those of `read`.
+
+    Returns:
+        Plain values that JSON can hold: the counts, the `scale` and a `histogram` of the values, the columns'
+        `roles`, the `unused_columns`, the rows `set_aside` or `anonymous`, and the `catalog` match.
+    """
     data, report = read_with_report(source, items, **options)
     return summarize(data) | report
 
@@ -51,15 +86,7 @@ def inspect(source: Any, items: Any = None, **options: Any) -> Report:
 def read_test(source: Any, train: Dataset, **options: Any) -> Dataset:
     """Read held-out interactions as the training data was read. With no values, they are plain events."""
     test = read_with_report(source, None, train, **options)[0]
-
-    def known(users: Ids, items: Ids) -> float:
-        numbers = train.users.find(users.text), train.items.find(items.text)
-        return min(float((side >= 0).mean()) for side in numbers)
-
-    if known(test.users, test.items) == 0 and known(test.items, test.users) > 0.5:
-        raise InputError(
-            f"{test.about.name} seems to have its users and items the other way round. Give it a header."
-        )
+    held_out.refuse_swapped_columns(test, train)
     return test
 
 
@@ -85,8 +112,9 @@ def read_ids(source: Any) -> list[str]:
         return []
     with reading(table.name):
         column = table.column(key_column(table) if table.header else "c0")
-        if not table.header and len(column) == 1 and all(is_number(str(c)) for c in table.sample.row(0) if c):
-            column = pl.Series(table.sample.row(0))  # 10,20,30
+        if not table.header and len(column) == 1:
+            line = table.sample.row(0)
+            column = pl.Series(line) if all(is_number(str(cell)) for cell in line if cell) else column
         return cells.ids(table, column).drop_nulls().to_list()
 
 
@@ -101,121 +129,126 @@ def read_with_report(
                 "A Dataset has been read already. Give `items` and options when you first read it."
             )
         return source, {}
-    parsed, about, beside, report = _parse(source, options, train)
-    feedback, unit = parsed.meaning.feedback, parsed.meaning.unit
-    unit = unit or ("stars" if about.domain == "films" and feedback == "ratings" else "")
-    catalog = Catalog(Catalog.blank(len(parsed.items)).table.with_columns(**parsed.described))
-    data = assemble(parsed.users, parsed.items, parsed.rows, feedback, unit, catalog, about)
-    report["repeats_merged_or_canceled"] = len(parsed.rows.values) - len(data.histories.items)
-    merged = report["repeats_merged_or_canceled"] and feedback != "ratings"
-    returns = int((parsed.rows.values < 0).sum()) if merged else 0
-    del parsed
-    if returns:
-        log.info(f"Rows that are returns, and cancel purchases: {returns:,}.")
-        data = _without_returned_items(data)
-    if train is not None:
-        data = _on_scale(data, train.scale)
-    elif items is not None:
-        data, report["catalog"] = describe_items(
-            data, report["roles"]["item"], find_table(items, ReadOptions())
-        )
+    interactions, about, beside, report = _read_log(source, options, train)
+    data = assemble(interactions, about, options.rating_range)
+    n_valued = len(interactions.rows.values) - report.get("unrated", 0)
+    report["repeats_merged_or_canceled"] = n_valued - len(data.histories.items)
+    oddly_priced = interactions.oddly_priced if interactions.is_shop else None
+    del interactions  # its rows are as large as the data set
+    if train is None:
+        data, report["catalog"] = _with_catalog(data, report["roles"]["item"], items, beside, options)
+        data = _with_charges(data, options, oddly_priced)
     else:
-        try:
-            data, report["catalog"] = describe_items(data, report["roles"]["item"], beside)
-        except InputError as error:
-            log.warning(f"Going on without the item table that was found. {error}")  # nobody asked for it
-            data, report["catalog"] = describe_items(data, report["roles"]["item"], None)
-    log.info(_describe(data, report["roles"]))
+        data = held_out.on_scale(data, train.scale)
+    log.info(_describe(data, report))
     return data, report
 
 
-def _without_returned_items(data: Dataset) -> Dataset:
-    """An item that was only ever returned is no item."""
-    left = np.bincount(data.histories.items, minlength=len(data.items)) > 0
-    if left.all():
-        return data
-    kept, numbers = np.flatnonzero(left), np.cumsum(left, dtype=np.int32) - 1
-    events = data.events.keep(left[data.events.items])
-    events = replace(events, items=numbers[events.items], n_items=len(kept))
-    return replace(data, items=data.items.take(kept), catalog=data.catalog.take(kept), events=events)
-
-
-def _on_scale(test: Dataset, scale: Scale) -> Dataset:
-    """Held-out data on the training data's scale, unless it has no values."""
-    own, values = test.scale, test.histories.values
-    if own.feedback != scale.feedback:
-        return test
-    if scale.feedback == "ratings":
-        # Either file may lack the highest rating or two, but hardly half of the scale.
-        lower, higher = sorted((own.high, scale.high))
-        if len(values) >= 100 and own.low < own.high and 0 < 2 * lower <= higher:
-            raise InputError(
-                f"{test.about.name} has ratings from {own.low:g} to {own.high:g}, but the training data's "
-                f"run from {scale.low:g} to {scale.high:g}. Put both on one scale."
-            )
-    elif scale.unit in ("hours", "minutes"):
-        test = replace(
-            test, events=replace(test.events, values=test.events.values * conversion(own.unit, scale))
-        )
-    return test.rescaled(scale)
-
-
-def _parse(
-    source: Any, options: ReadOptions, train: Dataset | None
-) -> tuple[Interactions, About, Table | None, Report]:
-    """Everything that needs the file's bytes, which are let go on return."""
-    table, beside, films = find_interactions(source, options)
+def _read_log(source: Any, options: ReadOptions, train: Dataset | None) -> _Log:
+    table, item_table = find_interactions(source, options)
     with reading(table.name):
-        if train is not None and table.header:
-            options = _without_absent_columns(options, table)
-        table = unpivot(table, options)
-        roles = assign(
-            table, options, ["user", "item"], ["value", "time", "event", "title", "genres", "price"]
-        )
+        if train is not None:
+            options = held_out.options_for(table, options)
+        roles = assign(table, options, ["user", "item"], _OPTIONAL_ROLES)
         if train is None:
             refuse_doubt(table, roles, options)
         elif "value" in roles:
             refuse_other_kind(table.name, table.names[roles["value"]], train.scale, options)
-        parsed = read_interactions(table, roles, options, train)
-    names = {
-        role: table.names[c] if table.header else f"column {table.names[c]}" for role, c in roles.items()
-    }
-    if parsed.rows.times is None:
-        names.pop("time", None)
-    films = films or fits(names["item"], "(movie|film)(id|title|name)?")
-    domain: Any = "games" if parsed.meaning.steam else "films" if films else "items"
-    about = About(_name(source, table), domain, event_weights=parsed.meaning.weights or {})
+        interactions = read_interactions(table, roles, options, train)
+        if not {"value", "event"} & {*roles, *options.columns}:
+            _name_unused_numbers(table, unused_numbers(table, roles))
+    used = interactions.roles
     report = {
-        "roles": names,
-        "unused_columns": [name for c, name in table.names.items() if c not in roles.values() and name],
-        "rows": len(parsed.rows.values) + sum(fault["rows"] for fault in parsed.set_aside),
-        "set_aside": parsed.set_aside,
+        "roles": {role: table.label(column) for role, column in used.items()},
+        "unused_columns": [
+            name for column, name in table.names.items() if column not in used.values() and name
+        ],
+        **interactions.report,
     }
-    return parsed, about, beside, report
+    domain = _domain(table, item_table, interactions)
+    about = About(_name(source, table), domain, event_weights=interactions.meaning.weights or {})
+    return _Log(interactions, about, item_table, report)
 
 
-def _without_absent_columns(options: ReadOptions, table: Table) -> ReadOptions:
-    """Columns are named for the training file, and a test file may call its own something else."""
-    present = {"none", *map(key, table.names.values())}
-    named = {option: str(name) for option, name in vars(options).items() if option.endswith("_col") and name}
-    absent = [option for option, name in named.items() if not name.isdigit() and key(name) not in present]
-    return replace(options, **dict.fromkeys(absent))
+def _name_unused_numbers(table: Table, columns: list[str]) -> None:
+    if columns:
+        log.warning(
+            f"Left unused, as numbers of unknown meaning: {table.listed(columns)}. If they are ratings or "
+            f"amounts, give {option('value_col', table.names[columns[0]])}."
+        )
+
+
+def _domain(table: Table, item_table: Table | None, interactions: Interactions) -> Domain:
+    stated = table.conventions.domain or (item_table and item_table.conventions.domain)
+    if stated:
+        return stated
+    if fits(table.names[interactions.roles["item"]], FILMS):
+        return "films"
+    return "products" if interactions.is_shop else "items"
 
 
 def _name(source: Any, table: Table) -> str:
     """A folder, an archive or a named data set goes by its own name, not by that of a file inside it."""
-    if isinstance(source, str | os.PathLike) and source != "-" and "://" not in str(source):
+    if isinstance(source, str | os.PathLike) and source != "-" and not is_url(source):
         return Path(source).absolute().name
     return Path(table.name).name
 
 
-def _describe(data: Dataset, roles: dict[str, str]) -> str:
+def _with_catalog(
+    data: Dataset, item_column: str, items: Any, beside: Table | None, options: ReadOptions
+) -> tuple[Dataset, list[Match]]:
+    """Join the item table that the caller gave, or else the one that lay beside the log."""
+    table = beside if items is None else find_table(items, options.for_item_table)
+    if table is None:
+        options.refuse_items_col()
+        return describe_items(data, None)
+    try:
+        with reading(table.name):
+            listed = read_item_table(table, options, LogItems(data.items.text, item_column))
+        return describe_items(data, listed)
+    except InputError as error:
+        if items is not None or options.item_columns:
+            raise
+        log.warning(f"Going on without the item table that was found. {error.message}")
+        return describe_items(data, None)
+
+
+def _with_charges(data: Dataset, options: ReadOptions, oddly_priced: list[str] | None) -> Dataset:
+    """Mark the charges that the caller named, or else find those of a shop, which has `oddly_priced`."""
+    charges = listed_ids(options.charges)
+    if charges is not None:
+        for id, number in zip(charges, data.items.find(charges), strict=True):
+            if number < 0:
+                raise InputError(f"{option('charges')} names {id!r}, which is no item of {data.about.name}.")
+    elif oddly_priced is not None and data.about.domain == "products":
+        charges = find_charges(data, oddly_priced)
+        titles = data.catalog.table["title"].gather(data.items.find(charges))
+        names = [
+            id if title in (None, id) else f"{title} ({id})"
+            for id, title in zip(charges, titles, strict=True)
+        ]
+        if names:
+            log.info(
+                f"Charges, which stay out of lists and reasons: {_some(names)}. To overrule this, give "
+                f"their ids as {option('charges')}, or {option('charges', NONE)}."
+            )
+    return replace(data, about=replace(data.about, charges=charges)) if charges else data
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - NAMES_SAID:,} more" if len(names) > NAMES_SAID else ""
+    return ", ".join(names[:NAMES_SAID]) + more
+
+
+def _describe(data: Dataset, report: Report) -> str:
     scale = data.scale
     kind = f"{scale.feedback} from {scale.low:g} to {scale.high:g} {scale.unit}".strip()
     if scale.feedback == "events":
         weights = ", ".join(f"{event}={weight:g}" for event, weight in data.about.event_weights.items())
         kind = f"events weighted {weights}" if weights else "plain events"
-    columns = ", ".join(f"{role}: {name}" for role, name in roles.items())
+    columns = ", ".join(f"{role}: {name}" for role, name in report["roles"].items())
+    if report["unused_columns"]:
+        columns += f"; unused: {_some(report['unused_columns'])}"
     return (
         f"Read {len(data.histories.items):,} interactions of {len(data.users):,} users as {kind} ({columns})."
     )

@@ -1,7 +1,5 @@
 """The built-in sample: the catalog of Steam games, with players simulated from a seed."""
 
-from importlib.resources import files
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -11,6 +9,7 @@ from likemind.data.dataset import About, Dataset
 from likemind.data.ids import Ids
 from likemind.data.scale import Floats, Scale
 from likemind.data.sorting import Rows
+from likemind.io.known.steam import well_known_games
 
 # A title up to its subtitle or number names its series, but Total War often puts its name last.
 SERIES = r"^(?:.*(Total War)|(.+?)(?::| - | \d| [IVX]+\b|$))"
@@ -20,9 +19,8 @@ MOST_FAVORITES = 3
 def sample(seed: int = 0, players: int = 1500) -> Dataset:
     """Simulate players who buy famous games, games of their favorite genres, and whole series."""
     rng = np.random.RandomState(seed % 2**32)  # unlike Generator, its draws never change with NumPy
-    games = pl.read_csv(files("likemind.io.known").joinpath("steam_games.csv").read_bytes())
-    known = games.select("title", pl.col("genres").str.split("|"))
-    catalog = Catalog(Catalog.blank(len(games)).table.with_columns(known))
+    games = well_known_games()
+    catalog = Catalog.of(games.drop("reach"))
     genres = catalog.genres.matrix.toarray().T.astype(np.float64)
     reach = games["reach"].to_numpy()
     fame = 5.0**reach

@@ -9,57 +9,97 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from likemind.errors import InputError
-from likemind.io import remote
-from likemind.io.formats.delimited import read_delimited
-from likemind.io.formats.detect import from_bytes, from_memory, open_zip, reading
+from likemind.errors import InputError, option
+from likemind.io.formats.archives import ZIP_SIGNATURE, open_zip
+from likemind.io.formats.csv import read_csv
+from likemind.io.formats.database import is_url, query_database
+from likemind.io.formats.detect import from_bytes, reading
+from likemind.io.formats.excel import is_workbook
+from likemind.io.formats.frames import from_memory
+from likemind.io.formats.layouts import to_long
 from likemind.io.formats.survey import plain_file
-from likemind.io.infer.names import ITEM_ROLES, ROLES, candidates, fits
-from likemind.io.known import movielens
+from likemind.io.infer.names import ITEM_ROLES, ROLES, candidates, fits, fits_role
+from likemind.io.known import adapters, downloads
 from likemind.io.options import ReadOptions
-from likemind.io.table import Table, stack
+from likemind.io.table import File, Table, stack
 from likemind.progress import log
 
-File = movielens.File
-_DATA = re.compile(
-    r"(?i)(?![._~]|readme|licen[cs]e|note)(.+)\.(csv|tsv|txt|data?|jsonl?|ndjson|parquet|xlsx)(\.gz)?"
+MAX_FOLDER_DEPTH = 4
+_DATA_FILE = re.compile(
+    r"(?i)(?![._~]|readme|licen[cs]e|note)(.+)\.(csv|tsv|txt|data?|inter|jsonl?|ndjson|parquet|xlsx)(\.gz)?"
 )
-_MAIN = ("u.data", "ratings.dat", "user_artists.dat")
+_PEOPLE = ROLES["user"][1]  # "users", "customers"
+_THINGS = ITEM_ROLES["title"][2]  # "movie", "product"
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Found(NamedTuple):
-    table: Table
-    items: Table | None = None  # an item table that came with it
-    films: bool = False
+    """A log in the long layout, and the item table that came with it, if one did."""
+
+    log: Table
+    item_table: Table | None = None
+
+
+class _Opened(NamedTuple):
+    tables: list[Table]
+    files: list[File]  # that they came from
+
+    @property
+    def only_file(self) -> File | None:
+        return self.files[0] if len(self.files) == 1 else None
 
 
 def find_interactions(source: Any, options: ReadOptions) -> Found:
-    """The interactions, and the item table that lies beside them in a folder, archive or workbook."""
-    tables, files = _open(source, options)
-    if len(files) == 1 and (films := movielens.beside(files[0])) is not None:
-        return Found(tables[0], films, True)
-    others: list[Table] = []
-    if len(tables) > 1 and not isinstance(source, list | tuple):
-        others = [table for table in tables if not _has_interactions(table, options)]
-        tables = [table for table in tables if table not in others] or tables[:1]
-    items = [t for t in others if t not in tables and _stem(t) != "users" and _describes_items(t)]
-    if len(others) + len(tables) > 1:
-        log.info("Reading interactions from %s.", ", ".join(PurePath(table.name).name for table in tables))
-    films_alone = len(files) == 1 and movielens.is_ratings(files[0], tables[0])
-    return Found(stack(tables), items[0] if len(items) == 1 else None, films_alone)
+    """The log, and the item table that lies beside it in a folder, archive or workbook."""
+    opened = _open(source, options)
+    logs = opened.tables
+    item_table = _item_table_beside(opened.only_file, options)
+    if len(logs) > 1 and not isinstance(source, list | tuple):
+        logs = [table for table in logs if _has_interactions(table, options)] or logs[:1]
+        described = [table for table in opened.tables if table not in logs and _describes_items(table)]
+        if len(described) == 1:
+            item_table = adapters.adapt_item_table(described[0], None)
+    if len(opened.tables) > 1:
+        log.info("Reading interactions from %s.", ", ".join(PurePath(table.name).name for table in logs))
+    long_tables = []
+    for table in logs:
+        with reading(table.name):
+            long_tables.append(to_long(adapters.adapt_log(table, options), options, len(logs) > 1))
+    return Found(stack(long_tables), item_table)
 
 
 def find_table(source: Any, options: ReadOptions, listing: bool = False) -> Table:
     """One table of items, pairs or ids. A listing may be one bare title a line."""
-    tables, files = _open(source, options, listing)
-    if len(files) == 1 and (films := movielens.films(files[0], tables[0])) is not None:
-        return films
-    return stack([table for table in tables if table.header] or tables)
+    opened = _open(source, options, listing)
+    table = stack([table for table in opened.tables if table.header] or opened.tables)
+    with reading(table.name):
+        return adapters.adapt_item_table(table, opened.only_file)
 
 
 def find_listings(source: Any, options: ReadOptions) -> list[Table]:
     """Every table of a person's library, which may be an archive of several kinds."""
-    return _open(source, options, listing=True)[0]
+    return _open(source, options, listing=True).tables
+
+
+def partition_columns(file: File, folder: File, own: Mapping[str, str]) -> dict[str, str | None]:
+    """Columns in the folders' names, as in event=view/, for the roles that the file's `own` leave open."""
+    levels = PurePath(str(file)).relative_to(str(folder)).parent.parts
+    open_roles = [tiers for tiers in ROLES.values() if not candidates(own, tiers)]
+    return {
+        name: None if value == _NO_PARTITION else unquote(value)
+        for name, _, value in (level.partition("=") for level in levels if "=" in level)
+        if name != "day"  # of the month
+        and any(fits_role(name, tiers) for tiers in open_roles)
+    }
+
+
+def _item_table_beside(file: File | None, options: ReadOptions) -> Table | None:
+    beside = None if file is None else adapters.item_file_beside(file)
+    if beside is None:
+        return None
+    with reading(str(beside)):
+        table = from_bytes(str(beside), beside.read_bytes(), options.for_item_table)[0]
+        return adapters.adapt_item_table(table, beside)
 
 
 def _stem(table: Table) -> str:
@@ -67,94 +107,87 @@ def _stem(table: Table) -> str:
 
 
 def _has_interactions(table: Table, options: ReadOptions) -> bool:
-    if fits(_stem(table), ROLES["user"][1]):
+    if fits(_stem(table), _PEOPLE):
         return False
     if table.header:
         return bool(candidates(table.names, ROLES["user"])) or options.user_col in table.names.values()
-    return len(table.names) > 1 and not fits(_stem(table).removesuffix("s"), ITEM_ROLES["title"][2])
+    return len(table.names) > 1 and not fits(_stem(table).removesuffix("s"), _THINGS)
 
 
 def _describes_items(table: Table) -> bool:
-    described = candidates(table.names, ITEM_ROLES["title"] + ITEM_ROLES["genres"])
-    return bool(described) if table.header else len(table.names) > 1
+    if fits(_stem(table), _PEOPLE):
+        return False
+    if table.header:
+        return bool(candidates(table.names, ITEM_ROLES["title"] + ITEM_ROLES["genres"]))
+    return len(table.names) > 1
 
 
-def _open(source: Any, options: ReadOptions, listing: bool = False) -> tuple[list[Table], list[File]]:
-    """The tables, and the files that they came from."""
-    if isinstance(source, list | tuple) and source and all(isinstance(s, str | os.PathLike) for s in source):
-        opened = [_open(one, options, listing) for one in dict.fromkeys(map(os.fspath, source))]
-        return [t for tables, _ in opened for t in tables], [f for _, files in opened for f in files]
-    if isinstance(source, str) and re.match(r"[\w+]{2,}://", source):
-        return [remote.query_database(source, options.query)], []
+def _open(source: Any, options: ReadOptions, listing: bool = False) -> _Opened:
+    is_path_list = isinstance(source, list | tuple) and all(
+        isinstance(one, str | os.PathLike) for one in source
+    )
+    if is_path_list and source:
+        parts = [_open(path, options, listing) for path in dict.fromkeys(map(os.fspath, source))]
+        tables = [table for part in parts for table in part.tables]
+        return _Opened(tables, [file for part in parts for file in part.files])
+    if is_url(source):
+        return _Opened([query_database(source, options.query)], [])
     if options.query:
-        raise InputError("--query needs a database URL, such as sqlite:///shop.db, in place of a file.")
+        raise InputError(
+            f"{option('query')} needs a database URL, such as sqlite:///shop.db, in place of a file."
+        )
     if isinstance(source, bytes):
         with reading("the file"):
-            return _unpack("the file", source, [], options, listing)
+            return _open_bytes("the file", source, [], options, listing)
     if not isinstance(source, str | os.PathLike):
-        return [from_memory(source)], []
+        return _Opened([from_memory(source)], [])
     with reading(str(source)):
-        if str(source) == "-":
-            return _unpack("standard input", sys.stdin.buffer.read(), [], options, listing)
-        path = Path(source).expanduser()
-        if str(source) in remote.NAMED and not path.exists():
-            path = remote.download(str(source))
-        if path.is_dir() and source:
-            return _folder(path, options, listing)
-        if plain := plain_file(path):
-            return [read_delimited(str(path), plain, options, listing)], [path]
-        return _unpack(str(path), path.read_bytes(), [path], options, listing)
+        return _open_path(os.fspath(source), options, listing)
 
 
-def _unpack(
-    name: str, data: bytes, files: list[File], options: ReadOptions, listing: bool
-) -> tuple[list[Table], list[File]]:
-    if (
-        data.startswith(b"PK\x03\x04")
-        and "[Content_Types].xml" not in (archive := open_zip(name, data)).namelist()
-    ):
-        return _folder(zipfile.Path(archive), options, listing)
-    return from_bytes(name, data, options, listing), files
+def _open_path(source: str, options: ReadOptions, listing: bool) -> _Opened:
+    if source == "-":
+        return _open_bytes("standard input", sys.stdin.buffer.read(), [], options, listing)
+    path = Path(source).expanduser()
+    if source in downloads.NAMED and not path.exists():
+        path = downloads.download(source)
+    if source and path.is_dir():
+        return _open_folder(path, options, listing)
+    plain = plain_file(path)
+    if plain:
+        return _Opened([read_csv(str(path), plain, options, listing)], [path])
+    return _open_bytes(str(path), path.read_bytes(), [path], options, listing)
 
 
-def _folder(folder: File, options: ReadOptions, listing: bool) -> tuple[list[Table], list[File]]:
-    files = _files(folder)
+def _open_bytes(name: str, data: bytes, files: list[File], options: ReadOptions, listing: bool) -> _Opened:
+    if data.startswith(ZIP_SIGNATURE):
+        archive = open_zip(name, data)
+        if not is_workbook(archive):
+            return _open_folder(zipfile.Path(archive), options, listing)
+    return _Opened(from_bytes(name, data, options, listing), files)
+
+
+def _open_folder(folder: File, options: ReadOptions, listing: bool) -> _Opened:
+    files = adapters.choose_files(_data_files(folder))
     if not files:
         raise InputError(f"{folder} holds no CSV, text, JSON, Parquet or xlsx file.")
-    main = [file for file in files if file.name in _MAIN or movielens.items_file(file)]
-    if len(main) == 1 and movielens.items_file(main[0]):
-        files = main
-    elif len(main) == 1:
-        files = [file for file in files if file in main or not file.name.startswith(("u.", "user_", "tags"))]
     tables = [
         table.with_constants(partition_columns(file, folder, table.names))
         for file in files
         for table in from_bytes(str(file), file.read_bytes(), options, listing)
     ]
-    return tables, files
+    return _Opened(tables, files)
 
 
-def partition_columns(file: File, folder: File, own: Mapping[str, str]) -> dict[str, str | None]:
-    """Columns in the folders' names, as in event=view/, for roles that the file's `own` leave open."""
-    levels = [
-        part.split("=", 1)
-        for part in PurePath(str(file)).relative_to(str(folder)).parent.parts
-        if "=" in part
-    ]
-    return {
-        name: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-        for name, value in levels
-        if name != "day"
-        and any(fits(name, "|".join(tiers)) and not candidates(own, tiers) for tiers in ROLES.values())
-    }
-
-
-def _files(folder: File, depth: int = 4) -> list[File]:
+def _data_files(folder: File, depth: int = MAX_FOLDER_DEPTH) -> list[File]:
     """The data files of a folder or, if it has none, of its subfolders. Of a.csv and a.csv.gz, one counts."""
     entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
-    stems: dict[str, File] = {}
+    by_stem: dict[str, File] = {}
     for entry in entries:
-        if (match := _DATA.fullmatch(entry.name)) and entry.is_file():
-            stems.setdefault(match[1], entry)
-    inner = (entry for entry in entries if depth and entry.is_dir() and entry.name[:1] not in "._")
-    return list(stems.values()) or [file for entry in inner for file in _files(entry, depth - 1)]
+        name = _DATA_FILE.fullmatch(entry.name)
+        if name and entry.is_file():
+            by_stem.setdefault(name[1], entry)
+    if by_stem or not depth:
+        return list(by_stem.values())
+    subfolders = [entry for entry in entries if entry.is_dir() and not entry.name.startswith((".", "_"))]
+    return [file for subfolder in subfolders for file in _data_files(subfolder, depth - 1)]

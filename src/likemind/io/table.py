@@ -1,66 +1,101 @@
-"""A table from any source, and where its header is."""
+"""A table from any source, before anything is known of what its columns hold."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
 from likemind.errors import InputError
 from likemind.io.formats.formula_guard import unguard
-from likemind.io.infer.names import ROLES, candidates, fits, key
-from likemind.io.options import ReadOptions
+from likemind.io.infer.names import key
 
 MAX_COLUMNS = 50_000
-HEAD_ROWS = 50
-Head = Sequence[Sequence[str]]
+FREE_CELLS = 20_000_000  # a table may have this many, however few bytes hold them
+SAMPLE_ROWS = 1000  # from which the columns' roles are told
+NAMES_SHOWN = 20
+_ROW_COLUMNS = ("file", "line", "broken")
+
+Domain = Literal["games", "films", "products", "items"]
+File = Any  # a pathlib.Path or a zipfile.Path, which work alike but share no type
 Types = Mapping[str, pl.DataType]
+Line = tuple[int, list[str]]  # its number, and its cells
+
+
+class EmptyError(InputError):
+    """A file or a query with no rows."""
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What a known source's table means, where its names and cells do not tell. An adapter states it."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # by role
+    placeholders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # ids, by role
+    domain: Domain | None = None
+    unit: str = ""  # of values whose column does not name one
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The columns of `cells` are c0, c1 and so on, then each row's file, line and whether it is broken."""
+    """Rows of cells.
+
+    Attributes:
+        name: What messages call it.
+        cells: The columns c0, c1 and so on, then each row's `file`, `line` and whether it is `broken`.
+        header: The columns' names, or None.
+        separator: That of delimited text, and otherwise empty.
+        rescan: Reads delimited text again, parsing the first columns given as numbers, which is faster than
+            a cast. It parses the second, which are ids, only if it can be sure to keep them as written.
+        read_lines: Reads delimited text again, header included, with as many cells as each line has.
+        conventions: What is known of its source.
+    """
 
     name: str
     cells: pl.LazyFrame
     header: Sequence[str] | None
-    separator: str = ""  # of delimited text
-    # Parses numbers, faster than a cast does; and ids too, if it can be sure to keep them as written.
+    separator: str = ""
     rescan: Callable[[Types, Types], pl.LazyFrame] | None = None
+    read_lines: Callable[[], Iterator[Line]] | None = None
+    conventions: Conventions = field(default_factory=Conventions)
 
     @classmethod
     def of(cls, name: str, columns: Sequence[pl.Series], header: Sequence[str] | None) -> "Table":
         """A table whose rows count from 1."""
         check_width(name, len(columns))
         if not columns:
-            raise InputError(f"{name} has no rows.")
+            raise EmptyError(f"{name} has no rows.")
         cells = pl.DataFrame({f"c{at}": column for at, column in enumerate(columns)}).lazy()
         cells = cells.with_columns(
             pl.selectors.duration().dt.total_hours(fractional=True), pl.selectors.binary().bin.encode("hex")
         )
-        return cls(
-            name, cells.with_row_index("line", 1).with_columns(file=pl.lit(name), broken=False), header
-        )
+        cells = cells.with_row_index("line", 1).with_columns(file=pl.lit(name), broken=False)
+        return cls(name, cells, header)
 
     @cached_property
     def names(self) -> dict[str, str]:
         """Each column's name, or its number from 1 where there is no header."""
-        width = len(self.cells.collect_schema()) - 3
+        width = len(self.cells.collect_schema()) - len(_ROW_COLUMNS)
         return {f"c{at}": self.header[at].strip() if self.header else str(at + 1) for at in range(width)}
 
     @cached_property
+    def columns_by_key(self) -> dict[str, str]:
+        """The columns under their names' keys, for an adapter to recognize its source by."""
+        return {key(name): column for column, name in self.names.items()} if self.header else {}
+
+    @cached_property
     def sample(self) -> pl.DataFrame:
-        return self.cells.head(1000).select(*self.names).collect()
+        """The first rows."""
+        return self.cells.head(SAMPLE_ROWS).select(*self.names).collect()
 
     @property
     def filled(self) -> pl.Expr:
         """False in an empty row."""
         cells = [
-            pl.col(c.name).str.strip_chars() != "" if c.dtype == pl.String else pl.col(c.name).is_not_null()
-            for c in self.sample
+            pl.col(name).str.strip_chars() != "" if dtype == pl.String else pl.col(name).is_not_null()
+            for name, dtype in self.sample.schema.items()
         ]
         return pl.any_horizontal(*cells, "broken").fill_null(False)
 
@@ -76,94 +111,84 @@ class Table:
         return [] if cells.dtype.is_nested() else self.text(cells).drop_nulls().to_list()
 
     def column(self, column: str) -> pl.Series:
+        """All cells of a column."""
         return self.cells.select(column).collect().to_series()
 
     def place(self, row: int) -> str:
+        """A row's file and line, for a message."""
         file, line = self.cells.select("file", "line").slice(row, 1).collect().row(0)
         return f"{file}, line {line}"
+
+    def label(self, column: str) -> str:
+        """A column's name, for a report."""
+        return self.names[column] if self.header else f"column {self.names[column]}"
+
+    def listed(self, columns: Sequence[str] = ()) -> str:
+        """The names of these columns or of all, for a message."""
+        names = [repr(self.names[column][:40]) for column in columns or self.names]
+        return ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
+
+    def with_cells(self, cells: pl.LazyFrame, header: Sequence[str] | None) -> "Table":
+        """The same source with other columns or rows."""
+        return replace(self, cells=cells, header=header, rescan=None, read_lines=None)
 
     def with_constants(self, added: Mapping[str, str | None]) -> "Table":
         """With further columns, each of one value, if it has a header."""
         if not (self.header and added):
             return self
-        columns = {f"c{at}": pl.lit(v, pl.String) for at, v in enumerate(added.values(), len(self.names))}
-        return replace(
-            self, cells=self.cells.with_columns(**columns), header=[*self.header, *added], rescan=None
-        )
+        numbered_values = enumerate(added.values(), len(self.names))
+        columns = {f"c{at}": pl.lit(value, pl.String) for at, value in numbered_values}
+        return self.with_cells(self.cells.with_columns(**columns), [*self.header, *added])
 
-    def listed(self, columns: Sequence[str] = ()) -> str:
-        names = [repr(self.names[column][:40]) for column in columns or self.names]
-        return ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    def with_conventions(self, **conventions: Any) -> "Table":
+        """With what an adapter knows of its source. See `Conventions` for the arguments."""
+        return replace(self, conventions=replace(self.conventions, **conventions))
 
 
 def column_of(values: list[Any]) -> pl.Series:
     """Python values as a column. Those that Polars has no type for, such as UUIDs, become text."""
     column = pl.Series(values, strict=False)
-    return pl.Series([v if v is None else str(v) for v in values]) if column.dtype == pl.Object else column
+    if column.dtype != pl.Object:
+        return column
+    return pl.Series([value if value is None else str(value) for value in values])
 
 
-def check_width(name: str, width: int, cells: int = 0, size: int = 0) -> None:
+def check_width(name: str, width: int, n_cells: int = 0, n_bytes: int = 0) -> None:
+    """Refuse too many columns, and a few bytes that would unfold into a vast table of empty cells."""
     if width > MAX_COLUMNS:
         raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
-    if cells > 20_000_000 + 2 * size:
+    if n_cells > FREE_CELLS + 2 * n_bytes:
         raise InputError(f"{name} has {width:,} columns that most of its rows lack. Is it a table?")
 
 
 def stack(tables: Sequence[Table]) -> Table:
     """Tables with the same columns, in any order, as one."""
     first, *others = tables
+    if not others:
+        return first
+    keys, columns = _sorted_by_key(first)
     parts = [first.cells]
     for table in others:
-        ours, theirs = (sorted((key(name), c) for c, name in t.names.items()) for t in (first, table))
-        if [name for name, _ in ours] != [name for name, _ in theirs]:
+        its_keys, its_columns = _sorted_by_key(table)
+        if its_keys != keys:
             raise InputError(
                 f"{first.name} has the columns {first.listed()}, but {table.name} has {table.listed()}. "
                 "Name only files that belong together."
             )
-        parts.append(table.cells.rename({old: new for (_, old), (_, new) in zip(theirs, ours, strict=True)}))
-    return replace(first, cells=pl.concat(parts, how="diagonal_relaxed"), rescan=None) if others else first
+        parts.append(table.cells.rename(dict(zip(its_columns, columns, strict=True))))
+    return first.with_cells(pl.concat(parts, how="diagonal_relaxed"), first.header)
+
+
+def _sorted_by_key(table: Table) -> tuple[list[str], list[str]]:
+    columns = sorted(table.names, key=lambda column: key(table.names[column]))
+    return [key(table.names[column]) for column in columns], columns
 
 
 def is_number(text: str) -> bool:
+    """Whether a cell is a number, with either decimal mark."""
     return re.fullmatch(r"\s*[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", text, re.IGNORECASE) is not None
 
 
 def numbered(names: Sequence[str]) -> bool:
     """Whether these count from 0, as pandas labels rows and columns that have no names."""
     return list(names) == list(map(str, range(len(names))))
-
-
-def usual_width(head: Head) -> int:
-    return Counter([len(row) for row in head if len(row) > 1] or [1]).most_common(1)[0][0]
-
-
-def find_header(head: Head, options: ReadOptions) -> int | None:
-    """Which of the first rows names the columns. The rows above it are titles."""
-    if options.header == "no":
-        return None
-    given = {key(name) for name in options.columns.values() if not name.isdigit()}
-    filled = [[cell for cell in row if cell.strip()] for row in head]
-    words = [not any(map(is_number, row)) for row in filled]
-    known = [
-        len({key(c) for c in row[:100] if key(c) in given or (not is_number(c) and fits(c))})
-        for row in filled
-    ]
-    usual = min(usual_width(filled), 2 + usual_width(filled) // 2)
-    full = [at for at, row in enumerate(filled) if len(row) >= usual or (len(row) > 1 and not head[at][0])]
-    first = min(full, default=0)
-    named = [at for at in range(len(head)) if known[at] > 1 and (words[at] or at == first)]
-    if named:
-        return max(named, key=known.__getitem__)
-    if not full:
-        return next((at for at, count in enumerate(known) if count), None)
-    row, below = head[first], [row for row in head[first + 1 :] if len(row) == len(head[first])]
-    corner = candidates({"": row[0]}, ROLES["user"] + ROLES["item"]) or (
-        not row[0].strip()
-        and len(set(row)) == len(row) > 2
-        and (numbered(row[1:]) or any("" in other[1:] for other in below))
-    )
-    above_numbers = any(
-        cells[0].strip() and len(cells) > 1 and all(map(is_number, cells[1:]))
-        for cells in zip(row, *(row for row in below if any(row)), strict=True)
-    )
-    return first if options.header or corner or (words[first] and (known[first] or above_numbers)) else None

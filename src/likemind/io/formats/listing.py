@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from likemind.io.table import Head, is_number
+from likemind.io.formats.header import Head
+from likemind.io.table import is_number
 
 _NUMBER = re.compile(r"\s*[-+~]?\d")
 

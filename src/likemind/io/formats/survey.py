@@ -7,53 +7,60 @@ import numpy as np
 
 from likemind.kernels.pool import chunks, parallel_map
 
-SMALL_BYTES = 8_000_000
-PIECE = 1 << 20
+SMALL_BYTES = 8_000_000  # a smaller file is simply read into memory
+PIECE = 1 << 20  # looked at at a time, so that the work stays in the cache
+OVERLAP = 2  # a piece ends with the first bytes of the next, so that nothing hides on the border
+PIECES_A_TASK = 16
 
 
 class PlainFile(NamedTuple):
     """A large file that needs no repair, so that Polars can scan it in place."""
 
     path: Path
-    padded: bool
+    pads_numbers: bool
 
 
 def plain_file(path: Path) -> PlainFile | None:
+    """None unless the file is large, delimited ASCII text with no quotes and with ordinary line ends."""
     size = path.stat().st_size
     if size < SMALL_BYTES or path.suffix.lower() not in (".csv", ".tsv"):
         return None
 
-    def part(start: int, stop: int) -> tuple[bool, bool]:
-        padded = False
+    def survey_part(start: int, stop: int) -> PlainFile | None:
+        is_padded = False
         with path.open("rb", buffering=0) as file:
             for at in range(start, stop, PIECE):
                 file.seek(at)
-                if not _is_plain(piece := file.read(PIECE + 2)):
-                    return False, padded
-                padded = padded or _is_padded(piece)
-        return True, padded
+                piece = file.read(PIECE + OVERLAP)
+                if not _is_plain(piece):
+                    return None
+                is_padded = is_padded or _is_padded(piece)
+        return PlainFile(path, is_padded)
 
-    plain, padded = zip(*parallel_map(part, chunks(size, 16 * PIECE), "Reading", blas=False), strict=True)
-    return PlainFile(path, any(padded)) if all(plain) else None
+    parts = parallel_map(survey_part, chunks(size, PIECES_A_TASK * PIECE), "Reading", blas=False)
+    if None in parts:
+        return None
+    return PlainFile(path, any(part and part.pads_numbers for part in parts))
 
 
 def pads_numbers(text: bytes) -> bool:
     """Whether any cell might be a whole number that a parse would not keep as written, such as 007 or +7."""
-    return any(_is_padded(text[at : at + PIECE + 2]) for at in range(0, len(text), PIECE))
+    return any(_is_padded(text[at : at + PIECE + OVERLAP]) for at in range(0, len(text), PIECE))
 
 
 def _is_plain(piece: bytes) -> bool:
-    """A piece ends with the first two bytes of the next, so that nothing hides on the border."""
-    bare_return = b"\r" in piece and piece.count(b"\r", 0, -1) != piece.count(b"\r\n")
-    ended = len(piece) <= PIECE or b"\n" in piece
-    return ended and piece.isascii() and b'"' not in piece and b"\0" not in piece and not bare_return
+    has_bare_return = b"\r" in piece and piece.count(b"\r", 0, -1) != piece.count(b"\r\n")
+    has_line_end = len(piece) <= PIECE or b"\n" in piece
+    return has_line_end and piece.isascii() and not (b'"' in piece or b"\0" in piece or has_bare_return)
 
 
 def _is_padded(piece: bytes) -> bool:
     codes = np.frombuffer(piece, np.uint8)
-    begins = codes[:-2] <= ord(",")  # after a comma, a space, a tab, a quote or a line's end
-    for mark in (mark for mark in b";|" if mark in piece):
-        begins |= codes[:-2] == mark
-    begins &= codes[1:-1] == ord("0")
-    begins &= codes[2:] >= ord("0")
-    return b"+" in piece or (b"-" in piece and b"-0" in piece) or bool(begins.any())
+    padded = codes[:-2] <= ord(",")  # a cell begins after a comma, a space, a tab, a quote or a line's end
+    for separator in b";|":
+        if separator in piece:
+            padded |= codes[:-2] == separator
+    padded &= codes[1:-1] == ord("0")
+    padded &= codes[2:] >= ord("0")
+    # Looking for one byte is much faster than looking for two.
+    return b"+" in piece or (b"-" in piece and b"-0" in piece) or bool(padded.any())

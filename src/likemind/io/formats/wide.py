@@ -4,84 +4,133 @@ import re
 
 import polars as pl
 
-from likemind.errors import InputError
-from likemind.io.infer.names import ROLES, fits, key
+from likemind.errors import InputError, option
+from likemind.io.formats.header import NAMES_CHECKED
+from likemind.io.infer.names import ROLES, fits, fits_role, key
 from likemind.io.options import ReadOptions
 from likemind.io.table import Table, is_number, numbered
 from likemind.progress import log
 
-_USER, _ITEM = ("|".join(ROLES[role]) for role in ("user", "item"))
-_INDEX = "|index|unnamed0"
+DISTINCT_SHARE = 0.9  # of the rows' labels, since two people may have one name
+NAMED_SHARE = 0.25  # of the items may happen to be called like a column: "Country", "Time"
+CELLS_CHECKED = 50  # of each column
+
+_INDEX = "|index|unnamed0"  # the empty name is the first choice
+_LABELS = ROLES["user"] + ROLES["item"]
 _ABOUT_A_ROW = ("", "age", "gender", "zip", "zipcode", "year", "date", "timestamp")
 _TOTALS = ("All", "Total", "Grand Total")
+_GAPS = ("na", "nan", "?", "-")
+_ZEROS = r"^(?:-?0(?:[.,]0*)?|false|no)$"
+_LONG_TABLE_NAME = r"_(?i:id)$|[a-z]I[dD]$|^(?i:rating|sku)$"
+
+
+def is_wide(table: Table, options: ReadOptions) -> bool:
+    """Whether the table is plainly wide: each row has a label, and numbers under names that tell no role."""
+    if not table.header or len(table.names) < 3 or options.value_col:
+        return False
+    label, columns = _split_columns(table)
+    corner = table.names[label]
+    given = _given_roles(options)
+    if any(key(name) != key(corner) and name != str(int(label[1:]) + 1) for name in given.values()):
+        return False
+    labels_rows = not given and (fits(corner, _INDEX) or fits_role(corner, _LABELS))
+    if not (labels_rows or "user" in given or fits(corner, "name")):
+        return False
+    fewest_columns = 2 if label == "c0" else 4
+    return len(columns) >= fewest_columns and _holds_values(table, label, columns[:NAMES_CHECKED])
 
 
 def unpivot(table: Table, options: ReadOptions) -> Table:
-    """A wide table as a long one. Any other comes back as it is."""
-    names = table.names
-    label, *rest = names
-    if not table.header or len(rest) < 2 or options.value_col:
-        return table
-    indexed = fits(names[label], f"{_INDEX}|timestamp") and fits(names[rest[0]], f"{_USER}|{_ITEM}")
-    if indexed and not _has_gaps(table, rest[0], label):
-        label, *rest = rest
-    rest = [column for column in rest if names[column].lower() not in _ABOUT_A_ROW]
-    corner, least = names[label], 2 if label == "c0" else 4
-    given = {role: name for role, name in options.columns.items() if role in ("user", "item")}
-    if any(key(name) != key(corner) and name != str(int(label[1:]) + 1) for name in given.values()):
-        return table
-    unclear = fits(corner, "name")
-    if not (unclear or "user" in given or (not given and fits(corner, f"{_INDEX}|{_USER}|{_ITEM}"))):
-        return table
-    if len(rest) < least or not _is_wide(table, label, rest[:100]):
-        return table
-    if unclear and not given:
+    """One row for each cell that is not a gap. Rows without labels go by their lines' numbers."""
+    label, columns = _split_columns(table)
+    given = _given_roles(options)
+    corner = table.names[label]
+    if fits(corner, "name") and not given:
         raise InputError(
             f"{table.name} is a wide table whose rows may be users or items. "
-            f"Choose --user-col {corner} or --item-col {corner}."
+            f"Choose {option('user_col', corner)} or {option('item_col', corner)}."
         )
-    by_item = "item" in given or (fits(corner, _ITEM) and not given)
-    row, column = ("item", "user") if by_item else ("user", "item")
+    rows_are_items = "item" in given or (not given and fits_role(corner, ROLES["item"]))
+    row_role, column_role = ("item", "user") if rows_are_items else ("user", "item")
     wide = table.cells.filter(table.filled).collect()
-    if names[rest[-1]] in _TOTALS and not _has_gaps(table, rest[-1], label):
-        rest.pop()
-    used = {label, *rest}
-    skipped = [f"the column {name!r}" for c, name in names.items() if name and c not in used]
-    if (last := wide[label][-1]) in _TOTALS:
-        wide, skipped = wide.head(-1), [*skipped, f"the row {last!r}"]
-    say, leaving = (log.warning, f", without {' and '.join(skipped)}") if skipped else (log.info, "")
-    say(f"Reading {table.name} as a wide table: one {row} a row and one {column} a column{leaving}.")
-    header = [given.get(row, row), column, "value"]
-    return Table(table.name, _stacked(table, wide, label, rest).lazy(), header, table.separator)
+    if not given and not _is_label(table, label):
+        columns = [label, *columns]
+        label = "line"
+    if not columns:
+        raise InputError(f"{table.name} has one column, so it is not a wide table.")
+    if table.names[columns[-1]] in _TOTALS and not _has_gaps(table, columns[-1], "c0"):
+        columns.pop()
+    used = {label, *columns}
+    skipped = [f"the column {name!r}" for column, name in table.names.items() if name and column not in used]
+    if wide.height and wide[label][-1] in _TOTALS:
+        skipped.append(f"the row {wide[label][-1]!r}")
+        wide = wide.head(-1)
+    notice = f"Reading {table.name} as a wide table: one {row_role} a row and one {column_role} a column"
+    if skipped:
+        log.warning(f"{notice}, without {' and '.join(skipped)}.")
+    else:
+        log.info(f"{notice}.")
+    header = [given.get(row_role, row_role), column_role, "value"]
+    return table.with_cells(_stacked(table, wide, label, columns).lazy(), header)
+
+
+def _given_roles(options: ReadOptions) -> dict[str, str]:
+    return {role: name for role, name in options.columns.items() if role in ("user", "item")}
+
+
+def _split_columns(table: Table) -> tuple[str, list[str]]:
+    """The column that may label the rows, and those that may hold values."""
+    names = table.names
+    label, *others = names
+    follows_index = (
+        others and fits(names[label], f"{_INDEX}|timestamp") and fits_role(names[others[0]], _LABELS)
+    )
+    if follows_index and not _has_gaps(table, others[0], label):
+        label, *others = others
+    return label, [column for column in others if names[column].lower() not in _ABOUT_A_ROW]
+
+
+def _is_label(table: Table, column: str) -> bool:
+    """Whether a column names the rows, and is not just the first column of values."""
+    name = table.names[column]
+    if table.header and (fits(name, f"{_INDEX}|name|id") or fits_role(name, _LABELS + ROLES["basket"])):
+        return True
+    cells = table.examples(column)
+    is_distinct = len(set(cells)) == len(cells) == table.sample.height
+    return is_distinct and not any(is_number(cell) and not cell.isdecimal() for cell in cells)
 
 
 def _has_gaps(table: Table, column: str, label: str) -> bool:
     return len(table.examples(column)) < len(table.examples(label))
 
 
-def _is_wide(table: Table, label: str, rest: list[str]) -> bool:
-    """Each row has a label of its own, and the other columns hold numbers under names that tell no role."""
-    names, labels = [table.names[column] for column in rest], table.examples(label)
-    if len(set(labels)) + 1 < 0.9 * len(labels) or 4 * sum(map(fits, names)) > len(names):
+def _holds_values(table: Table, label: str, columns: list[str]) -> bool:
+    names = [table.names[column] for column in columns]
+    labels = table.examples(label)
+    if len(set(labels)) + 1 < DISTINCT_SHARE * len(labels) or sum(map(fits, names)) > NAMED_SHARE * len(
+        names
+    ):
         return False
-    for column, name in zip(rest[:3], names, strict=False):
-        if re.search(r"_(?i:id)$|[a-z]I[dD]$|^(?i:rating|sku)$", name) and not _has_gaps(
-            table, column, label
-        ):
+    for column in columns[:3]:
+        if re.search(_LONG_TABLE_NAME, table.names[column]) and not _has_gaps(table, column, label):
             return False
-    cells = [cell for column in rest for cell in table.examples(column)[:50]]
-    unnamed = not table.names[label] and numbered(names)  # as pandas writes a frame without names
-    many = len(rest) > (4 if unnamed else 3)
-    return 2 * sum(map(is_number, cells)) > len(cells) and (
-        many or any(_has_gaps(table, c, label) for c in rest)
+    cells = [cell for column in columns for cell in table.examples(column)[:CELLS_CHECKED]]
+    if 2 * sum(map(is_number, cells)) <= len(cells):
+        return False
+    # A long table has up to four full columns, and pandas writes one without names as 0, 1, 2, 3.
+    most_of_long_table = 4 if not table.names[label] and numbered(names) else 3
+    return len(columns) > most_of_long_table or any(_has_gaps(table, column, label) for column in columns)
+
+
+def _stacked(table: Table, wide: pl.DataFrame, label: str, columns: list[str]) -> pl.DataFrame:
+    long = wide.select(columns).with_row_index("row").unpivot(index="row")
+    text = table.text(long["value"]).str.to_lowercase()
+    is_value = ~text.is_in(_GAPS).fill_null(True)
+    if is_value.all():  # no cell is blank, so zeros stand for the gaps
+        is_value = ~text.str.contains(_ZEROS)
+    long = long.filter(is_value).sort("row", maintain_order=True)
+    rows = wide.select(
+        "file", "line", "broken", c0=pl.col(label).cast(pl.String) if label == "line" else label
     )
-
-
-def _stacked(table: Table, wide: pl.DataFrame, label: str, rest: list[str]) -> pl.DataFrame:
-    long = wide.select(rest).with_row_index("row").unpivot(index="row")
-    long = long.filter(~table.text(long["value"]).str.to_lowercase().is_in(["na", "nan"]))
-    if long.height == len(rest) * wide.height:  # no cell is blank, so zeros stand for the gaps
-        long = long.filter(pl.col("value").cast(pl.Float64, strict=False).ne_missing(0))
-    long = long.sort("row", maintain_order=True)
-    rows = wide.select("file", "line", "broken", c0=label)[long["row"]]
-    return rows.with_columns(c1=long["variable"].replace_strict(table.names), c2=long["value"])
+    names = long["variable"].replace_strict(table.names, return_dtype=pl.String)
+    return rows[long["row"]].with_columns(c1=names, c2=long["value"])

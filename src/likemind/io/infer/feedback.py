@@ -1,73 +1,109 @@
-"""Telling ratings from amounts from events, and giving each row its value."""
+"""Telling ratings from amounts from events, and giving each row its value and kind."""
 
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from likemind.data.dataset import Dataset
+from likemind.data.events import Kind
 from likemind.data.scale import Feedback, Scale
-from likemind.errors import InputError
-from likemind.io.infer.event_types import EVENT_TYPES, event_key
-from likemind.io.infer.names import AMOUNTS, RATINGS, SECONDS, SPENT, UNITS, WEAK_AMOUNTS, fits
-from likemind.io.options import ReadOptions
+from likemind.errors import InputError, option
+from likemind.io.infer import ratings
+from likemind.io.infer.event_types import (
+    EVENT_TYPES,
+    EventType,
+    event_key,
+    event_type,
+    has_purchases,
+    names_a_purchase,
+)
+from likemind.io.infer.names import (
+    AMOUNTS,
+    FOREIGN_QUANTITY,
+    RATINGS,
+    SECONDS,
+    SPENT,
+    UNITS,
+    WEAK_AMOUNTS,
+    fits,
+)
+from likemind.io.options import NONE, ReadOptions
 
-EVENT_WEIGHTS = {name: event.weight for name, event in EVENT_TYPES.items()}
-_PURCHASE = EVENT_WEIGHTS["purchase"]
 MAX_EVENT_TYPES = 100
+_PLAYS = ("play", "played")
+_VALUE = pl.col("value")
+_KIND = pl.col("kind")
+_HAS_NO_AMOUNT = (Kind.IMPRESSION, Kind.DISLIKE, Kind.DISMISS)
 
 
 class Meaning(NamedTuple):
+    """What a table's values mean."""
+
     feedback: Feedback
     unit: str = ""
-    weights: dict[str, float] | None = None
-    steam: bool = False
+    weights: dict[str, float] | None = None  # of the event types, where they are the values
+    rating_range: tuple[float, float] | None = None  # beyond which a value is no rating
+    is_ownership: bool = False  # plays, and purchases that only mark an item as owned
+
+
+class Interpretation(NamedTuple):
+    """The meaning, and each row's value (null where it has none) and `Kind` (None if the values tell)."""
+
+    meaning: Meaning
+    values: pl.Series
+    kinds: pl.Series | None = None
 
 
 def interpret(
-    rows: pl.DataFrame, name: str, options: ReadOptions, like: Dataset | None
-) -> tuple[Meaning, pl.Series]:
-    """Each row's value, or null, from the columns `value` (headed `name`) and `event`. Both may be absent.
+    rows: pl.DataFrame, name: str, options: ReadOptions, like: Dataset | None, usual_unit: str = ""
+) -> Interpretation:
+    """Tell what the rows mean.
 
-    Held-out rows and personal libraries are read `like` the training data.
+    Args:
+        rows: The columns `value` (numbers) and `event` (lower-case text). Either may be absent.
+        name: The name of the value column.
+        options: The caller's word on feedback, scale and weights.
+        like: The training data, for held-out rows and personal libraries, which are read as it was.
+        usual_unit: The unit that the table's source uses, for a column that names none.
     """
-    unit = next((unit for unit, pattern in UNITS.items() if fits(name, pattern)), "")
-    feedback = options.feedback if like is None else like.scale.feedback if "value" in rows else None
-    weights = _weights(rows, options, like)
-    counted = feedback == "events" or "value" not in rows
-    if "value" not in rows and feedback in ("ratings", "amounts"):
-        raise InputError(f"--feedback {feedback} needs a column of values. Name it with --value-col.")
-    if weights:
-        weight = rows["event"].replace_strict(weights, default=None, return_dtype=pl.Float64)
-        plays = [event for event, weight in weights.items() if weight != _PURCHASE]
-        steam = plays in (["play"], ["played"]) and len(weights) > 1
-        steam |= not plays and like is not None and like.about.domain == "games"
-        if steam and not (counted or feedback == "ratings" or fits(name, RATINGS) or options.event_weights):
-            unit = unit or ("" if fits(name, AMOUNTS) and not fits(name, "playtime") else "hours")
-            hours = pl.when(weight < _PURCHASE).then("value").when(weight == _PURCHASE).then(0.0)
-            return Meaning("amounts", unit, steam=unit in ("hours", "minutes")), rows.select(
-                hours
-            ).to_series()
-        ranked = options.event_weights or len({w for w in weights.values() if w > 0}) > 1
-        if counted or (ranked and not (feedback or options.value_col or fits(name, RATINGS))):
-            return Meaning("events", weights=weights), weight
-        if not fits(name, RATINGS):
-            rows = rows.with_columns(
-                value=pl.when(weight < 0).then(-pl.col("value").abs()).otherwise("value")
-            )
-    if counted:
-        return Meaning("events"), pl.repeat(1.0, rows.height, eager=True)
-    values = rows["value"]
+    has_values = "value" in rows
+    feedback = options.stated_feedback if like is None else like.scale.feedback if has_values else None
+    if not has_values and feedback in ("ratings", "amounts"):
+        stated = option("scale") if options.scale else option("feedback", feedback)
+        raise InputError(f"{stated} needs a column of values. Name it with {option('value_col')}.")
+    types = _event_types(rows, options, like)
+    if types:
+        kinds = {event: int(one.kind) for event, one in types.items()}
+        rows = rows.with_columns(kind=rows["event"].replace_strict(kinds, default=None, return_dtype=pl.Int8))
+    if not has_values or feedback == "events":
+        return _as_events(rows, types)
+
+    unit = _unit(name) or ("" if fits(name, AMOUNTS) and not fits(name, "playtime") else usual_unit)
+    is_named_rating = fits(name, RATINGS)
+    if types and not (feedback == "ratings" or is_named_rating):
+        if not options.event_weights and _is_ownership(types, like):
+            return _as_ownership(rows, name, unit)
+        has_ranks = options.event_weights or len({one.weight for one in types.values() if one.weight > 0}) > 1
+        if has_ranks and not (feedback or options.value_col):
+            return _as_events(rows, types)
+        rows = rows.with_columns(value=_signed_by_kind())
+
+    levels = ratings.Levels.of(rows["value"])
+    if not feedback and len(levels.values) <= 1:
+        return _as_events(rows, types) if types else Interpretation(Meaning("events"), rows["value"] * 0 + 1)
     if not feedback:
-        finite = values.filter(values.is_finite())
-        if finite.min() == finite.max():
-            return Meaning("events"), values * 0 + 1
-        feedback = _feedback(name, finite)
-    return Meaning(feedback, unit if (unit == "stars") == (feedback == "ratings") else ""), values
+        is_named_amount = fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}") or bool(
+            usual_unit and usual_unit != "stars"
+        )
+        are_ratings = is_named_rating or (not is_named_amount and not types and ratings.are_ratings(levels))
+        feedback = "ratings" if are_ratings or (types and _are_rated_events(name, levels)) else "amounts"
+    if feedback == "ratings":
+        return _as_ratings(rows, levels, "stars" if unit == "stars" else "", options, like)
+    return _as_amounts(rows, "" if unit == "stars" else unit)
 
 
 def conversion(name: str, scale: Scale) -> float:
-    """From the unit of a column to that of the data: Steam counts in minutes."""
+    """The factor from the unit that a column names to that of the data, such as minutes to hours."""
     if fits(name, SECONDS):
         return {"hours": 1 / 3600, "minutes": 1 / 60}.get(scale.unit, 1)
     if fits(name, UNITS["minutes"]) and scale.unit != "minutes":
@@ -77,44 +113,136 @@ def conversion(name: str, scale: Scale) -> float:
 
 def refuse_other_kind(source: str, name: str, scale: Scale, options: ReadOptions) -> None:
     """Hours must not pass for stars in a history or a test file, nor stars for hours."""
-    other = SPENT if scale.feedback == "ratings" else scale.unit and RATINGS
-    if other and fits(name, other) and not options.value_col:
+    other_kind = SPENT if scale.feedback == "ratings" else scale.unit and RATINGS
+    if other_kind and fits(name, other_kind) and not options.value_col:
         raise InputError(
             f"{source} has a column {name!r}, but the data has {scale.feedback}. "
             "Without that column, every item counts as liked."
         )
 
 
-def _weights(rows: pl.DataFrame, options: ReadOptions, like: Dataset | None) -> dict[str, float]:
-    """The weight of each event type in the rows. One of no known kind weighs as much as a view."""
-    given = {event_key(event): weight for event, weight in options.weights.items()}
+def _unit(name: str) -> str:
+    named = (unit for unit, pattern in UNITS.items() if fits(name, pattern))
+    return next(named, "units" if fits(name, FOREIGN_QUANTITY) else "")
+
+
+def _event_types(rows: pl.DataFrame, options: ReadOptions, like: Dataset | None) -> dict[str, EventType]:
+    """What each event type in the rows means."""
+    weights = options.weights
     if "event" not in rows:
-        if given:
-            raise InputError("--event-weights needs a column of event types. Name it with --event-col.")
+        if weights and like is None:
+            raise InputError(
+                f"{option('event_weights')} needs a column of event types. "
+                f"Name it with {option('event_col')}."
+            )
         return {}
     events = rows["event"].drop_nulls().unique().sort().to_list()
     if len(events) > MAX_EVENT_TYPES:
         raise InputError(
-            f"The event column has {len(events):,} different values. Give --event-col none to skip it."
+            f"The event column has {len(events):,} different values. "
+            f"Give {option('event_col', NONE)} to skip it."
         )
-    if like is not None:
-        given |= {event_key(event): weight for event, weight in like.about.event_weights.items()}
-    elif unknown := set(given) - set(EVENT_WEIGHTS) - set(map(event_key, events)):
-        raise InputError(f"--event-weights names {min(unknown)!r}, but the events are {', '.join(events)}.")
-    return {event: (EVENT_WEIGHTS | given).get(event_key(event), 1.0) for event in events}
+    if like is None:
+        unknown = set(map(event_key, weights)) - set(EVENT_TYPES) - set(map(event_key, events))
+        if unknown:
+            raise InputError(
+                f"{option('event_weights')} names {min(unknown)!r}, but the events are {', '.join(events)}."
+            )
+    else:
+        weights |= like.about.event_weights
+    with_purchases = names_a_purchase(events) or (like is not None and has_purchases(like))
+    return {event: event_type(event, with_purchases, weights) for event in events}
 
 
-def _feedback(name: str, values: pl.Series) -> Feedback:
-    """Where no name tells, a few evenly spaced values on a small scale are ratings."""
-    if fits(name, RATINGS):
-        return "ratings"
-    if fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}"):
-        return "amounts"
-    if 5 * (values < 0).sum() > len(values):  # too many to be returns
-        return "ratings"
-    if (values.abs() > 10).any():
-        return "amounts"
-    levels = values.unique().sort().to_numpy()
-    grids = [(levels - levels[0]) / step for step in (0.5, np.diff(levels).min())]
-    even = any(grid[-1] <= 40 and np.allclose(grid, grid.round(), atol=0.02) for grid in grids)
-    return "ratings" if even else "amounts"
+def _as_events(rows: pl.DataFrame, types: dict[str, EventType]) -> Interpretation:
+    if not types:
+        return Interpretation(Meaning("events"), pl.repeat(1.0, rows.height, eager=True))
+    weights = {event: one.weight for event, one in types.items()}
+    values = rows["event"].replace_strict(weights, default=None, return_dtype=pl.Float64)
+    is_all_use = all(one.kind == Kind.USE and one.weight > 0 for one in types.values())
+    return Interpretation(Meaning("events", weights=weights), values, None if is_all_use else rows["kind"])
+
+
+def _is_ownership(types: dict[str, EventType], like: Dataset | None) -> bool:
+    """Whether the rows are plays and purchases. A test file may happen to have only the purchases."""
+    others = [event_key(event) for event in types if not names_a_purchase([event])]
+    if not others:
+        return like is not None and like.scale.unit in ("hours", "minutes", "plays")
+    return len(others) == 1 < len(types) and others[0] in _PLAYS
+
+
+def _as_ownership(rows: pl.DataFrame, name: str, unit: str) -> Interpretation:
+    """A play's value is its amount. A purchase is the amount 0, which marks the item as owned."""
+    purchases = [event for event in rows["event"].drop_nulls().unique() if names_a_purchase([event])]
+    event = pl.col("event")
+    amount = pl.when(event.is_in(purchases)).then(0.0).when(event.is_not_null()).then(_VALUE)
+    values = rows.select(amount).to_series()
+    if not unit and not fits(name, AMOUNTS) and (values == values.round()).all():
+        unit = "plays"
+    return Interpretation(Meaning("amounts", unit, is_ownership=True), values)
+
+
+def _signed_by_kind() -> pl.Expr:
+    """A return's quantity is negative, however it is written."""
+    return pl.when(_KIND.is_in([Kind.RETURN, Kind.RETRACT])).then(-_VALUE.abs()).otherwise(_VALUE)
+
+
+def _are_rated_events(name: str, levels: ratings.Levels) -> bool:
+    """Beside event types, negative values are returns, and so tell nothing of ratings."""
+    is_amount = fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}") or levels.values[0] < 0
+    return not is_amount and ratings.are_ratings(levels)
+
+
+def _as_amounts(rows: pl.DataFrame, unit: str) -> Interpretation:
+    meaning = Meaning("amounts", unit)
+    if "kind" not in rows:
+        return Interpretation(meaning, rows["value"])
+    kind = _KIND.fill_null(Kind.USE)
+    is_use = kind == Kind.USE
+    rows = rows.select(
+        value=pl.when(kind.is_in(_HAS_NO_AMOUNT)).then(0.0).otherwise(_VALUE),
+        kind=pl.when(is_use & (_VALUE < 0))
+        .then(Kind.RETURN)
+        .when(is_use & (_VALUE == 0))
+        .then(Kind.OWN)
+        .otherwise(kind)
+        .cast(pl.Int8),
+    )
+    return Interpretation(meaning, rows["value"], rows["kind"])
+
+
+def _as_ratings(
+    rows: pl.DataFrame, levels: ratings.Levels, unit: str, options: ReadOptions, like: Dataset | None
+) -> Interpretation:
+    """A row with no rating may still tell that the user has the item, dislikes it or was shown it."""
+    if not len(levels.values):
+        return Interpretation(Meaning("ratings", unit), rows["value"])
+    low, high = options.rating_range or ratings.bulk(levels).ends
+    if like is not None and not options.rating_range:
+        had_unrated = like.events.kinds is not None and like.events.of_kind(Kind.OWN).any()
+        low = like.scale.low if had_unrated else min(low, like.scale.low)
+        high = max(high, like.scale.high)
+    meaning = Meaning("ratings", unit, rating_range=(low, high))
+    marks = [
+        value
+        for value, count in zip(*levels.part(0, len(ratings.UNRATED_MARKS) + 1), strict=True)
+        if value in ratings.UNRATED_MARKS and value < low and count > max(1, ratings.RARE_SHARE * rows.height)
+    ]
+    if not marks and "kind" not in rows:
+        return Interpretation(meaning, rows["value"])
+
+    stated_kind = _KIND if "kind" in rows else pl.lit(None, pl.Int8)
+    unrated_kind = stated_kind.replace({Kind.USE: Kind.OWN, Kind.RETURN: Kind.DISMISS})
+    kind = (
+        pl.when(_VALUE.is_in(marks))
+        .then(Kind.OWN)
+        .when(_VALUE.is_null())
+        .then(unrated_kind)
+        .when(stated_kind.is_in(_HAS_NO_AMOUNT))
+        .then(stated_kind)
+        .otherwise(Kind.USE)
+    )
+    # The lowest rating is a dislike's value, and fills the place of one in the other kinds.
+    value = pl.when(kind != Kind.USE).then(low).otherwise(_VALUE)
+    rows = rows.select(value=value, kind=kind.cast(pl.Int8))
+    return Interpretation(meaning, rows["value"], rows["kind"])

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
-from likemind.io.library_layout import LibraryLayout, columns_by_key
+from likemind.io.library_layout import LibraryLayout
 from likemind.io.table import Table, stack
 
 
 def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
-    columns = columns_by_key(tables[0])
+    columns = tables[0].columns_by_key
     if not {"const", "title"} <= columns.keys():
         return None
     return LibraryLayout(

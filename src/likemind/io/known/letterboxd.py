@@ -8,7 +8,7 @@ import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
-from likemind.io.library_layout import LibraryLayout, columns_by_key
+from likemind.io.library_layout import LibraryLayout
 from likemind.io.table import Table
 
 _HEADER = ("name", "year", "rating", "date", "shelf")
@@ -17,12 +17,12 @@ _CURRENT_RATINGS = "ratings"  # the diary and the reviews keep the ratings of th
 
 
 def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
-    films = [table for table in tables if {"name", "letterboxduri"} <= columns_by_key(table).keys()]
+    films = [table for table in tables if {"name", "letterboxduri"} <= table.columns_by_key.keys()]
     if not films:
         return None
     is_plain = len(films) == 1 and _stem(films[0]) != _WANTED
     table = films[0] if is_plain else _one_row_a_film(films)
-    columns = columns_by_key(table)
+    columns = table.columns_by_key
     return LibraryLayout(
         table,
         name=columns["name"],
@@ -44,7 +44,7 @@ def _one_row_a_film(tables: Sequence[Table]) -> Table:
     """Each film's current rating, or else its latest, or else that it was seen, or else that it is wanted."""
     parts = []
     for table in tables:
-        columns = columns_by_key(table)
+        columns = table.columns_by_key
         cells = {name: pl.col(columns[name]) if name in columns else pl.lit(None) for name in _HEADER}
         cells["shelf"] = pl.lit(_WANTED if _stem(table) == _WANTED else None)
         parts.append(

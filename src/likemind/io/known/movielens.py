@@ -1,72 +1,123 @@
 """The layouts of the MovieLens data sets."""
 
 import re
-from dataclasses import replace
-from typing import Any
+from pathlib import PurePath
 
 import polars as pl
 
 from likemind.io.formats.detect import from_bytes, reading
 from likemind.io.options import ReadOptions
-from likemind.io.table import Table
+from likemind.io.table import File, Table
 
-File = Any  # a pathlib.Path or a zipfile.Path, which work alike but share no type
-_ITEM_FILES = {
+_FILM_FILES = {
     r"u\.data|u\w\.(base|test)": "u.item",
     r"ratings\.dat": "movies.dat",
     r"ratings\.csv": "movies.csv",
 }
-_GENRES = (
-    "unknown|Action|Adventure|Animation|Children's|Comedy|Crime|Documentary|Drama|Fantasy|Film-Noir|Horror"
-    "|Musical|Mystery|Romance|Sci-Fi|Thriller|War|Western"
-)
+_ALL_RATINGS = ("u.data", "ratings.dat")
+_COLUMNS_100K = ["movie id", "title", "released", "on video", "link"]
+_GENRES_100K = [
+    "unknown",
+    "Action",
+    "Adventure",
+    "Animation",
+    "Children's",
+    "Comedy",
+    "Crime",
+    "Documentary",
+    "Drama",
+    "Fantasy",
+    "Film-Noir",
+    "Horror",
+    "Musical",
+    "Mystery",
+    "Romance",
+    "Sci-Fi",
+    "Thriller",
+    "War",
+    "Western",
+]
 
 
-def items_file(ratings: File) -> File | None:
-    """The file of films that lies beside a file of ratings."""
-    beside = (
-        ratings.parent / films for name, films in _ITEM_FILES.items() if re.fullmatch(name, ratings.name)
+def choose_files(files: list[File]) -> list[File] | None:
+    """The file with all ratings. The films are found beside it."""
+    ratings = [file for file in files if file.name in _ALL_RATINGS or _has_films_beside(file)]
+    if len(ratings) != 1:
+        return None
+    if _has_films_beside(ratings[0]):
+        return ratings
+    return [file for file in files if file in ratings or not file.name.startswith(("u.", "tags"))]
+
+
+def item_file_beside(log: File) -> File | None:
+    """Where the films would lie, beside a file of ratings."""
+    beside = (log.parent / films for name, films in _FILM_FILES.items() if re.fullmatch(name, log.name))
+    return next(beside, None)
+
+
+def adapt_log(table: Table) -> Table | None:
+    """Its files of ratings have no header to tell that the items are films."""
+    is_ratings = PurePath(table.name).name in _ALL_RATINGS and not table.header and len(table.names) == 4
+    return table.with_conventions(domain="films") if is_ratings else None
+
+
+def adapt_item_table(table: Table, file: File | None) -> Table | None:
+    """Films with their columns named, and with their tags and links."""
+    if _is_100k(table, file):
+        films = _with_genres(table)
+    elif file is not None and file.name == "movies.csv" and table.header == ["movieId", "title", "genres"]:
+        films = _with_tags_and_links(table, file.parent)
+    elif file is not None and file.name in _FILM_FILES.values():
+        films = table
+    else:
+        return None
+    return films.with_conventions(domain="films")
+
+
+def _has_films_beside(file: File) -> bool:
+    films = item_file_beside(file)
+    return films is not None and films.is_file()
+
+
+def _is_100k(table: Table, file: File | None) -> bool:
+    """The file is known by its name, or else by its links to IMDb."""
+    if table.header or len(table.names) != len(_COLUMNS_100K) + len(_GENRES_100K):
+        return False
+    links = table.examples("c4")
+    return (file is not None and file.name == "u.item") or 2 * sum(
+        "imdb.com" in link for link in links
+    ) > len(links)
+
+
+def _with_genres(table: Table) -> Table:
+    """One list of genres in place of a column of 0 and 1 for each."""
+    flags = list(table.names)[len(_COLUMNS_100K) :]
+    genres = (
+        pl.when(pl.col(flag).cast(pl.String).str.strip_chars() == "1").then(pl.lit(genre))
+        for flag, genre in zip(flags, _GENRES_100K, strict=True)
     )
-    return next((file for file in beside if file.is_file()), None)
+    listed = pl.concat_str(genres, separator="|", ignore_nulls=True)
+    cells = table.cells.with_columns(listed.alias(flags[0])).drop(flags[1:])
+    return table.with_cells(cells, [*_COLUMNS_100K, "genres"])
 
 
-def is_ratings(file: File, table: Table) -> bool:
-    return file.name in ("u.data", "ratings.dat") and not table.header and len(table.names) == 4
-
-
-def beside(ratings: File) -> Table | None:
-    file = items_file(ratings)
-    if file is None:
-        return None
-    table = _table(file)
-    return films(file, table) or table
-
-
-def films(file: File, table: Table) -> Table | None:
-    """A MovieLens file of films with its columns named, and its tags and links. None for any other table."""
-    if not table.header and len(table.names) == 24:
-        return replace(
-            table, header=["movie id", "title", "released", "on video", "link", *_GENRES.split("|")]
-        )
-    if file.name != "movies.csv" or table.header != ["movieId", "title", "genres"]:
-        return None
+def _with_tags_and_links(table: Table, folder: File) -> Table:
+    tag = pl.col("text").str.to_lowercase().str.replace_all("|", " ", literal=True)
+    tags = _by_film(folder / "tags.csv", "tag").group_by("c0").agg(c3=tag.unique().sort())
+    link = "https://www.imdb.com/title/tt" + pl.col("text").str.zfill(7) + "/"
+    links = _by_film(folder / "links.csv", "imdbId").group_by("c0").agg(c4=link.first())
     cells = table.cells
-    for name, column, source, value in (
-        ("tags.csv", "c3", "tag", pl.element().str.to_lowercase().str.replace_all("|", " ", literal=True)),
-        ("links.csv", "c4", "imdbId", "https://www.imdb.com/title/tt" + pl.element().str.zfill(7) + "/"),
-    ):
-        extra = _table(file.parent / name) if (file.parent / name).is_file() else table
-        columns = {name: column for column, name in extra.names.items()}
-        if not {"movieId", source} <= set(columns):
-            cells = cells.with_columns(pl.lit(None, pl.String).alias(column))
-            continue
-        values = extra.cells.group_by(c0=columns["movieId"]).agg(pl.col(columns[source]).alias(column))
-        joined = pl.col(column).list.eval(value).list.unique().list.sort()
-        values = values.with_columns(joined if source == "tag" else joined.list.first())
-        cells = cells.join(values, on="c0", how="left", maintain_order="left")
-    return replace(table, cells=cells, header=[*table.header, "tags", "link"])
+    for side in (tags, links):
+        cells = cells.join(side, on="c0", how="left", maintain_order="left")
+    return table.with_cells(cells, [*table.names.values(), "tags", "link"])
 
 
-def _table(file: File) -> Table:
-    with reading(str(file)):
-        return from_bytes(str(file), file.read_bytes(), ReadOptions())[0]
+def _by_film(file: File, name: str) -> pl.LazyFrame:
+    """A side file's films as `c0`, and its column of this name as `text`. No rows if it lacks either."""
+    if file.is_file():
+        with reading(str(file)):
+            side = from_bytes(str(file), file.read_bytes(), ReadOptions())[0]
+        columns = {its_name: column for column, its_name in side.names.items()}
+        if {"movieId", name} <= set(columns):
+            return side.cells.select(c0=columns["movieId"], text=columns[name])
+    return pl.LazyFrame(schema={"c0": pl.String, "text": pl.String})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from likemind.data.dataset import Dataset
-from likemind.io.library_layout import LibraryLayout, columns_by_key
+from likemind.io.library_layout import LibraryLayout
 from likemind.io.table import Table, stack
 
 _NAMES = (
@@ -21,7 +21,7 @@ def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
     if not histories:
         return None
     table = stack(histories)
-    columns = columns_by_key(table)
+    columns = table.columns_by_key
 
     def known_names(column: str) -> int:
         return int((data.titles.match(table.examples(column), guess=False).items >= 0).sum())
@@ -35,5 +35,5 @@ def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
 
 
 def _is_history(table: Table) -> bool:
-    columns = columns_by_key(table)
+    columns = table.columns_by_key
     return "msplayed" in columns and any(name in columns for name in _NAMES)

@@ -6,7 +6,7 @@ from typing import Any
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
 from likemind.errors import InputError, option
-from likemind.io.library_layout import LibraryLayout, columns_by_key
+from likemind.io.library_layout import LibraryLayout
 from likemind.io.table import Table, stack
 
 
@@ -31,7 +31,7 @@ def rows_of(document: Any) -> list[Any] | None:
 
 
 def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
-    columns = columns_by_key(tables[0])
+    columns = tables[0].columns_by_key
     if not {"appid", "playtimeforever"} <= columns.keys():
         return None
     table = stack(tables)

@@ -13,7 +13,7 @@ from likemind.data.histories import Histories
 from likemind.data.scale import Scale
 from likemind.data.sorting import Rows
 from likemind.errors import InputError, option
-from likemind.io.tidy import fill_times
+from likemind.io.infer.times import fill_times
 
 MAX_ITEMS = 100_000
 LARGEST_AMOUNT = 1e300  # so that a sum of them is still finite

@@ -10,7 +10,7 @@ import filelock
 import sqlalchemy as sa
 
 from likemind.errors import InputError
-from likemind.io.remote import database_url
+from likemind.io.formats.database import database_url
 
 LOCK_SECONDS = 5  # a write waits this long for other writers
 UPGRADE_SECONDS = 600  # a server waits this long for another that is upgrading the tables

@@ -17,9 +17,10 @@ from likemind.data.dataset import Dataset
 from likemind.data.overlap import resemblance
 from likemind.errors import InputError
 from likemind.io.empty import read_catalog
-from likemind.io.formats.detect import EmptyError
+from likemind.io.formats.database import database_url
+from likemind.io.known.downloads import NAMED
 from likemind.io.reading import read
-from likemind.io.remote import NAMED, database_url
+from likemind.io.table import EmptyError
 
 STANDARD_INPUT = "-"
 SAME_DATA = 0.5  # the resemblance below which an export is other data, and not the same data grown

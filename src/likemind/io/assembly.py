@@ -1,0 +1,48 @@
+"""A log's numbered events become a Dataset, on the scale that their values show."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from likemind.data.dataset import About, Dataset
+from likemind.data.events import Events, Kind
+from likemind.data.scale import Scale
+from likemind.errors import InputError
+from likemind.io.interactions import Interactions
+from likemind.progress import log
+
+
+def assemble(interactions: Interactions, about: About, rating_range: tuple[float, float] | None) -> Dataset:
+    """Sort the events, and find their scale once repeats are merged.
+
+    Args:
+        interactions: What the log holds.
+        about: What the data is.
+        rating_range: The lowest and highest rating, if the caller stated them.
+    """
+    meaning = interactions.meaning
+    data = Dataset.from_rows(
+        interactions.users,
+        interactions.items,
+        interactions.rows,
+        Scale(meaning.feedback, 1, 1, 1),
+        interactions.catalog,
+        about,
+        interactions.anonymous,
+    )
+    n_returns = 0 if data.events.kinds is None else int(data.events.of_kind(Kind.RETURN).sum())
+    if not len(data.histories.items):
+        cause = " left once returns have canceled purchases" if n_returns else ": no item is used or liked"
+        raise InputError(f"{about.name} has no interactions{cause}.")
+    if n_returns:
+        log.info(f"Rows that are returns, and cancel purchases: {n_returns:,}.")
+    elif meaning.is_ownership and data.events.times is None and data.events.baskets is None:
+        # A purchase and its plays then say no more than their sum, which is cheaper to keep and to serve.
+        data = replace(data, events=Events.from_histories(data.histories))
+
+    are_ratings = meaning.feedback == "ratings"
+    unit = meaning.unit or ("stars" if are_ratings and about.domain == "films" else "")
+    scale = Scale.of(meaning.feedback, data.histories.values, unit, rating_range if are_ratings else None)
+    if not np.isfinite(scale.high - scale.low):
+        raise InputError(f"{about.name} has values too large to compute with.")
+    return data.rescaled(scale)

@@ -1,0 +1,57 @@
+"""Fitting a file of held-out rows to the training data: its columns, its scale and its unit."""
+
+from dataclasses import replace
+
+from likemind.data.dataset import Dataset
+from likemind.data.ids import Ids
+from likemind.data.scale import Scale
+from likemind.errors import InputError
+from likemind.io.infer.feedback import conversion
+from likemind.io.infer.names import key
+from likemind.io.options import NONE, ReadOptions
+from likemind.io.table import Table
+
+FEWEST_RATINGS = 100  # that show a file's scale
+
+
+def options_for(table: Table, options: ReadOptions) -> ReadOptions:
+    """Columns are named for the training file, and a test file may call its own something else."""
+    if not table.header:
+        return options
+    present = {NONE, *map(key, table.names.values())}
+    absent = [
+        role for role, name in options.columns.items() if not name.isdigit() and key(name) not in present
+    ]
+    return replace(options, **dict.fromkeys(f"{role}_col" for role in absent))
+
+
+def on_scale(test: Dataset, scale: Scale) -> Dataset:
+    """Held-out data on the training data's scale, unless it has no values."""
+    own = test.scale
+    if own.feedback != scale.feedback:
+        return test
+    if scale.feedback == "ratings":
+        # Either file may lack the highest rating or two, but hardly half of the scale.
+        lower, higher = sorted((own.high, scale.high))
+        if len(test.histories.values) >= FEWEST_RATINGS and own.low < own.high and 0 < 2 * lower <= higher:
+            raise InputError(
+                f"{test.about.name} has ratings from {own.low:g} to {own.high:g}, but the training data's "
+                f"run from {scale.low:g} to {scale.high:g}. Put both on one scale."
+            )
+    elif scale.unit in ("hours", "minutes"):
+        values = test.events.values * conversion(own.unit, scale)
+        test = replace(test, events=replace(test.events, values=values))
+    return test.rescaled(scale)
+
+
+def refuse_swapped_columns(test: Dataset, train: Dataset) -> None:
+    """Stop if the file's users are the training data's items, and the other way round."""
+
+    def known_share(users: Ids, items: Ids) -> float:
+        numbers = train.users.find(users.text), train.items.find(items.text)
+        return min(float((side >= 0).mean()) for side in numbers)
+
+    if known_share(test.users, test.items) == 0 and known_share(test.items, test.users) > 0.5:
+        raise InputError(
+            f"{test.about.name} seems to have its users and items the other way round. Give it a header."
+        )
