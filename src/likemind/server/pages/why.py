@@ -98,7 +98,7 @@ class Why:
             )
         lowest, highest = scale.to_rating(np.array([scale.low, scale.high]))
         return Estimate(
-            self.in_units(start),
+            f"{start:.2f} {site.words.unit}".rstrip() if site.words.ratings else self.in_units(start),
             self._change(end - start),
             site.words.value(prediction),
             is_clipped=not lowest <= end <= highest,
@@ -114,7 +114,7 @@ class Why:
         if self.profile.site.words.ratings:
             return f"{'+' if round(difference, 2) >= 0 else ''}{number(difference, 2)}"
         factor = exp(difference)
-        return f"\N{MULTIPLICATION SIGN}\N{NO-BREAK SPACE}{number(factor, 0 if factor >= 10 else 2)}"
+        return f"\N{MULTIPLICATION SIGN}\N{NO-BREAK SPACE}{number(factor, 1 if factor >= 10 else 2)}"
 
     # In plain words
 
