@@ -107,6 +107,13 @@ def test_what_does_not_match_in_a_history_is_named(ease, caplog):
         ({"genres": "Opera"}, "no genre 'Opera'.*Drama"),
         ({"genre": "Drama"}, "Unknown option 'genre'"),
         ({"history": ["i1"]}, "not both"),
+        ({"exclude": {"u0": ["i1"]}}, "exclude= takes one list.*not a mapping"),
+        ({"exclude": [("u0", "i1")]}, "exclude= takes a flat list"),
+        ({"only_seen": "no"}, "true or false"),
+        ({"per_series": -1}, "whole number from 0"),
+        ({"per_series": 1.5}, "whole number from 0"),
+        ({"where": 3}, "takes text"),
+        ({"promote_share": 0.5}, "needs a rule"),
     ],
 )
 def test_bad_requests_name_their_cause(ease, options, message):

@@ -1,8 +1,8 @@
 """The users who are most likely to want an item.
 
-A list model's score grows with the evidence in a user's history, and so with how much the user does. It is
-therefore compared between users as it is. Scaling each user's scores to their own best would put a person
-with one purchase level with a regular, and finds about half as many of an item's next buyers.
+Scores must compare between users here, which lists never need. They do where a score adds up the votes of
+a whole history, and so grows with how much the user does. A blend's networks, order-aware models and rating
+models rank within one user only, so another model speaks for them.
 """
 
 from typing import TYPE_CHECKING
@@ -13,13 +13,16 @@ import polars as pl
 from likemind.data.cells import Cells
 from likemind.data.entries import Mask
 from likemind.data.queries import Queries
-from likemind.models import Content
+from likemind.models import ALS, EASE, Content, Graph, ItemKNN, Spectral, UserKNN
+from likemind.models.fitted import FittedModel
 from likemind.recommender.lists import Source
+from likemind.recommender.members import single_models
 from likemind.recommender.scoring import score_cells
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
 
+COMPARABLE_BETWEEN_USERS = (EASE, ItemKNN, Graph, ALS, Spectral, UserKNN, Content)
 BY_ACTIVITY = "activity"  # the source of users whom no model has an opinion of
 
 
@@ -28,21 +31,19 @@ def audience_table(recommender: "Recommender", item: int, n: int, include_seen: 
     everyone = recommender.queries_for()
     rows = np.flatnonzero(_may_be_offered(everyone.queries, item, include_seen))
     queries = everyone.queries.take(rows)
-    sources = _personal_sources(recommender, item)
-    scores, given_by = score_cells(sources, queries, Cells.repeated(np.array([item], np.int32), len(rows)))
+    fitted = _comparable_model(recommender, item)
+    source = Source(fitted.model.name, lambda: fitted, None)
+    scores = score_cells([source], queries, Cells.repeated(np.array([item], np.int32), len(rows))).scores
     activity = queries.histories.per_row(queries.histories.liked)
-    no_opinion = (given_by == len(sources)) | (scores == 0)
-    given_by[no_opinion] = len(sources)
-    scores[no_opinion] = activity[no_opinion]
-    # A score below 0 speaks against the item, so those users come after the ones that nothing is known of.
-    is_against = (scores < 0) & (not recommender.ranker.model.predicts)
-    best = np.lexsort((-activity, -scores, given_by, is_against))[:n]
+    # A score below 0 speaks against the item, and so comes after 0, where the model has no opinion.
+    best = np.lexsort((-activity, -scores))[:n]
+    no_opinion = scores[best] == 0
     return pl.DataFrame(
         {
             "rank": np.arange(1, len(best) + 1),
             "user": everyone.users.as_given[rows[best]],
-            "score": scores[best].astype(np.float64),
-            "source": pl.Series([*(source.name for source in sources), BY_ACTIVITY])[given_by[best]],
+            "score": np.where(no_opinion, activity[best], scores[best]).astype(np.float64),
+            "source": pl.Series([source.name, BY_ACTIVITY])[no_opinion.astype(np.int8)],
         }
     )
 
@@ -57,11 +58,14 @@ def _may_be_offered(queries: Queries, item: int, include_seen: bool) -> Mask:
     return offered
 
 
-def _personal_sources(recommender: "Recommender", item: int) -> list[Source]:
-    """The model, and for an item that nobody has used, its content."""
-    sources = []
-    if recommender.ranker.model.personal:
-        sources.append(Source(recommender.model.name, lambda: recommender.ranker, None))
+def _comparable_model(recommender: "Recommender", item: int) -> FittedModel:
+    """The ranker or its best such member, and failing that `graph`, which is quick to fit at any size.
+
+    Only its content tells of an item that nobody has used.
+    """
     if not recommender.data.popularity[item] and recommender.describes_unused_items:
-        sources.append(Source(Content.name, lambda: recommender.companion(Content()), None))
-    return sources
+        return recommender.companion(Content())
+    for fitted in single_models(recommender.ranker):
+        if isinstance(fitted.model, COMPARABLE_BETWEEN_USERS):
+            return fitted
+    return recommender.companion(Graph())

@@ -1,18 +1,22 @@
 """What a model has learned, as tables under the caller's ids: factors, and weights between items."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 import polars as pl
 from scipy.sparse import coo_array, issparse
 
 from likemind.data.entries import Mask
+from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.kernels.arrays import Array
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.core import scores
 from likemind.models.core.weighting import ItemWeights
+from likemind.models.fitted import FittedModel
+from likemind.recommender.members import single_models
 from likemind.recommender.queries import UserQueries
+from likemind.recommender.trending import nobody
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
@@ -34,18 +38,18 @@ class Factors(NamedTuple):
 
 def factors_of(recommender: "Recommender", asked: UserQueries) -> Factors:
     """The result of `Recommender.factors`."""
-    fitted = recommender.ranker
-    queries = fitted.readable(asked.queries)
+    stranger = nobody(recommender.data).queries
+    models = single_models(recommender.ranker)
+    fitted = next((one for one in models if isinstance(_scores(one, stranger), scores.Factors)), None)
+    if fitted is None:
+        raise InputError(
+            f"{recommender.model.name} has no factors. For those of als, call using('als').factors()."
+        )
 
     def factor_block(start: int, stop: int) -> scores.Factors:
-        form = fitted.model.score(fitted.arrays, queries.slice(start, stop))
-        if not isinstance(form, scores.Factors):
-            raise InputError(
-                f"{recommender.model.name} has no factors. For those of als, call using('als').factors()."
-            )
-        return form
+        return cast(scores.Factors, _scores(fitted, asked.queries.slice(start, stop)))
 
-    blocks = parallel_map(factor_block, row_blocks(queries.events.indptr), "Factoring")
+    blocks = parallel_map(factor_block, row_blocks(asked.queries.events.indptr), "Factoring")
     users = np.concatenate([block.users for block in blocks])
     known = np.flatnonzero(fitted.known)
     return Factors(
@@ -59,10 +63,16 @@ def factors_of(recommender: "Recommender", asked: UserQueries) -> Factors:
     )
 
 
+def _scores(fitted: FittedModel, queries: Queries) -> scores.Scores:
+    return fitted.model.score(fitted.arrays, fitted.readable(queries))
+
+
 def weight_table(recommender: "Recommender", n: int | None) -> pl.DataFrame:
     """The table of `Recommender.item_weights`."""
-    fitted = recommender.ranker
-    if not isinstance(fitted.model, ItemWeights):
+    fitted = next(
+        (one for one in single_models(recommender.ranker) if isinstance(one.model, ItemWeights)), None
+    )
+    if fitted is None:
         raise InputError(
             f"{recommender.model.name} has no weights between items. "
             "For those of ease, call using('ease').item_weights()."

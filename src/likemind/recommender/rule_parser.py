@@ -55,6 +55,8 @@ def parse_rule(rule: str, schema: tuple[tuple[str, pl.DataType], ...]) -> pl.Exp
     except TokenError:
         raise InputError("a quote or a comment is not closed.") from None
     except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise InputError(TOO_DEEP) from None
         fault = error.errors[0] if error.errors else {}
         near = f" near {fault['highlight'][:QUOTED_LENGTH]!r}" if fault.get("highlight") else ""
         raise InputError(

@@ -1,0 +1,36 @@
+"""A forked child lists items for known users, and is refused at once where Polars would hang."""
+
+import multiprocessing
+
+import pytest
+
+import likemind as lm
+from likemind import forking
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_never_hangs(monkeypatch):
+    monkeypatch.setattr(forking, "PROBE_SECONDS", 0.2)
+    recommender = lm.fit(lm.sample(players=100), "item-knn")
+    context = multiprocessing.get_context("fork")
+    answers = context.Queue()
+
+    def child():
+        answers.put(recommender.recommend(1)["item"].to_list())
+        for call in (
+            lambda: recommender.recommend(history={"portal 2": 30}),
+            lambda: recommender.recommend(1, genres="RPG"),
+            lambda: recommender.audience_for("Portal 2"),
+        ):
+            with pytest.raises(lm.InputError) as refusal:
+                call()
+            answers.put(str(refusal.value))
+
+    process = context.Process(target=child, daemon=True)
+    process.start()
+    try:
+        items, *refusals = (answers.get(timeout=30) for _ in range(4))
+    finally:
+        process.kill()
+    assert items == recommender.recommend(1)["item"].to_list()
+    assert all("forked" in refusal and "spawn" in refusal for refusal in refusals)
