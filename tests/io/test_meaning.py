@@ -194,7 +194,7 @@ def test_return_events_cancel_quantities(entries):
     content = b"user,item,action,qty\n1,a,purchase,3\n1,a,return,1\n1,b,purchase,1\n1,b,return,-1\n"
     data = read(content)
     assert entries(data) == {("1", "a"): 2}
-    assert data.items.text.gather(data.events.rejected.indices).to_list() == ["b"]
+    assert data.items.text.gather(data.events.rejected.columns).to_list() == ["b"]
 
 
 @pytest.mark.parametrize("header", ["", "user,game,behavior,value,zero\n"])
