@@ -61,6 +61,7 @@ def test_a_worse_model_is_found_on_simulated_visitors(connect, store):
         "click": "worse",
         "purchase": "too early",
     }
+    assert "popular has a lower click rate than user-knn." in client.get("/quality").text
     metrics = client.get("/metrics").text
     assert 'likemind_model_verdict{model="popular",outcome="click",verdict="worse"} 1' in metrics
     assert f'likemind_model_lists{{model="user-knn",role="main"}} {report["models"][0]["lists"]}' in metrics

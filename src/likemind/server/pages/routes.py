@@ -1,5 +1,6 @@
 """The addresses of the pages about the data: home, search, users, items and quality."""
 
+from likemind.server.feedback.store import StoreError
 import re
 
 import numpy as np
@@ -78,4 +79,8 @@ def item_page(site: Here, path: str, id: str = "") -> Response:
 
 @router.get("/quality")
 def quality_page(site: Here) -> Response:
-    return site.render("quality", quality=quality(site.recommender))
+    try:
+        live = site.service.live_report()
+    except StoreError:
+        live = None
+    return site.render("quality", quality=quality(site.recommender), live=live)
