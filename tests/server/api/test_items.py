@@ -50,7 +50,7 @@ def test_properties_are_typed_and_outlast_a_refit(shop):
         ({"brand": 7}, "'Brand' is text"),
         ({"fresh": "x"}, "'fresh' is a number"),
         ({"Title": "x"}, "field of the item"),
-        ({"size": {"eu": 40}}, "body.1.properties.size"),
+        ({"size": {"eu": 40}}, "body.1.properties.size: A property is a number"),
         ({f"p{number}": 1 for number in range(300)}, "200 different"),
     ],
 )

@@ -4,7 +4,16 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field, StrictBool, StrictStr, StringConstraints
+from pydantic import (
+    BaseModel,
+    Field,
+    StrictBool,
+    StrictStr,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from likemind.data.dataset import Dataset
 from likemind.errors import InputError
@@ -21,7 +30,20 @@ Line = Annotated[str, StringConstraints(max_length=2000)]
 Whole = Annotated[int, Field(strict=True, ge=-(2**63), lt=2**63)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Text = Annotated[StrictStr, StringConstraints(max_length=2000)]
-Property = StrictBool | Whole | Number | Text | Annotated[list[Label], Field(max_length=1000)] | None
+Labels = Annotated[list[Label], Field(max_length=1000)]
+
+
+def _with_one_message(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """Pydantic would give a message for each of the types that the value is not."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError(
+            "A property is a number, true or false, text of up to 2,000 characters, a list of text, or null"
+        ) from None
+
+
+Property = Annotated[StrictBool | Whole | Number | Text | Labels | None, WrapValidator(_with_one_message)]
 
 
 class ItemRow(Strict):
@@ -30,7 +52,7 @@ class ItemRow(Strict):
     item: Id = Field(description="An id, or the title of an item that is there.")
     title: Line | None = None
     genres: list[Label] | None = Field(None, max_length=100)
-    tags: list[Label] | None = Field(None, max_length=1000)
+    tags: Labels | None = None
     description: str | None = Field(None, max_length=100_000)
     link: Line | None = None
     image: Line | None = None

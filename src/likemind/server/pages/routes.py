@@ -1,6 +1,5 @@
 """The addresses of the pages about the data: home, search, users, items and quality."""
 
-from likemind.server.feedback.store import StoreError
 import re
 
 import numpy as np
@@ -8,6 +7,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from likemind.recommender.search import without_noun
+from likemind.server.feedback.store import StoreError
 from likemind.server.pages.figures import histogram
 from likemind.server.pages.profile import LIST, SHELF, Choices, Profile
 from likemind.server.pages.quality import quality
