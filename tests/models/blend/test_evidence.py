@@ -23,8 +23,8 @@ def blend():
 
 def test_each_contribution_is_the_change_in_score_when_that_vote_is_nudged(blend, monkeypatch):
     model, arrays = blend.ranker.model, blend.ranker.arrays
-    query = Queries.of_users(blend.data.events, np.array([2]))
-    items = blend.data.items.find(blend.recommend("u2", 4)["item"])
+    query = Queries.of_users(blend.data.events, np.array([3]))
+    items = blend.data.items.find(blend.recommend("u3", 4)["item"])
     evidence = model.explain(arrays, query, items)
     ranking = model.ranking(arrays, query)
     scored = ranking.features.score(Cells.repeated(items, 1))
@@ -32,16 +32,26 @@ def test_each_contribution_is_the_change_in_score_when_that_vote_is_nudged(blend
 
     def score_with(entry, factor):
         """The members score the nudged history afresh. The other candidates stay as they were."""
-        factors = np.where(np.arange(len(query.histories.items)) == entry, factor, 1).astype(np.float32)
-        monkeypatch.setattr(Votes, "votes", lambda self, events: plain_votes(self, events) * factors)
+        item = query.histories.items[entry]
+
+        def nudged_votes(self, events):
+            return plain_votes(self, events) * np.where(events.histories.items == item, np.float32(factor), 1)
+
+        monkeypatch.setattr(Votes, "votes", nudged_votes)
         scores = scored.scores.copy()
         for place, member in enumerate(model.members):
-            scores[place] = member.score(arrays["members"][str(place)], query).at(Cells.repeated(items, 1))
+            fitted = arrays["members"][str(place)]
+            scores[place] = member.score(fitted, ranking.features.without_dislikes).at(
+                Cells.repeated(items, 1)
+            )
         return ranking.probabilities("discoveries", scored._replace(scores=scores))
 
     entries = range(len(query.histories.items))
     changes = np.array([score_with(entry, 1 + NUDGE) - score_with(entry, 1 - NUDGE) for entry in entries])
-    contributions = np.array([one.contributions for one in evidence]).T
+    contributions = np.zeros_like(changes)
+    for column, one in enumerate(evidence):
+        contributions[np.searchsorted(query.histories.items, one.numbers), column] = one.contributions
+    assert contributions[query.histories.disliked].min() < 0
     assert np.abs(contributions).max() > 1e-3
     np.testing.assert_allclose(changes / (2 * NUDGE), contributions, atol=0.01 * np.abs(contributions).max())
 

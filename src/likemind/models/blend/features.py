@@ -24,6 +24,7 @@ from likemind.lazy import cached_property
 from likemind.models.base import Arrays, Model
 from likemind.models.blend import candidates
 from likemind.models.blend.clock import Clock
+from likemind.models.blend.dislikes import Dislikes
 from likemind.models.blend.history_features import Habits, taste_features
 from likemind.models.core.scores import EVERY, Scores, Top
 from likemind.models.core.weighting import ItemWeights, product
@@ -60,9 +61,28 @@ class FeatureCollector:
     clock: Clock | None
 
     @cached_property
+    def dislikes(self) -> Dislikes | None:
+        return Dislikes.of(self.members, self.arrays, self.queries)
+
+    @cached_property
+    def without_dislikes(self) -> Queries:
+        """The queries as the members and the networks see them."""
+        disliked = self.queries.histories.disliked
+        return self.queries.keep(~disliked) if disliked.any() else self.queries
+
+    def dislike_factors(self, scored: Scored) -> Array:
+        """What each candidate's probability is multiplied by, for what its user dislikes."""
+        if self.dislikes is None:
+            return np.ones(len(scored.items), np.float32)
+        cells = Cells(np.searchsorted(scored.rows, np.arange(len(self.queries) + 1)), scored.items)
+        factors: Array = np.exp(self.dislikes.log_factors(cells, self.norms.sizes))
+        return factors
+
+    @cached_property
     def member_scores(self) -> list[Scores]:
         fitted = self.arrays["members"]
-        return [member.score(fitted[str(place)], self.queries) for place, member in enumerate(self.members)]
+        queries = self.without_dislikes
+        return [member.score(fitted[str(place)], queries) for place, member in enumerate(self.members)]
 
     @cached_property
     def known_items(self) -> Array:
@@ -163,7 +183,7 @@ class FeatureCollector:
 
     @cached_property
     def _of_users(self) -> dict[str, Array]:
-        features = taste_features(self.queries.histories, self.arrays["item_features"])
+        features = taste_features(self.without_dislikes.histories, self.arrays["item_features"])
         if self.clock is not None:
             features |= self.habits.of_users
         for scorer, sizes in zip(self._scorers, self.norms.sizes, strict=True):

@@ -119,6 +119,7 @@ class Blend(Model):
         arrays = self._first_stage(fold.train, self._fit_members(fold.train, fitted or {}))
         networks = ["discoveries", "repeats"] if self.ranks_repeats(fold.train) else ["discoveries"]
         targets = fold.discoveries_and_repeats
+        disliked = fold.targets.cells.keep(fold.targets.disliked)
         known = fold.queries.keep(fold.train.popularity[fold.queries.histories.items] > 0)
         rows = np.flatnonzero(targets.lengths * known.histories.lengths)
         queries = known.take(rows)
@@ -126,9 +127,10 @@ class Blend(Model):
         def label_block(start: int, stop: int) -> list[Examples]:
             features = self._collector(arrays, queries.slice(start, stop))
             wanted = targets.take(rows[start:stop])
+            unwanted = disliked.take(rows[start:stop])
             random = np.random.default_rng([self.seed, start, len(fold.train.events.items)])
             made = [
-                make_examples(features, wanted, random, own_items=name == "repeats", whole=whole)
+                make_examples(features, wanted, unwanted, random, own_items=name == "repeats", whole=whole)
                 for name in networks
             ]
             return [part._replace(rows=rows[start + part.rows]) for part in made]
@@ -183,7 +185,8 @@ class Blend(Model):
         as_discoveries = ranking.probabilities("discoveries", scored)
         scores = ranking.at(wanted) if "repeats" in ranking.networks else as_discoveries
         gradients = ranking.gradients(scored)[places]
-        of_members = [self.members[at].explain(arrays["members"][str(at)], query, items) for at in places]
+        seen = ranking.features.without_dislikes
+        of_members = [self.members[at].explain(arrays["members"][str(at)], seen, items) for at in places]
         evidence = []
         for column, parts in enumerate(zip(*of_members, strict=True)):
             contributions = gradients[:, column] @ np.array([part.contributions for part in parts])
@@ -191,7 +194,10 @@ class Blend(Model):
                 contributions[parts[0].numbers == items[column]] += scores[column] - as_discoveries[column]
             base = float(scores[column] - contributions.sum())
             evidence.append(replace(parts[0], contributions=contributions, base=base))
-        return evidence
+        dislikes = ranking.features.dislikes
+        if dislikes is None:
+            return evidence
+        return dislikes.added_to(evidence, items, scores, ranking.features.norms.sizes)
 
     def _explaining_members(self, history_length: int) -> list[int]:
         by_items = [place for place, member in enumerate(self.members) if member.by_items]

@@ -49,7 +49,7 @@ class Ranking:
         return scores
 
     def probabilities(self, network_name: str, scored: Scored, entries: Array | None = None) -> Array:
-        """What one of the networks makes of some candidates."""
+        """What one of the networks makes of some candidates, less what dislikes take away."""
         network = self.networks[network_name]
         result = np.empty(len(scored.items), np.float32)
         for start, stop in chunks(len(result), CHUNK):
@@ -57,13 +57,15 @@ class Ranking:
             own = None if entries is None else entries[span]
             table = self.features.collect(network["features"], scored.at(span), own)
             result[span] = mlp.probabilities(network, table)
-        return result
+        return result if self.features.dislikes is None else result * self.features.dislike_factors(scored)
 
     def gradients(self, scored: Scored) -> Array:
         """The derivative of each candidate's probability as a discovery by each member's score."""
         network = self.networks["discoveries"]
         by_feature = mlp.gradients(network, self.features.collect(network["features"], scored))
-        return self.features.score_gradients(network["features"], by_feature, scored)
+        by_score = self.features.score_gradients(network["features"], by_feature, scored)
+        gradients: Array = by_score * self.features.dislike_factors(scored)
+        return gradients
 
     def _discoveries(self, n: int, seen: Cells, allowed: Array) -> Top:
         features = self.features

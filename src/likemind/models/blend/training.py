@@ -15,6 +15,7 @@ from likemind.models.blend.ranking import own_candidates
 from likemind.models.core.scores import EVERY
 
 MISSES_KEPT = 0.25  # the share of the candidates that were not taken up which a network learns from
+DISLIKE_WEIGHT = 6  # of a candidate that the user went on to dislike: far worse to offer than a miss
 LIST_LENGTH = 10  # of the nDCG whose weights the examples take
 COPIES = 3  # of a network. Each is kept from one part of the users, on whom it can then be measured
 FEWEST_STEPS = 50
@@ -31,6 +32,7 @@ class Examples(NamedTuple):
     items: Array
     hits: Array
     weights: Array
+    dislike_factors: Array
     sampled: Array  # for learning; the others are there to be ranked
 
     @classmethod
@@ -46,10 +48,17 @@ class Examples(NamedTuple):
 
 
 def make_examples(
-    features: FeatureCollector, targets: Cells, random: np.random.Generator, *, own_items: bool, whole: bool
+    features: FeatureCollector,
+    targets: Cells,
+    disliked: Cells,
+    random: np.random.Generator,
+    *,
+    own_items: bool,
+    whole: bool,
 ) -> Examples:
     """The examples of a block of queries, for discoveries or for the users' `own_items`.
 
+    The `targets` are what the users went on to like, and `disliked` what they went on to dislike.
     Unless they are wanted `whole`, for ranking, misses that will not be learned from get no features.
     """
     queries = features.queries
@@ -58,7 +67,8 @@ def make_examples(
     else:
         cells = Cells.from_table(features.reference.numbers)
     hits = targets.find(cells.rows, cells.columns) >= 0
-    sampled = hits | (random.random(len(hits)) < MISSES_KEPT)
+    dislikes = disliked.find(cells.rows, cells.columns) >= 0
+    sampled = hits | dislikes | (random.random(len(hits)) < MISSES_KEPT)
     kept = np.ones(len(hits), np.bool_) if whole else sampled
     scored = features.score(cells.keep(kept)) if own_items else features.scored_reference.at(kept)
     entries = queries.histories.cells.find(scored.rows, scored.items) if own_items else None
@@ -73,7 +83,8 @@ def make_examples(
         queries.users[scored.rows],
         scored.items,
         hits[kept],
-        weights[scored.rows],
+        weights[scored.rows] * np.where(dislikes[kept], np.float32(DISLIKE_WEIGHT), 1),
+        features.dislike_factors(scored),
         sampled[kept],
     )
 
@@ -111,4 +122,5 @@ def held_out_probabilities(copies: Sequence[Arrays], examples: Examples) -> Arra
         for start, stop in chunks(len(places), mlp.BATCH):
             some = places[start:stop]
             result[some] = mlp.probabilities(network, examples.features.take(some, axis=1)[named])
+    result *= examples.dislike_factors
     return result
