@@ -64,9 +64,24 @@ class ItemControls(TypedDict, total=False):
     ]
 
 
+class SimilarControls(ItemControls, total=False):
+    """The controls of a list of similar items."""
+
+    by: Annotated[
+        str | None,
+        Control(
+            "both, behavior (used or bought together) or content (genres, tags and text).", "both", most=20
+        ),
+    ]
+
+
 class ListControls(ItemControls, total=False):
     """The controls of a list that is made for somebody."""
 
+    context: Annotated[Items, Control("The items in the cart or on the page now. They are not listed.")]
+    explore: Annotated[
+        float, Control("The share of places open to new items that suit the user.", 0.1, most=1)
+    ]
     include_seen: Annotated[bool, Control("Also items that the user already has.", False)]
     only_seen: Annotated[bool, Control("Buy it again: only the user's own items.", False)]
     variety: Annotated[

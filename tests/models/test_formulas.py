@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.linalg import lapack
-from sklearn.feature_extraction.text import TfidfTransformer
 
 import likemind as lm
 from likemind.data.cells import Cells
 from likemind.data.queries import Queries
 from likemind.models.core import gram, neighbors
+from likemind.models.related.text_index import TextIndex
 from tests import toy
 
 
@@ -158,10 +158,15 @@ def test_als_refits_from_its_earlier_factors_under_new_item_numbers():
 
 def test_content():
     data = toy.dataset()
-    scores, _, asked = scores_and_votes(lm.Content(), data)
-    terms = data.catalog.terms.matrix.toarray()
-    vectors = TfidfTransformer().fit_transform(terms[:, terms.sum(axis=0) > 1]).toarray()
+    scores, _, asked = scores_and_votes(lm.Content(borrowing=0), data)
+    vectors = TextIndex.of(data.catalog).vectors.rows.toarray()
     np.testing.assert_allclose(scores, asked @ vectors @ vectors.T, atol=1e-4)
+
+    arrays = lm.fit(data, "content").ranker.arrays
+    borrowed = (arrays["links"] @ arrays["lenders"].T).toarray()
+    with_borrowing, _, _ = scores_and_votes(lm.Content(), data)
+    np.testing.assert_allclose(with_borrowing - scores, asked @ borrowed, atol=1e-4)
+    assert borrowed.any()
 
 
 def test_sequence_follows_order_not_item_numbers():

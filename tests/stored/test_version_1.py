@@ -52,5 +52,7 @@ def test_the_feedback_store(tmp_path):
     expected = json.loads((HERE / "v1.json").read_text(encoding="utf-8"))
     lists, feedback = served_answers(HERE / "v1.likemind", shutil.copy(HERE / "v1.db", tmp_path))
     assert feedback == expected["feedback"]
+    # The fall-back for unused items is no part of the file, and its scores are this release's.
+    assert [row["item"] for row in lists.pop("new")] == expected["served"]["new"]["item"]
     for name, rows in lists.items():
         toy.assert_same_lists(pl.DataFrame(rows), pl.DataFrame(expected["served"][name]))

@@ -43,9 +43,11 @@ def recommend(
     from likemind.io.known.steam_api import fetch_library
     from likemind.io.library import read_history
 
-    if sum(map(bool, (user, everyone, like, history, steam))) != 1:
+    n_given = sum(map(bool, (user, everyone, like, history, steam)))
+    if n_given > 1 or not (n_given or "context" in controls):
         raise InputError(
-            "Say whom the lists are for, with one of --user, --all, --like, --history and --steam."
+            "Say whom the lists are for, with one of --user, --all, --like, --history and --steam, "
+            "or give --context."
         )
     if (cluster or data) and not (cluster and everyone and output):
         raise InputError("A cluster writes everyone's lists: give --cluster, --all and -o FOLDER together.")
@@ -64,7 +66,8 @@ def recommend(
         library = read_history(fetch_library(steam), recommender.data, **reading)
     elif like:
         library = _liked(recommender.data, like)
-    write(recommender.stream(user or None, history=library, **options), chosen, output)
+    users = recommender.queries_for() if everyone else user or None
+    write(recommender.stream(users, history=library, **options), chosen, output)
 
 
 def _liked(data: "lm.Dataset", given: list[str]) -> dict[str, Any]:

@@ -1,35 +1,44 @@
 """The command that lists similar items or users."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import likemind as lm
 from likemind.cli import options as o
-from likemind.errors import InputError
+from likemind.controls import SimilarControls, list_length
+from likemind.errors import InputError, option
 from likemind.files import check_writable
 
 
+@o.has_controls(SimilarControls)
 def similar(
     model: o.ModelFile,
     item: Annotated[
         str | None, typer.Option(metavar="ID", help="Items like this one; a title will do.")
     ] = None,
+    every_item: Annotated[bool, typer.Option("--all", help="Items like each item.")] = False,
     user: Annotated[str | None, typer.Option(metavar="ID", help="Users like this one.")] = None,
     n: o.Count = 10,
+    *,
+    controls: dict[str, Any],
     form: o.Format = None,
     output: o.Output = None,
 ) -> None:
-    """List items like an item, or users like a user."""
+    """List items like an item, or like every item, or users like a user."""
     from likemind.cli.output import format_of, write
+    from likemind.recommender.similar_items import similar_tables
 
-    if (item is None) == (user is None):
-        raise InputError("Give one of --item and --user.")
+    if (item is not None) + every_item + (user is not None) != 1:
+        raise InputError("Give one of --item, --all and --user.")
+    if user is not None and controls:
+        raise InputError(f"{option(next(iter(controls)))} is for similar items, and not for --user.")
+    by = controls.pop("by", None)
     chosen = format_of(form, output)
-    check_writable(output, sources=[model])
+    check_writable(output, sources=[model, *o.named_in(controls)])
     recommender = lm.load(model)
-    write(
-        [recommender.similar_users(user, n) if item is None else recommender.similar_items(item, n)],
-        chosen,
-        output,
-    )
+    if user is not None:
+        write([recommender.similar_users(user, n)], chosen, output)
+        return
+    controls = o.with_item_files(recommender.data, controls) | {"by": by}
+    write(similar_tables(recommender, item, list_length(n), controls), chosen, output)

@@ -105,13 +105,6 @@ class Catalog:
         numbers = start.rank("dense").cast(pl.Int32).fill_null(-pl.int_range(pl.len(), dtype=pl.Int32))
         return self.table.select(numbers).to_series().to_numpy()
 
-    @cached_property
-    def terms(self) -> Labels:
-        """Genres, tags, and the words of titles and descriptions."""
-        text = pl.concat_str("title", "description", separator=" ", ignore_nulls=True)
-        words = text.str.to_lowercase().str.extract_all(r"\w\w+")
-        return self._labels(pl.concat_list(pl.col("genres", "tags").fill_null([]), words))
-
     def _labels(self, lists: pl.Expr) -> Labels:
         pairs = self.table.select(label=lists).with_row_index("item").explode("label").drop_nulls().unique()
         names = pairs["label"].unique().sort()

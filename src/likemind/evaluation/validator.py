@@ -11,6 +11,7 @@ from likemind.kernels.arrays import Array
 from likemind.models import Model, Popular
 from likemind.models.fitted import FittedModel
 from likemind.recommender import Recommender
+from likemind.recommender.item_indexes import ItemIndexes
 from likemind.recommender.lists import Lists
 
 LIST_LENGTH = 10  # of the lists that tuning goes by
@@ -25,7 +26,9 @@ class Validator:
     def fit(self, model: Model) -> Recommender:
         """A recommender of this model on the fold's training data."""
         fitted = FittedModel.of(model, self.fold.train)
-        return Recommender(self.fold.train, model, fitted, fitted, self._baseline)
+        return Recommender(
+            self.fold.train, model, fitted, fitted, self._baseline, shared_indexes=self._indexes
+        )
 
     def lists(self, recommender: Recommender, n: int = LIST_LENGTH, **controls: Any) -> Lists:
         """The lists of the fold's users."""
@@ -52,6 +55,10 @@ class Validator:
         predicted = recommender.ratings(self.fold.queries, self.rated.cells).values
         clipped = scale.to_rating(scale.from_rating(predicted))
         return clipped - scale.to_rating(self.rated.values)
+
+    @cached_property
+    def _indexes(self) -> ItemIndexes:
+        return ItemIndexes.of(self.fold.train)
 
     @cached_property
     def _baseline(self) -> FittedModel:

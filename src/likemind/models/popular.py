@@ -40,6 +40,17 @@ class Popular(Counting):
             "item_means": mean + np.append(item_biases, 0),  # the last is for item -1, an unknown one
         }
 
+    @staticmethod
+    def padded(arrays: Arrays, n_items: int) -> Arrays:
+        """The fitted arrays with further items, which nobody has used."""
+        n_fitted = len(arrays["order"])
+        further = (0, n_items - n_fitted)
+        return {
+            "like_counts": np.pad(arrays["like_counts"], further),
+            "order": np.append(arrays["order"], np.arange(n_fitted, n_items, dtype=np.int32)),
+            "item_means": np.pad(arrays["item_means"], further, "edge"),
+        }
+
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
         return Shared(arrays["like_counts"], arrays["order"])
 

@@ -79,11 +79,13 @@ def _grounds(source: Source, query: Queries, items: Array) -> list[Grounds]:
         for one, item, is_repeat in zip(fitted.explain(query, items), items, repeats, strict=True)
     ]
     cited = np.array([_leading_item(one) for one in evidence], np.int32)
-    cited[np.isin(cited, history.items[_unfit_to_cite(history)])] = -1
+    if source.name != "context":  # an item in the cart is a reason, whatever the user once thought of it
+        cited[np.isin(cited, history.items[_unfit_to_cite(history)])] = -1
     cited[repeats] = items[repeats]
     doubted = np.isin(cited, history.items) & ~repeats
-    decisive = ~doubted
-    decisive[doubted] = _lowers(fitted, query, cited[doubted], items[doubted])
+    decisive = np.ones(len(items), np.bool_)
+    if isinstance(fitted, FittedModel):  # any other ranking is a plain sum over its evidence
+        decisive[doubted] = _lowers(fitted, query, cited[doubted], items[doubted])
     return [
         Grounds(int(items[place]), source.name, evidence[place], int(cited[place]), bool(decisive[place]))
         for place in range(len(items))

@@ -6,7 +6,6 @@ import numpy as np
 
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
-from likemind.models import Content
 from likemind.models.fitted import FittedModel
 from likemind.recommender.lists import Source
 
@@ -26,7 +25,7 @@ def sources_for(recommender: "Recommender", allowed: Mask | None) -> list[Source
         sources.append(
             Source("popular", lambda: recommender.baseline, used if allowed is None else allowed & used)
         )
-        sources.append(Source("content", lambda: recommender.companion(Content()), allowed))
+        sources.append(Source("content", lambda: recommender.indexes.content, allowed))
     return [*sources, Source("popular", lambda: recommender.baseline, allowed)]
 
 

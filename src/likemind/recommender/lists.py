@@ -1,7 +1,7 @@
 """Making full lists for a block of histories: the model first, and then its fall-backs."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,15 +12,27 @@ from likemind.kernels.arrays import Array
 from likemind.kernels.lists import fill
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.kernels.scratch import borrowed
-from likemind.models.fitted import FittedModel
+from likemind.models.base import Evidence
+from likemind.models.core.scores import Top
+
+
+class Ranking(Protocol):
+    """What a list's rows come from: a `FittedModel`, or a ranker of related items, as for a context."""
+
+    def top(self, queries: Queries, n: int, seen: Cells, allowed: Mask | None = None) -> Top:
+        """Each query's best n allowed items, other than those that it has `seen`."""
+
+    def explain(self, query: Queries, items: Array) -> list[Evidence]:
+        """Take apart one query's score for each item."""
 
 
 class Source(NamedTuple):
     """A model to ask, under the name that its rows get, about some items (None: all)."""
 
     name: str
-    fitted: Callable[[], FittedModel]  # most lists never reach the later sources, so those may be fitted late
+    fitted: Callable[[], Ranking]  # most lists never reach the later sources, so those may be fitted late
     allowed: Mask | None
+    overrules: bool = False  # it takes places ahead of the model, where a fall-back takes those left over
 
 
 class Lists(NamedTuple):
@@ -40,8 +52,8 @@ def make_lists(sources: Sequence[Source], queries: Queries, seen: Cells, n: int)
 
 
 def _ask(sources: Sequence[Source], queries: Queries, seen: Cells, n: int) -> Lists:
-    _, first, allowed = sources[0]
-    lists = Lists(*first().top(queries, n, seen, allowed), np.zeros((len(queries), n), np.int8))
+    first = sources[0]
+    lists = Lists(*first.fitted().top(queries, n, seen, first.allowed), np.zeros((len(queries), n), np.int8))
     for place, source in enumerate(sources[1:], 1):
         top_up(lists, source, place, queries, seen)
     return lists
@@ -54,3 +66,12 @@ def top_up(lists: Lists, source: Source, place: int, queries: Queries, seen: Cel
         numbers, scores = source.fitted().top(queries.take(short), n, seen.take(short), source.allowed)
         with borrowed(queries.events.n_items, np.bool_) as marks:
             fill(short, (numbers, scores), place, marks, (*lists,))
+
+
+def followed_by(first: Lists, rest: Lists) -> Lists:
+    """Each row of `first`, and in the places that it leaves, the items of `rest` that it lacks."""
+    repeated = Cells.from_table(first.numbers).hits(rest.numbers)
+    rest = rest._replace(numbers=np.where(repeated, np.int32(-1), rest.numbers))
+    joined = Lists(*(np.hstack(tables) for tables in zip(first, rest, strict=True)))
+    order = np.argsort(joined.numbers < 0, axis=1, kind="stable")[:, : first.numbers.shape[1]]
+    return Lists(*(np.take_along_axis(table, order, 1) for table in joined))

@@ -143,7 +143,7 @@ def _restore(version: int, manifest: dict[str, Any], tensors: dict[str, Array]) 
         Ids(users["id"], manifest["integers"][0]),
         Ids(items["id"], manifest["integers"][1]),
         _restore_events(arrays, items.height, scale),
-        Catalog(items.drop("id")),
+        Catalog.of(items.drop("id")),
         About(**manifest["about"]),
         anonymous and _restore_events(anonymous, items.height, scale),
         arrays["counts"],

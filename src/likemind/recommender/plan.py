@@ -1,12 +1,13 @@
 """A request's controls, resolved once, and the stages that its lists then go through."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from likemind.controls import ListControls, checked
+from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.queries import Queries
@@ -15,10 +16,13 @@ from likemind.recommender.fallbacks import sources_for
 from likemind.recommender.filters import allowed_items
 from likemind.recommender.lists import Lists, Source, make_lists
 from likemind.recommender.placement import Placement
+from likemind.recommender.related_sources import RelatedSources
 from likemind.recommender.scoring import rank_own_items
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
+
+EXPLAINED_PLACES = 100  # an item further down is explained by the model, even if it has a reserved place
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +32,16 @@ class ListPlan:
     Attributes:
         data: The items and their catalog.
         controls: Every control, checked or at its default.
-        sources: The models that fill a list, in the order in which they are asked.
+        models: The models that fill a list, in the order in which they are asked.
+        related: What the context, new items, and cold items in a history add.
         placement: The limit on series, and the places kept for promotion.
         notices: What the caller should hear about the controls.
     """
 
     data: Dataset
     controls: ListControls
-    sources: list[Source]
+    models: list[Source]
+    related: RelatedSources
     placement: Placement
     notices: list[str]
 
@@ -44,9 +50,15 @@ class ListPlan:
         """Check the controls that a caller gave, and apply the filters to the catalog."""
         controls = checked(ListControls, given)
         allowed = allowed_items(recommender.data, controls, recommender.hidden)
-        sources = sources_for(recommender, allowed.mask)
+        models = sources_for(recommender, allowed.mask)
+        related = RelatedSources.of(recommender, controls, allowed, first_number=len(models))
         placement = Placement.of(recommender.data, controls, allowed.notices)
-        return cls(recommender.data, controls, sources, placement, allowed.notices)
+        return cls(recommender.data, controls, models, related, placement, allowed.notices)
+
+    @property
+    def sources(self) -> list[Source]:
+        """Everything that a row can come from, by the numbers in `Lists.sources`."""
+        return self.models + self.related.sources
 
     def depth(self, n: int) -> int:
         """How many items a user are ranked for a list of n."""
@@ -58,16 +70,32 @@ class ListPlan:
             shape = len(queries), 0
             return Lists(np.empty(shape, np.int32), np.empty(shape, np.float32), np.empty(shape, np.int8))
         has_seen = self.controls["include_seen"] or self.controls["only_seen"]
-        return self.placement.lists(self._rank, queries, min(n, len(self.data.items)), has_seen=has_seen)
+        n = min(n, len(self.data.items))
+        if self.related.context is not None:
+            queries = replace(queries, context=Cells.repeated(self.related.context.items, len(queries)))
+        return self.placement.lists(
+            self._rank, queries, n, self.related.reserved(queries, n), has_seen=has_seen
+        )
+
+    def listed_by(self, query: Queries, item: int) -> tuple[Source, float] | None:
+        """The source and the score of an item that has a reserved place near the top of one query's list."""
+        if not self.related.reserved(query, EXPLAINED_PLACES):
+            return None
+        lists = self.lists(query, EXPLAINED_PLACES)
+        found = (lists.numbers == item) & (lists.sources >= len(self.models))
+        return (
+            (self.sources[lists.sources[found].item()], lists.scores[found].item()) if found.any() else None
+        )
 
     def _rank(self, queries: Queries, n: int, within: Mask | None) -> Lists:
         """Each query's best n items, of all that are allowed or only of those `within`."""
-        sources = self.sources if within is None else [_narrowed(source, within) for source in self.sources]
+        sources = self.models if within is None else [_narrowed(source, within) for source in self.models]
         if self.controls["only_seen"]:
             lists = rank_own_items(sources, queries, self.depth(n))
         else:
             barred = queries.barred(include_seen=self.controls["include_seen"])
             lists = make_lists(sources, queries, barred, self.depth(n))
+        lists = self.related.led_by_context(lists, queries, within)
         if self.controls["variety"]:
             lists = vary(lists, queries.histories, self.data, self.controls["variety"], n)
         return lists

@@ -11,7 +11,7 @@ from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.fitted import FittedModel
-from likemind.recommender.lists import Lists
+from likemind.recommender.lists import Lists, Source
 from likemind.recommender.queries import Pairs
 
 if TYPE_CHECKING:
@@ -47,17 +47,20 @@ def predict_ratings(
     return Ratings(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def listed_predictions(recommender: "Recommender", queries: Queries, lists: Lists) -> Array:
+def listed_predictions(
+    recommender: "Recommender", queries: Queries, sources: list[Source], lists: Lists
+) -> Array:
     """The prediction for each listed item, in the data's own unit."""
     rater = recommender.rater
     listed = lists.numbers >= 0
-    # A rating model that made the list has already predicted its own rows, and has no opinion of the others.
+    # A rating model that made the list has already predicted its own rows, and cannot predict a fall-back's.
     rater_ranked = rater is recommender.ranker and recommender.ranker.model.personal
     missing = (lists.sources[listed] != 0) | (not rater_ranked)
     wanted = Cells.from_table(lists.numbers).keep(missing)
     ratings = lists.scores[listed].astype(np.float64)
+    is_spent = rater_ranked and not any(source.overrules for source in sources)
     ratings[missing] = predict_ratings(
-        None if rater_ranked else rater, recommender.baseline, queries, wanted
+        None if is_spent else rater, recommender.baseline, queries, wanted
     ).values
     return recommender.data.scale.from_rating(ratings)
 

@@ -69,9 +69,10 @@ class Reasons:
 
     def _by_item(self, grounds: Grounds) -> str:
         title = title_of(self.data, grounds.cited)
+        if grounds.source == "context":
+            used_together = grounds.evidence.columns["used_together"][grounds.evidence.contributions.argmax()]
+            return f"Goes with {title}" if used_together else f"Resembles {title}"
         entry = self._entry(grounds.cited)
-        if entry < 0:  # it is in the cart or on the page
-            return f"Goes with {title}"
         contributions = grounds.evidence.contributions
         is_slight = contributions.max() < SLIGHT_SHARE * contributions[contributions > 0].sum()
         if is_slight or not grounds.is_decisive:

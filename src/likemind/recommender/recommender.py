@@ -9,7 +9,7 @@ from typing import Any, Self, Unpack
 import numpy as np
 import polars as pl
 
-from likemind.controls import ItemControls, ListControls, list_length, takes_controls
+from likemind.controls import ItemControls, ListControls, SimilarControls, list_length, takes_controls
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask
@@ -17,19 +17,21 @@ from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.forking import prepare_before_forks, require_polars
 from likemind.io.reading import read_pairs
-from likemind.models import Content, Model, Popular, get_model
+from likemind.models import Model, Popular, get_model
 from likemind.models.fitted import FittedModel
 from likemind.progress import log
 from likemind.recommender import fallbacks, model_file
 from likemind.recommender.audience import audience_table
+from likemind.recommender.cold_items import ColdItems
 from likemind.recommender.explanations import Explanation, explanation_of
 from likemind.recommender.exports import Factors, factors_of, weight_table
+from likemind.recommender.item_indexes import ItemIndexes
 from likemind.recommender.lists import Source, make_lists
 from likemind.recommender.plan import ListPlan
 from likemind.recommender.predictions import Ratings, predict_ratings, prediction_table
 from likemind.recommender.queries import HistorySupplier, Pairs, StoredHistories, UserQueries
 from likemind.recommender.scoring import score_table
-from likemind.recommender.similar import Likeness
+from likemind.recommender.similar_items import similar_tables
 from likemind.recommender.tables import stream_tables
 from likemind.recommender.trending import nobody, trending_plan
 
@@ -50,6 +52,7 @@ class Recommender:
         erased_users: The numbers of the users who were deleted since the fit.
         companions: Other models of the same data, fitted on first use.
         supplier: Where users' events come from. By default, from `data`.
+        shared_indexes: Indexes to share. They are used only if they are of this very `data`.
     """
 
     data: Dataset
@@ -63,10 +66,18 @@ class Recommender:
     erased_users: Indices = field(default_factory=lambda: np.empty(0, np.int32))
     companions: dict[Model, FittedModel] = field(default_factory=dict)
     supplier: HistorySupplier = field(default_factory=StoredHistories)
+    shared_indexes: ItemIndexes | None = None
 
     def __post_init__(self) -> None:
-        # A default plan caches all that it needs of Polars, so known users' lists work in a forked child.
-        prepare_before_forks(self, Recommender.plan)
+        if self.shared_indexes is None or self.shared_indexes.data is not self.data:
+            object.__setattr__(self, "shared_indexes", ItemIndexes.of(self.data))
+        prepare_before_forks(self, Recommender._prepare_default_lists)
+
+    def _prepare_default_lists(self) -> None:
+        """Cache all that they need of Polars, so that known users' lists work in a forked child."""
+        self.plan()
+        if self.cold_items is not None:
+            self.cold_items.build()
 
     def __repr__(self) -> str:
         return f"<Recommender {self.model} on {self.data!r}>"
@@ -128,6 +139,35 @@ class Recommender:
             self.companions[model] = FittedModel.of(model, self.data)
         return self.companions[model]
 
+    # Items
+
+    @property
+    def indexes(self) -> ItemIndexes:
+        """How items relate, by text and by use. Each index is built on first use."""
+        assert self.shared_indexes is not None
+        return self.shared_indexes
+
+    @cached_property
+    def cold_items(self) -> ColdItems | None:
+        """The items that the model knows too little of, if there are any."""
+        return ColdItems.of(self.indexes.similarity, self.ranker) if self.model.personal else None
+
+    def with_catalog(self, data: Dataset, changed: Indices) -> Self:
+        """The same fit under a later catalog. The indexes are patched, at the cost of what changed.
+
+        Args:
+            data: The same events with that catalog, as `Dataset.with_items` gives them.
+            changed: The distinct items that are new, or whose title, genres, tags or description changed.
+        """
+        baseline = self.baseline
+        if len(data.items) > len(baseline.known):
+            # The last fall-back must know every item, or a new one unlike all others could never be listed.
+            baseline = FittedModel.from_arrays(
+                baseline.model, Popular.padded(baseline.arrays, len(data.items)), data
+            )
+        indexes = self.indexes.with_catalog(data, changed)
+        return replace(self, data=data, baseline=baseline, shared_indexes=indexes)
+
     # Lists
 
     @takes_controls(ListControls)
@@ -143,8 +183,8 @@ class Recommender:
         """List items for some users, for everyone, or for a history.
 
         Args:
-            users: One id or many. With neither users nor a history, everyone. An unknown user gets the
-                fall-back list.
+            users: One id or many. With neither users nor a history, everyone, or with a `context` one
+                visitor. An unknown user gets the fall-back list.
             n: The most items in each list.
             history: In place of users, what someone has: a mapping from items to values, a list of items,
                 a table or a file. An item is an id or a title.
@@ -177,6 +217,8 @@ class Recommender:
             Tables of whole lists, in the order of the users.
         """
         plan = self.plan(**controls)
+        if users is None and history is None and plan.controls["context"] is not None:
+            history = self.data.events.take(np.array([-1]))
         return self._stream(self.queries_for(users, history), plan, n, explain)
 
     @takes_controls(ItemControls)
@@ -334,30 +376,52 @@ class Recommender:
         wanted = self.data.titles.require(item, hidden=self.hidden)
         if len(asked.users) != 1:
             raise InputError("explain takes one user, or a history.")
-        sources = self.plan(allow=[self.data.items.text[wanted]]).sources
-        numbers, scores, places = (
-            table[0] for table in make_lists(sources, asked.queries, Cells.empty(1), 1)
+        source, score = self.plan().listed_by(asked.queries, wanted) or self._asked_alone(
+            asked.queries, wanted
         )
-        if numbers[0] < 0:
+        if source is None:
             raise InputError(f"{item!r} is hidden.")
-        return explanation_of(self.data, sources[places[0]], asked.queries, wanted, float(scores[0]))
+        return explanation_of(self.data, source, asked.queries, wanted, score)
+
+    def _asked_alone(self, query: Queries, item: int) -> tuple[Source | None, float]:
+        """The first model that would list an item if it were the only one allowed, and its score."""
+        models = self.plan(allow=[self.data.items.text[item]]).models
+        lists = make_lists(models, query, Cells.empty(1), 1)
+        source = models[lists.sources.item()] if lists.numbers.item() >= 0 else None
+        return source, float(lists.scores.item())
 
     # Similar items and users
 
-    @cached_property
-    def _likeness(self) -> Likeness:
-        return Likeness(self.data, self.erased_users)
+    @takes_controls(SimilarControls)
+    def similar_items(
+        self, item: Any = None, n: int = 10, **controls: Unpack[SimilarControls]
+    ) -> pl.DataFrame:
+        """List the items most like an item, by who used them and by their genres, tags and text.
 
-    def similar_items(self, item: Any, n: int = 10) -> pl.DataFrame:
-        """Items with much the same users, and then ones with like genres and text."""
-        allowed = ~self.data.unlisted if self.hidden is None else ~(self.data.unlisted | self.hidden)
-        content = Source("content", lambda: self.companion(Content()), allowed)
-        n = min(list_length(n), len(self.data.items))
-        return self._likeness.items(self.data.titles.require(item, hidden=self.hidden), n, allowed, content)
+        Args:
+            item: An id or a title, or a list of them. By default, every item.
+            n: The most items in each list.
+            **controls
+
+        Returns:
+            One row a listed item: `rank`, `item`, `score`, `source` (`behavior`, `content` or `both`), and
+            `title` where there are any. Unless one item was asked about, `similar_to` comes first.
+        """
+        return pl.concat(similar_tables(self, item, list_length(n), controls))
 
     def similar_users(self, user: Any = None, n: int = 10, *, history: Any = None) -> pl.DataFrame:
-        """Users with much the same history, and how many items they share."""
+        """List the users whose histories are most like a user's.
+
+        Args:
+            user: One user's id.
+            n: The most users to list.
+            history: In place of a user, as for `recommend`.
+
+        Returns:
+            One row a user: `rank`, `user`, `score` (the cosine), `source`, and `shared`, the number of
+            items that both have.
+        """
         mine = self.queries_for(user, history).queries
         if len(mine) != 1 or not len(mine.histories.items):
             raise InputError(f"similar needs one user with a history, and {user!r} is not one.")
-        return self._likeness.users(mine, list_length(n))
+        return self.indexes.similar_users.table(mine, list_length(n))

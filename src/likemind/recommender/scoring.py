@@ -45,7 +45,9 @@ def score_cells(sources: Sequence[Source], queries: Queries, wanted: Cells) -> C
             if source.allowed is not None:
                 asked &= source.allowed[cells.columns]
             if asked.any():
-                opinions = opinions_of(source.fitted(), block, cells.keep(asked))
+                fitted = source.fitted()
+                assert isinstance(fitted, FittedModel)
+                opinions = opinions_of(fitted, block, cells.keep(asked))
                 answered = np.flatnonzero(asked)[np.isfinite(opinions)]
                 scores[answered] = opinions[np.isfinite(opinions)]
                 given_by[answered] = number

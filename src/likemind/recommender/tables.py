@@ -61,7 +61,7 @@ def optional_columns(
     """The `prediction` and the `reason` of each listed item, where there are any."""
     columns: dict[str, Any] = {}
     if recommender.rater and recommender.data.scale.feedback != "events":
-        columns["prediction"] = listed_predictions(recommender, queries, lists)
+        columns["prediction"] = listed_predictions(recommender, queries, sources, lists)
     if explain:
         columns["reason"] = reasons_for(recommender.data, sources, queries, lists)
     return columns

@@ -29,8 +29,8 @@ def trending_plan(recommender: "Recommender", given: Mapping[str, Any]) -> ListP
     if recommender.data.events.times is None:
         # An empty history gets nothing from a personal model, so the popular items follow.
         return replace(plan, notices=[NO_TIMES, *plan.notices])
-    first = trending_source(_fitted_trending(recommender), recommender, plan.sources[0].allowed)
-    return replace(plan, sources=[first, *plan.sources[1:]])
+    first = trending_source(_fitted_trending(recommender), recommender, plan.models[0].allowed)
+    return replace(plan, models=[first, *plan.models[1:]])
 
 
 def nobody(data: Dataset) -> UserQueries:

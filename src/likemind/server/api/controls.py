@@ -6,7 +6,7 @@ from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import Field, ValidationError, create_model, model_validator
 
-from likemind.controls import Control, Genres, ItemControls, Items, ListControls, declared
+from likemind.controls import Control, Genres, ItemControls, Items, ListControls, SimilarControls, declared
 from likemind.io.library import MAX_ITEMS
 from likemind.server.api.schemas import MAX_BATCH, MAX_N, Id, Label, Strict, Value
 
@@ -15,7 +15,7 @@ MAX_ROWS = 100_000  # in one answer
 MAX_EXPLAINED = 2000
 MAX_GENRES = 100
 
-_CONTROLS = frozenset(declared(ListControls))
+_CONTROLS = frozenset(declared(ListControls) | declared(SimilarControls))
 _REPEATABLE = frozenset(name for name, control in declared(ListControls).items() if control.is_list)
 
 
@@ -83,9 +83,11 @@ def _page_with(group: type[ItemControls]) -> type[Page]:
 if TYPE_CHECKING:  # a type checker cannot follow a base class that is built at run time
     ItemsRequest = Page
     _PageWithListControls = Page
+    _PageWithSimilarControls = Page
 else:
     ItemsRequest = _page_with(ItemControls)
     _PageWithListControls = _page_with(ListControls)
+    _PageWithSimilarControls = _page_with(SimilarControls)
 
 
 class ListRequest(_PageWithListControls):
@@ -95,8 +97,8 @@ class ListRequest(_PageWithListControls):
 
     @property
     def may_be_slow(self) -> bool:
-        """Whether to answer in a thread. Reasons take a while, and so may a rule that is new."""
-        return not self.model_fields_set.isdisjoint(("explain", "where", "promote"))
+        """Whether to answer in a thread. Reasons take a while, and so may a context or a rule that is new."""
+        return not self.model_fields_set.isdisjoint(("explain", "context", "where", "promote"))
 
     def _count_lists(self) -> int:
         return 1
@@ -114,6 +116,10 @@ class ForUser(ListRequest):
     user: Id
 
 
+class ForSimilar(_PageWithSimilarControls):
+    item: Id
+
+
 class ForAudience(Page):
     item: Id
     include_seen: bool = Field(False, description="Also users who already have the item.")
@@ -121,8 +127,14 @@ class ForAudience(Page):
 
 class ForHistory(ListRequest):
     history: dict[Id, Value | None] | list[Id] = Field(
-        max_length=MAX_ITEMS, description="Ids or titles, as a list or each with its value."
+        [], max_length=MAX_ITEMS, description="Ids or titles, as a list or each with its value."
     )
+
+    @model_validator(mode="after")
+    def _check_somebody(self) -> Self:
+        if self.model_fields_set.isdisjoint(("history", "context")):
+            raise ValueError("Give a history, a context, or both")
+        return self
 
 
 class ForUsers(ListRequest):

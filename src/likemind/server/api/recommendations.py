@@ -8,11 +8,12 @@ from fastapi.concurrency import run_in_threadpool
 
 from likemind.io.library import read_history
 from likemind.recommender.search import search
+from likemind.recommender.similar_items import SimilarItems
 from likemind.recommender.trending import nobody, trending_plan
 from likemind.server import metrics
 from likemind.server.api import schemas as s
 from likemind.server.api.answers import json_answer, known_item, known_user, notice_field, table_rows
-from likemind.server.api.controls import ForAudience, ForHistory, ForUser, ForUsers, ItemsRequest
+from likemind.server.api.controls import ForAudience, ForHistory, ForSimilar, ForUser, ForUsers, ItemsRequest
 from likemind.server.api.lists import batched_user_list, list_rows, user_lists
 from likemind.server.comparison.variants import Variant
 from likemind.server.service import Service, service_of
@@ -47,7 +48,7 @@ def _counted(service: Service, variant: Variant, answer: dict[str, Any]) -> dict
 
 @router.post("/recommendations", response_model=s.HistoryList)
 def recommend_for_history(request: Request, asked: ForHistory) -> Response:
-    """A list for a history that comes with the request. Nothing is stored."""
+    """A list for a history or a context that comes with the request. Nothing is stored."""
     recommender = service_of(request).recommender
     library = read_history(asked.history, recommender.data, hidden=recommender.hidden)
     plan = recommender.plan(**asked.controls())
@@ -123,11 +124,15 @@ def similar_users(request: Request, user: s.Id, n: Count = 10) -> Response:
     )
 
 
-@router.get("/items/{item:id}/similar", response_model=s.Items)
-def similar_items(request: Request, item: s.Id, n: Count = 10) -> Response:
-    """Items with much the same users, and then ones with like genres and text."""
+@router.get("/items/{item:id}/similar", response_model=s.Items, openapi_extra=ForSimilar.as_parameters())
+def similar_items(request: Request) -> Response:
+    """The items most like an item, by who used them and by their genres, tags and text."""
+    asked = ForSimilar.from_url(request)
     recommender = service_of(request).recommender
-    return json_answer(items=table_rows(recommender.similar_items(known_item(recommender, item), n)))
+    seeds = recommender.data.items.find([known_item(recommender, asked.item)])
+    similar = SimilarItems.of(recommender, asked.controls())
+    table = similar.table(seeds, asked.offset + asked.n).slice(asked.offset).drop("similar_to")
+    return json_answer(items=table_rows(table), **notice_field(similar.notices))
 
 
 @router.get("/search", response_model=s.Matches)

@@ -10,8 +10,6 @@ import numpy as np
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
-from likemind.models import Popular
-from likemind.models.fitted import FittedModel
 from likemind.recommender import Recommender, UserQueries
 from likemind.server.feedback.items import hidden_after, with_item_changes
 from likemind.server.feedback.live import LiveHistories, LiveUser
@@ -133,11 +131,9 @@ class Follower:
         self._hidden = hidden_after(self._hidden | twins.keys(), changes)
         if len(rewritten):
             self.histories = replace(self.histories, aliases={**self.histories.aliases, **twins})
-            # The last fall-back must know every item, or a new one unlike all others could never be listed.
-            recommender = replace(recommender, baseline=FittedModel.of(Popular(), data), companions={})
-        self.recommender = replace(
-            recommender, data=data, hidden=self._hidden_mask(data), supplier=self.histories
-        )
+        if data is not recommender.data:
+            recommender = recommender.with_catalog(data, rewritten)
+        self.recommender = replace(recommender, hidden=self._hidden_mask(data), supplier=self.histories)
 
     def _twins(self, data: Dataset, changes: Sequence[ItemChange]) -> dict[str, str]:
         """Names that a refit took for items and that turn out to be titles, each with its item's id."""
@@ -176,6 +172,7 @@ def _by_user(records: Iterable[Record]) -> dict[str, list[Record]]:
 
 def _warm(recommender: Recommender) -> None:
     data = recommender.data
+    recommender.indexes.build()
     if not len(data.histories.items):
         return
     busiest = data.users.text[int(data.histories.lengths.argmax())]
@@ -183,4 +180,4 @@ def _warm(recommender: Recommender) -> None:
     recommender.recommend(asked, explain=True, variety=0.5 if data.texts.described else 0)
     recommender.ratings(asked.queries, Cells.from_table(np.zeros((2, 1), np.int32)))
     recommender.similar_users(asked.slice(0, 1))
-    recommender.similar_items(data.items.text[0])
+    recommender.recommend(asked, context=data.items.text[0], only_new=True)

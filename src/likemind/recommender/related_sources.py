@@ -1,0 +1,113 @@
+"""The rows of a list that come from related items, not the model: context, cold items and new items."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from likemind.controls import ListControls
+from likemind.data.entries import Mask
+from likemind.data.queries import Queries
+from likemind.recommender.cold_items import ColdItems
+from likemind.recommender.context import ContextRanker, context_items
+from likemind.recommender.filters import Allowed
+from likemind.recommender.lists import Lists, Ranking, Source, followed_by, make_lists
+from likemind.recommender.new_items import NewItems
+from likemind.recommender.placement import TOLERANCE, Ranker, Reserved
+
+if TYPE_CHECKING:
+    from likemind.recommender.recommender import Recommender
+
+NEAREST = 0.5  # a cold item's share is rounded to the nearest place, so that half a history leads the list
+
+
+@dataclass(frozen=True, eq=False)
+class RelatedSources:
+    """One request's rankers of related items. Each is None where it has nothing to add.
+
+    Attributes:
+        context: Ranks what goes with the cart or the page, ahead of the model.
+        cold_items: Ranks what resembles the new or barely used items of a history.
+        new_items: Ranks the new items that suit a user.
+        sources: Those that there are, as sources.
+        first_number: The number of the first of them in `Lists.sources`.
+        controls: The request's controls.
+    """
+
+    context: ContextRanker | None
+    cold_items: ColdItems | None
+    new_items: NewItems | None
+    sources: list[Source]
+    first_number: int
+    controls: ListControls
+
+    @classmethod
+    def of(
+        cls, recommender: "Recommender", controls: ListControls, allowed: Allowed, first_number: int
+    ) -> Self:
+        """Resolve checked controls, and add to the notices what the caller should hear of them."""
+        data = recommender.data
+        indexes = recommender.indexes
+        context = cold_items = new_items = None
+        sources = []
+        if controls["context"] and len(items := context_items(data, controls["context"], allowed.notices)):
+            context = ContextRanker(
+                items,
+                indexes.similarity,
+                recommender.ranker,
+                allowed.mask,
+                recommender.erased_users,
+                controls["only_seen"],
+            )
+            sources.append(_source("context", context, allowed.mask))
+        discovers = recommender.model.personal and not controls["only_seen"]
+        if discovers and context is None and (cold_items := recommender.cold_items):
+            sources.append(_source("content", cold_items, _both(allowed.mask, indexes.used_or_new)))
+        if discovers and controls["explore"] and (new_items := indexes.new_items):
+            # A model that predicts ratings is followed wherever it has any.
+            unrated = data.popularity == 0 if recommender.ranker.model.predicts else None
+            sources.append(_source("new", new_items, _both(allowed.mask, unrated)))
+        return cls(context, cold_items, new_items, sources, first_number, controls)
+
+    def reserved(self, queries: Queries, n: int) -> list[Reserved]:
+        """The claims on places that can bear on these queries' lists of n."""
+        claims = []
+        if self.cold_items is not None:
+            shares = self.cold_items.shares(queries.histories)
+            if shares.max(initial=0) * n + NEAREST + TOLERANCE >= 1:
+                claims.append(Reserved(self._ranker("content"), shares, NEAREST))
+        share = self.controls["explore"]
+        if self.new_items is not None and share * n + TOLERANCE >= 1:
+            # A new item that the model lists of its own accord has had its chance.
+            claims.append(Reserved(self._ranker("new"), share, satisfied_by=self.new_items.mask))
+        return claims
+
+    def led_by_context(self, lists: Lists, queries: Queries, within: Mask | None) -> Lists:
+        """What goes with the context, among all allowed items or those `within`, and then the lists."""
+        if self.context is None:
+            return lists
+        has_seen = self.controls["include_seen"] or self.controls["only_seen"]
+        ranker = self._ranker("context", within, include_seen=has_seen)
+        return followed_by(ranker(queries, lists.numbers.shape[1]), lists)
+
+    def _ranker(self, name: str, within: Mask | None = None, *, include_seen: bool = False) -> Ranker:
+        place = [source.name for source in self.sources].index(name)
+        source = self.sources[place]
+        source = source._replace(allowed=_both(source.allowed, within))
+
+        def rank(queries: Queries, n: int) -> Lists:
+            lists = make_lists([source], queries, queries.barred(include_seen=include_seen), n)
+            return lists._replace(sources=np.full_like(lists.sources, self.first_number + place))
+
+        return rank
+
+
+def _source(name: str, ranking: Ranking, allowed: Mask | None) -> Source:
+    return Source(name, lambda: ranking, allowed, overrules=True)
+
+
+def _both(one: Mask | None, other: Mask | None) -> Mask | None:
+    """The items that two masks allow. None allows all."""
+    if one is None or other is None:
+        return other if one is None else one
+    return one & other
