@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from likemind.data.entries import Indices, Mask
 from likemind.data.titles import spelling
-from likemind.data.titles.word_index import Positions, WordIndex
+from likemind.data.titles.word_index import Positions, WordIndex, within_slips
 from likemind.lazy import cached_property
 
 INDEXED_COLUMNS = ("title", "genres", "tags", "description")
@@ -23,8 +23,6 @@ SAMPLED_IDS = 1_000
 # People shorten only titles that others will know. Each is a share of the used items, the least and the most.
 FAMOUS = (0.05, 100, 1_000)
 WELL_KNOWN = (0.3, 500, 3_000)
-
-_OTHER_NAME = r"(?i)^\s\((?:a\.?k\.?a\.? )?|\)$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +42,8 @@ class Segment:
         """One row for each name of an item, in the order of the item numbers.
 
         A name is `certain` if it can mean nothing else: "Se7en" for "Seven (a.k.a. Se7en) (1995)", but not
-        "Mug" for "Mug (red)". A `code` is an id that stands in for a missing title.
+        "Mug" for "Mug (red)". An `other` name stood in brackets. A
+        `code` is an id that stands in for a missing title.
         """
         title, name = pl.col("title"), pl.col("name")
         titled = self.source.filter(title.is_not_null()).select("item", name=title, code=False)
@@ -53,26 +52,28 @@ class Segment:
             is_named_by_id |= pl.col("id") != title
         by_id = self.source.filter(is_named_by_id).select("item", name="id", code=not self.ids_are_titles)
         whole = pl.concat([titled, by_id]).with_columns(
-            name=spelling.without_year(name), year=spelling.year(name).cast(pl.Int32), certain=~pl.col("code")
+            name=spelling.without_year(name),
+            year=spelling.year(name).cast(pl.Int32),
+            certain=~pl.col("code"),
+            other=False,
         )
         # Film catalogs, whose titles end in a year, give foreign and other titles in brackets.
         has_other_names = pl.col("year").is_not_null() | name.str.contains(r"(?i)\(a\.?k\.?a\b")
         bracketed = whole.filter(name.str.contains(" (", literal=True))
         shortened = bracketed.with_columns(
-            name.str.replace_all(spelling.BRACKETS, ""), certain=pl.col("certain") & has_other_names
+            spelling.without_brackets(name), certain=pl.col("certain") & has_other_names
         )
         others = (
             bracketed.filter(has_other_names)
-            .with_columns(name.str.extract_all(spelling.BRACKETS))
+            .with_columns(spelling.in_brackets(name), other=True)
             .explode("name")
-            .with_columns(name.str.replace_all(_OTHER_NAME, ""))
         )
         words = pl.col("words")
         return (
             pl.concat([whole, shortened, others])
             .lazy()
             .sort("item", maintain_order=True)
-            .select("item", "year", "certain", "code", words=spelling.words(name))
+            .select("item", "year", "certain", "code", "other", words=spelling.words(name))
             .with_columns(
                 plain=spelling.plain_key(words),
                 loose=spelling.loose_key(words),
@@ -173,14 +174,29 @@ class Index:
         pattern = "(?:^| )" + "(?:.* )?".join(map(re.escape, letters))
 
         def spanning(segment: Segment) -> pl.DataFrame:
-            known = segment.names.head(int(segment.name_items.searchsorted(self.n_well_known)))
+            known = self._well_known(segment)
             return known[known["core"].str.contains(pattern).arg_true().head(limit)]
 
         return self._current(spanning)
 
-    def count_holding(self, word: str) -> int:
-        """How many names hold this word."""
-        return sum(len(segment.name_words.holding(word)) for segment in self.segments)
+    def names_resembling(self, key: str, slips: int) -> pl.DataFrame:
+        """The well-known names whose loose key is within so many slips of this one."""
+
+        def resembling(segment: Segment) -> pl.DataFrame:
+            known = self._well_known(segment)
+            return known[within_slips(key, known["loose"].to_list(), slips)]
+
+        return self._current(resembling)
+
+    def _well_known(self, segment: Segment) -> pl.DataFrame:
+        return segment.names.head(int(segment.name_items.searchsorted(self.n_well_known)))
+
+    def count_holding(self, word: str, *, only_used: bool = False) -> int:
+        """How many items have this word in a name."""
+        items = np.concatenate(
+            [segment.name_items[segment.name_words.holding(word)] for segment in self.segments]
+        )
+        return len(np.unique(items[items < self.n_used] if only_used else items))
 
     def corrected(self, word: str) -> str:
         """The word of the most used item that this may be a misspelling of, or else the word itself."""

@@ -190,11 +190,16 @@ class Resolver:
             if left := [name for name in names if name not in found]:
                 found |= rule(left)
         if guess:
-            # A loose match with an item that nobody has used gives way to a likelier short form.
-            weak = {name for name, (item, guessed) in found.items() if guessed and item >= self._index.n_used}
-            left = [name for name in names if (name not in found or name in weak) and not name.isdecimal()]
-            if left:
-                found |= self._by_short_form(left[:MOST_GUESSED], weak)
+            # A loose match with a little-known item gives way to a likelier short form: "ark" is not "AR-K".
+            weak = [
+                name
+                for name, (item, guessed) in found.items()
+                if guessed and item >= self._index.n_well_known
+            ]
+            left = [name for name in names if name not in found]
+            for name, item in self._by_short_form([*left, *weak][:MOST_GUESSED]).items():
+                if name not in found or item < self._index.n_well_known:
+                    found[name] = item, True
         return found
 
     def _by_exact_title(self, names: list[str]) -> dict[str, tuple[int, bool]]:
@@ -232,18 +237,30 @@ class Resolver:
         """Each `name` with each `item` whose whole title it may be, by `distance`. At 0 there is no doubt."""
         plain, loose = (pl.col(key).is_in(typed[key].drop_nulls().implode()) for key in ("plain", "loose"))
         known = self._index.names_where(plain | loose)
-        tiers = [
-            typed.join(known.filter("certain"), on="plain"),
-            typed.join(known, on="plain"),
-            typed.join(known.filter(~pl.col("code")), on="loose"),
-        ]
+        pairs = pl.concat(
+            [typed.join(known, on="plain"), typed.join(known.filter(~pl.col("code")), on="loose")],
+            how="diagonal",
+        )
         years_apart = (pl.col("year") - pl.col("year_right")).abs()
         # The same year, or none asked for; a title without a year; a year off by one.
         year_tier = pl.when(pl.col("year").is_null()).then(0).otherwise((2 * years_apart).fill_null(1))
-        return pl.concat(
-            pairs.filter(year_tier <= 2).select("name", "item", distance=year_tier * len(tiers) + tier)
-            for tier, pairs in enumerate(tiers)
-        ).sort("distance", "item")
+        ours, theirs = (
+            pl.col(side).str.replace_all(f" {spelling.BREAK}", "") for side in ("words", "words_right")
+        )
+        # "Ocean's 11" is another name of one film, and the title of a better known one.
+        has_rival = pl.col("other") & (pl.col("item").min().over("name", year_tier) < pl.col("item"))
+        is_plain = pl.col("plain_right").is_null() & ~has_rival
+        spelling_tier = (
+            pl.when(is_plain & pl.col("certain") & (ours == theirs))
+            .then(0)
+            .when(is_plain)
+            .then(1)
+            .otherwise(2)
+        )
+        distances = pairs.filter(year_tier <= 2).select(
+            "name", "item", distance=3 * year_tier + spelling_tier
+        )
+        return distances.sort("distance", "item")
 
     def _by_id_in_any_case(self, names: list[str]) -> dict[str, tuple[int, bool]]:
         names = [name for name in names if not name.isdecimal()]
@@ -252,28 +269,28 @@ class Resolver:
         by_id = dict(zip(lowered.gather(items), items, strict=True))
         return {name: (by_id[name.lower()], True) for name in names if name.lower() in by_id}
 
-    def _by_short_form(self, names: list[str], weak: set[str]) -> dict[str, tuple[int, bool]]:
+    def _by_short_form(self, names: list[str]) -> dict[str, int]:
+        names = [name for name in names if not name.isdecimal()]
         found = {}
-        for typed in _typed(names).iter_rows(named=True):
-            best = next((guess.item for guess in self._guesses(typed) if guess.believed), None)
-            if best is not None and (typed["name"] not in weak or best < self._index.n_used):
-                found[typed["name"]] = best, True
+        for typed in _typed(names).iter_rows(named=True) if names else ():
+            if believed := [guess.item for guess in self._guesses(typed) if guess.believed]:
+                found[typed["name"]] = believed[0]
         return found
 
     def _guesses(self, typed: dict[str, Any]) -> list[Guess]:
-        return guesses(self._index, typed["core"].split(), typed["year"])
+        return guesses(self._index, typed["core"].split(), typed["year"], typed["other_names"])
 
 
 def _typed(names: list[str]) -> pl.DataFrame:
     """Each name in the forms of the index. The looser ones do without what stands in brackets."""
     name = pl.col("name").str.head(MOST_LETTERS)
-    unbracketed = spelling.without_year(name).str.replace_all(spelling.BRACKETS, "")
     return (
         pl.LazyFrame({"name": pl.Series(names, dtype=pl.String)})
         .with_columns(
             year=spelling.year(name).cast(pl.Int32),
             words=spelling.words(name).fill_null(""),
-            core=spelling.words(unbracketed).fill_null(""),
+            core=spelling.words(spelling.without_brackets(name)).fill_null(""),
+            other_names=spelling.in_brackets(name).list.eval(spelling.words(pl.element())),
         )
         .with_columns(
             plain=spelling.plain_key(pl.col("words")),

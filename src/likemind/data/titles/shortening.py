@@ -4,6 +4,7 @@ The typed words are aligned, in order, with the title's. Each way of shortening 
 total counts. The costs say how rarely people do such a thing, on a scale where leaving out a subtitle is 1.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from math import inf
@@ -12,11 +13,14 @@ from likemind.data.titles.spelling import BREAK, MINOR_WORDS, STANDARD
 
 MINOR_WORD = 0.05  # "the" or "part", added or left out
 INITIALS = 0.6  # "gta"
-CLIPPED_WORD = 0.8  # "civ"
+CLIPPED_WORD = 0.8  # "civ", or "15" for "2015"
+AFTER_NUMBER = 0.5  # the subtitle left out, where the number already tells the part
 WHOLE_PART = 1.0  # the subtitle left out, or the series before it
 INNER_WORDS = 1.0  # "harry potter azkaban"
+INNER_NUMBER = 1.7  # "star wars empire strikes back"
 REORDERED = 1.5  # "shogun 2 total war"
 OUTER_WORDS = 2.0  # words at either end, where the title has no break: "benjamin button"
+SPLIT_WORD = 2.2  # "bl" for "borderlands"
 SEQUEL_NUMBER = 2.5  # "dota". Without its number, a sequel's title usually means the first part
 EACH_OMITTED = 0.03  # so that, of two titles that begin alike, the shorter wins
 
@@ -48,7 +52,7 @@ def shortening_cost(typed: Sequence[str], title: Sequence[str]) -> float:
         if typed_at == len(typed):
             return target.omitting(title_at, len(target.words)) if title_at else inf
         least = inf
-        if standard(typed[typed_at]) in MINOR_WORDS:
+        if standard(typed[typed_at]) in MINOR_WORDS and typed_at + 1 < len(typed):
             least = MINOR_WORD + cost_from(typed_at + 1, title_at)
         for word, typed_next in _joinings(typed, typed_at):
             for start in range(title_at, len(target.words)):
@@ -92,7 +96,9 @@ class _Title:
         if start == 0:
             return cost + (WHOLE_PART if self._is_break(stop) else OUTER_WORDS)
         if stop < len(self.words):
-            return cost + INNER_WORDS
+            return cost + (INNER_NUMBER if omitted[0].isdecimal() else INNER_WORDS)
+        if start > 1 and is_number(self.words[start - 1]):
+            return cost + AFTER_NUMBER
         if omitted[0] == "1" or self._is_break(start):
             return cost + WHOLE_PART
         return cost + (SEQUEL_NUMBER if omitted[0].isdecimal() else OUTER_WORDS)
@@ -108,9 +114,13 @@ class _Title:
         word = self.words[start]
         if standard(typed) == standard(word):
             yield start + 1, 0.0
+        elif re.fullmatch(r"20\d\d", word) and typed == word[2:]:
+            yield start + 1, CLIPPED_WORD
         elif typed[0] == word[0] and not is_number(typed) and not is_number(word):
             if len(typed) >= SHORTEST_CLIPPED and word.startswith(typed):
                 yield start + 1, CLIPPED_WORD
+            if len(typed) == 2 and typed[1] in word[SHORTEST_CLIPPED : 1 - SHORTEST_CLIPPED]:
+                yield start + 1, SPLIT_WORD
             yield from self._run_together(typed, start, 0.0)
 
     def _run_together(self, letters: str, start: int, cost: float) -> Iterator[tuple[int, float]]:

@@ -3,10 +3,11 @@
 import polars as pl
 
 BREAK = ":"  # stands as a word of its own between a title and its subtitle
-BRACKETS = r"\s\((?:[^()]|\([^()]*\))*\)"
 
+_BRACKETS = r"\s\((?:[^()]|\([^()]*\))*\)"
 _YEAR = r"\(((?:18|19|20)\d\d)\)\s*$"
 _ARTICLES = "the|an?|l[aeo]s?|l'|el|il|der|die|das"
+_AUTHOR = r"^(\w+ \w+['\u2019][sS]) "  # "Sid Meier's" is left out as readily as a subtitle
 _NOT_IN_WORDS = r"[^\p{L}\p{N}\p{M}]+"
 _NUMERALS = (
     "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx",
@@ -19,7 +20,7 @@ _EDITION = (
     r"(?:game of the year|goty|hd|remastered|redux|deluxe|enhanced|definitive|directors cut)(?: edition)?"
     r"|(?:special|complete|gold|ultimate|legendary|premium|standard|anniversary|collectors|extended|maximum"
     r"|steam) (?:edition|collection|pack))"
-    r"| : [^:]+ edition"
+    r"| : \w+ edition"
 )
 
 # One spelling for each word that has several.
@@ -35,6 +36,7 @@ STANDARD = {
 }
 # What people add or leave out without meaning another title.
 PART_WORDS = frozenset({"part", "episode", "vol", "chapter"})
+LEFT_OUT_OF_KEYS = PART_WORDS | {"the", "and"}
 MINOR_WORDS = PART_WORDS | {"the", "a", "an", "and", "of", "or", "in", "on", "at", "to", "for", "from", "vs"}
 
 
@@ -45,6 +47,20 @@ def year(title: pl.Expr) -> pl.Expr:
 
 def without_year(title: pl.Expr) -> pl.Expr:
     return title.str.replace(_YEAR, "")
+
+
+def in_brackets(title: pl.Expr) -> pl.Expr:
+    """The list of what a title gives in brackets, less "a.k.a." and the year."""
+    opening_or_end = r"(?i)^\s\((?:a\.?k\.?a\.? )?|\)$"
+    return (
+        without_year(title)
+        .str.extract_all(_BRACKETS)
+        .list.eval(pl.element().str.replace_all(opening_or_end, ""))
+    )
+
+
+def without_brackets(title: pl.Expr) -> pl.Expr:
+    return without_year(title).str.replace_all(_BRACKETS, "")
 
 
 def normalize(title: pl.Expr) -> pl.Expr:
@@ -67,8 +83,9 @@ def words(title: pl.Expr) -> pl.Expr:
     The signs that tell titles apart stay, as words: "C++" is not "C".
     """
     return (
-        _folded(title)
+        _folded(title.str.replace(_AUTHOR, f"${{1}}{BREAK} "))
         .str.replace_all(r"(\d),(\d{3})\b", "${1}${2}")
+        .str.replace_all(r"(\d\d)k\b", "${1}000")
         .str.replace_all(r"&| \+ ", " and ")
         .str.replace_many(["+", "# "], [" plus ", " sharp "])
         .str.replace(r"#$", " sharp")
@@ -94,6 +111,6 @@ def plain_key(title_words: pl.Expr) -> pl.Expr:
 def loose_key(title_words: pl.Expr) -> pl.Expr:
     """Equal also where titles differ in their edition, articles, "and", "part" or the form of a numeral."""
     word = pl.element().replace(STANDARD)
-    kept = word.filter(~word.is_in(["the", "and", *PART_WORDS]))
+    kept = word.filter(~word.is_in(list(LEFT_OUT_OF_KEYS)))
     each = without_edition(title_words).str.replace("^an? ", "").str.split(" ")
     return plain_key(each.list.eval(kept).list.join(" "))

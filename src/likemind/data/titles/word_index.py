@@ -69,8 +69,8 @@ class WordIndex:
         if len(start) >= SHORTEST_MISSPELLED:
             slips = 1 + (len(start) >= TWO_SLIPS_FROM - 1)  # the word may have a letter more to come
             same_initial = self._with_initial(start)
-            begun = _within(start, [word[: len(start)] for word in same_initial], slips)
-            whole = _within(start, self._vocabulary, slips)
+            begun = within_slips(start, [word[: len(start)] for word in same_initial], slips)
+            whole = within_slips(start, self._vocabulary, slips)
             for word in {*(same_initial[at] for at in begun), *(self._vocabulary[at] for at in whole)}:
                 marked[self.holding(word)] = True
         return marked
@@ -80,7 +80,9 @@ class WordIndex:
         if len(word) < SHORTEST_MISSPELLED:
             return []
         same_initial = self._with_initial(word)
-        return [same_initial[at] for at in _within(word, same_initial, 1 + (len(word) >= TWO_SLIPS_FROM))]
+        return [
+            same_initial[at] for at in within_slips(word, same_initial, 1 + (len(word) >= TWO_SLIPS_FROM))
+        ]
 
     def _with_initial(self, word: str) -> list[str]:
         return self._vocabulary[self._between(word[0], word[0] + LAST_LETTER)]
@@ -92,7 +94,7 @@ class WordIndex:
         return self._texts[self._starts[words.start] : self._starts[words.stop]]
 
 
-def _within(word: str, others: list[str], slips: int) -> list[int]:
+def within_slips(word: str, others: list[str], slips: int) -> list[int]:
     """The places of the words that so many wrong, missing, added or swapped letters would turn into this."""
     from rapidfuzz.distance import OSA  # only a name that matches nothing pays for the import
     from rapidfuzz.process import extract
