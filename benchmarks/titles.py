@@ -1,7 +1,8 @@
 """Titles as people type them: how many find the item meant, and what the index costs at 200,000 items.
 
 Each set in typed_titles/ gives what was typed and the full title meant, or nothing where the catalog lacks
-the item. The sets are model-labelled. Arguments name the parts to run: sets, `across` or `speed`. `-v` lists misses.
+the item. The sets are model-labelled. Arguments name the parts to run: sets, `across` or `speed`.
+`-v` lists the misses.
 """
 
 import sys
@@ -47,7 +48,7 @@ def accuracy(names, catalogs, verbose):
 
 
 def across_catalogs(catalogs, verbose):
-    """With labels that nobody chose: MovieLens keeps its ids between editions, and a store list has later games."""
+    """Labels that nobody chose: MovieLens keeps its ids between editions, and the store has later games."""
     older = lm.read(DATA / "ml-1m")
     films = catalogs["films"].catalog.table.select("title", id=catalogs["films"].items.text)
     films = films.with_columns(meant=older.items.find(films["id"]))

@@ -274,3 +274,10 @@ def test_a_number_in_a_column_of_titles_is_never_an_id(films):
 def test_columns_with_unknown_names_are_told_by_their_cells(games):
     content = "Kauf;Wo;Spiel;Stunden\n01.02.2024;Steam;Portal 2;1,5\n13.02.2024;Laden;Terraria;3\n"
     assert held(content.encode(), games) == {"Portal 2": 1.5, "Terraria": 3}
+
+
+def test_an_option_that_cannot_apply_is_refused(games):
+    with pytest.raises(InputError, match="layout= is for a log"):
+        read_history(b"Game\nTerraria\n", games, layout="wide")
+    with pytest.raises(InputError, match="'value_col' is for a file"):
+        read_history(["Terraria"], games, value_col="hours")

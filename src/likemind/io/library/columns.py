@@ -42,6 +42,15 @@ def find_layout(
     else:
         _refuse_several_users(table, named, unwanted)
         layout, question = _infer(table, data, named)
+    layout = _as_stated(layout, named, unwanted, options)
+    return layout, None if "value" in options.columns else question
+
+
+def _as_stated(
+    layout: LibraryLayout, named: dict[str, str], unwanted: set[str], options: ReadOptions
+) -> LibraryLayout:
+    """The layout with the columns that the caller named, less the roles that they declined."""
+    table = layout.table
     if "item" in named and named["item"] != layout.name:
         layout = replace(
             layout, name=named["item"], id=None, identifiers=(), catalog_key=None, other_name=None
@@ -49,14 +58,18 @@ def find_layout(
     if "value" in named and named["value"] != layout.value:
         unit = unit_of(table.names[named["value"]])
         layout = replace(layout, value=named["value"], unit=unit, top_rating=None, each_row=None)
-    if "value" in unwanted:
+    if options.stated_feedback == "ratings":
+        top_rating = options.rating_range[1] if options.rating_range else layout.top_rating
+        layout = replace(layout, unit="rating", top_rating=top_rating)
+    elif options.stated_feedback == "amounts" and layout.unit == "rating":
+        layout = replace(layout, unit="")
+    if "value" in unwanted or options.stated_feedback == "events":
         layout = replace(layout, value=None, each_row=None, rating=None)
-    layout = replace(
+    return replace(
         layout,
         time=None if "time" in unwanted else named.get("time", layout.time),
         shelf=None if "event" in unwanted else named.get("event", layout.shelf),
     )
-    return layout, None if "value" in options.columns else question
 
 
 def _loaded(table: Table) -> Table:

@@ -14,7 +14,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.events import Kind
 from likemind.data.ids import id_text
-from likemind.errors import InputError
+from likemind.errors import InputError, option
 from likemind.io.formats.detect import reading
 from likemind.io.infer.names import ROLES, fits
 from likemind.io.known.libraries import known_rows
@@ -28,6 +28,8 @@ from likemind.io.table import Table, numbered
 
 SHORT_ANSWER_BYTES = 1_000  # a web API's answer that has no rows is shorter
 SHOWN_LETTERS = 200  # of a line that cannot be read
+
+_ONLY_FOR_LOGS = ("basket_col", "items_col", "layout", "placeholders", "charges")
 
 
 def read_history(
@@ -56,8 +58,7 @@ def read_history(
     if getattr(source, "ndim", None) == 1 and hasattr(source, "dropna"):
         source = _from_series(source)
     if _is_table(source):
-        top_rating = _top_rating(options.pop("scale", None))
-        library = _from_table(source, data, ReadOptions.of(options), hidden, top_rating)
+        library = _from_table(source, data, _checked(options), hidden)
     elif given := [name for name, value in options.items() if value is not None]:
         raise InputError(f"The option {given[0]!r} is for a file or a table, not for a list of items.")
     else:
@@ -68,8 +69,12 @@ def read_history(
     )
 
 
-def _top_rating(scale: str | None) -> float | None:
-    return None if scale is None else _number(scale.rpartition("-")[2])
+def _checked(options: Mapping[str, Any]) -> ReadOptions:
+    checked = ReadOptions.of(options)
+    for name in _ONLY_FOR_LOGS:
+        if options.get(name):
+            raise InputError(f"{option(name)} is for a log of many users, not for one person's library.")
+    return checked
 
 
 def _is_table(source: Any) -> bool:
@@ -118,14 +123,11 @@ def _number(value: Any) -> float:
         return np.nan
 
 
-def _from_table(
-    source: Any, data: Dataset, options: ReadOptions, hidden: Mask | None, top_rating: float | None
-) -> Library:
+def _from_table(source: Any, data: Dataset, options: ReadOptions, hidden: Mask | None) -> Library:
     _refuse_empty_answer(source)
     tables = find_listings(source, options)
     with reading(tables[0].name):
         layout, column_question = find_layout(tables, data, options)
-        layout = replace(layout, top_rating=top_rating or layout.top_rating)
         table = layout.table
         names, matches = match_rows(layout, data, hidden)
         values = read_values(layout, data, options)
