@@ -1,12 +1,10 @@
 """Purchases get a shop's words, a chart of orders, and rows for Buy again and Trending."""
 
 import re
-from dataclasses import replace
 
 import polars as pl
 import pytest
 
-import likemind as lm
 from tests import shop
 from tests.server.pages.reading import section, text
 
@@ -15,8 +13,7 @@ ORDERS = shop.lines(60).with_columns(quantity=1 + pl.int_range(pl.len()) % 12)
 
 @pytest.fixture
 def client(visit):
-    data = lm.read(ORDERS)
-    return visit(replace(data, about=replace(data.about, domain="products")))
+    return visit(ORDERS)
 
 
 def test_a_customer_has_products_units_and_orders_and_no_predictions(client):

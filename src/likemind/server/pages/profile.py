@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -71,6 +71,11 @@ class Profile:
     user: str = ""
     picks: list[str] = field(default_factory=list)
     library: str = ""
+
+    @classmethod
+    def of_nobody(cls, site: Site) -> Self:
+        """The page of a visitor who has given nothing."""
+        return cls(site, site.recommender.queries_for(history=[]), Choices())
 
     @property
     def history(self) -> Histories:

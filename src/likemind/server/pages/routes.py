@@ -19,8 +19,7 @@ router = APIRouter()
 
 @router.get("/")
 def home(site: Here) -> Response:
-    nobody = Profile(site, site.recommender.queries_for(history=[]), Choices())
-    return site.render("home", trending=nobody.trending())
+    return site.render("home", trending=Profile.of_nobody(site).trending())
 
 
 @router.get("/search")
@@ -47,7 +46,8 @@ def random_user(site: Here) -> Response:
 def user_page(site: Here, fields: Fields, path: str, id: str = "") -> Response:
     user = (path or id).strip()
     if not site.recommender.knows(user):
-        return site.render("stranger", 404, user=user, near=site.search(user, SHELF)[0])
+        near = site.search(user, SHELF)[0]
+        return site.render("stranger", 404, user=user, near=near, trending=Profile.of_nobody(site).trending())
     return show("profile", Profile(site, site.recommender.queries_for(user), parsed(Choices, fields), user))
 
 

@@ -38,10 +38,10 @@ class Taste:
 
     @cached_property
     def charted(self) -> Histories:
-        """The record, or for a bare list of titles the titles."""
-        history = self.events.histories
-        is_bare = not len(self.record.items) and not self.events.of_kind(Kind.VIEW).any()
-        return history.keep(history.liked) if is_bare else self.record
+        """The record, or without one the bare likes."""
+        if len(self.record.items):
+            return self.record
+        return self.events.keep(self.events.of_kind(Kind.LIKE)).histories
 
     @cached_property
     def unused(self) -> list[str]:
@@ -125,7 +125,7 @@ class Taste:
         return self.site.favorites(history, n)
 
     def describe(self, item: int) -> str:
-        """The person's part in one item, such as "30 h", "4 stars, 9 Dec 2011" or "liked"."""
+        """The person's part in one item, such as "30 h", "4 stars, on 9 Dec 2011" or "liked"."""
         words = self.site.words
         history = self.events.histories
         entry = int(history.cells.find(np.array(0), np.array(item)))
@@ -141,5 +141,5 @@ class Taste:
             return "liked" if was_liked else "looked at"
         deed = words.value(stated) if self.site.has_figures else words.participle
         if history.times is not None and is_date(history.times[entry]):
-            return f"{deed}, {date_of(history.times[entry])}"
+            return f"{deed}, {'on' if words.ratings else 'last on'} {date_of(history.times[entry])}"
         return deed

@@ -11,9 +11,10 @@ from likemind.io.library import Library, Line
 from likemind.server.pages.library import CarriedLibrary
 from likemind.server.pages.profile import Choices, Profile
 from likemind.server.pages.requests import Fields, Here, parsed, show
-from likemind.server.pages.site import Site, for_visitor
+from likemind.server.pages.site import Item, Site, for_visitor
 
 MOST_PICKS = 500  # each is in the address of every link on the page
+MOST_SUGGESTED = 20  # misses that get suggestions, which cost a pass over the titles each
 
 router = APIRouter()
 Names = Annotated[list[str], Query(default_factory=list, max_length=MOST_PICKS)]
@@ -60,10 +61,9 @@ def library_page(site: Here, fields: Fields) -> Response:
     try:
         carried = CarriedLibrary.unpack(fields["library"]) if "library" in fields else _receive(site, fields)
     except InputError as error:
-        nobody = Profile(site, site.recommender.queries_for(history=[]), Choices())
         heading = "That profile could not be read." if "steam" in fields else "That file could not be used."
         status = 503 if isinstance(error, steam_api.SteamUnavailableError) else 422
-        return _show_picks(nobody, status, problem=(heading, for_visitor(error)))
+        return _show_picks(Profile.of_nobody(site), status, problem=(heading, for_visitor(error)))
     problem = None
     try:
         carried = _changed(site, carried, change)
@@ -80,11 +80,11 @@ def library_page(site: Here, fields: Fields) -> Response:
 def _show_picks(profile: Profile, status: int = 200, **context: Any) -> Response:
     site = profile.site
     numbers = site.data.items.find(profile.picks).tolist()
-    misses = {
-        name: site.items(site.data.titles.suggest(name, hidden=site.recommender.hidden))
-        for name, number in zip(profile.picks, numbers, strict=True)
-        if number < 0
+    misses: dict[str, list[Item]] = {
+        name: [] for name, number in zip(profile.picks, numbers, strict=True) if number < 0
     }
+    for name in list(misses)[-MOST_SUGGESTED:]:
+        misses[name] = site.items(site.data.titles.suggest(name, hidden=site.recommender.hidden))
     return show("picks", profile, status, misses=misses, offers_steam=_offers_steam(site), **context)
 
 

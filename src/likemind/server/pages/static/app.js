@@ -135,8 +135,8 @@ on("click", "dialog", (dialog, event) => event.target === dialog && event.detail
 on("close", "dialog", (dialog) => !dialog.open && history.state?.dialog && history.back());
 
 addEventListener("popstate", () => {
-  if (location.hash === "#main") return;
-  const { library = null, dialog = false } = history.state ?? {};
+  if (!history.state) return history.replaceState({ library: carried() }, ""); // a jump within the page
+  const { library, dialog } = history.state;
   if (!dialog) one("dialog").close();
   enqueue(async () => {
     if (dialog) await openWhy(here(), { remember: false });
