@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
@@ -11,7 +11,7 @@ import typer
 
 from likemind.controls import Control, ItemControls, Items, declared
 from likemind.errors import InputError, option
-from likemind.io.options import ReadOptions
+from likemind.io.options import LOG_OPTIONS, ReadOptions
 
 if TYPE_CHECKING:
     from likemind.data.dataset import Dataset
@@ -43,18 +43,27 @@ Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask sch
 
 
 def reads_data(command: Command) -> Command:
-    """Like `reads_tables`, and --items too."""
-    help = "A table of items: titles, genres, tags, text, links."
-    return reads_tables(command, items=Annotated[str | None, typer.Option(help=help)])
+    """Give a command --items and a flag for each reading option. Those given arrive in its `reading`."""
+    items = Annotated[str | None, typer.Option(help="A table of items: titles, genres, tags, text, links.")]
+    flags = {field.name: _reading_flag(field) for field in fields(ReadOptions)}
+    return _with_flags(command, "reading", {"items": items} | flags)
 
 
-def reads_tables(command: Command, **flags: Any) -> Command:
-    """Give a command a flag for each reading option. Those given arrive in its `reading` argument."""
-    for field in fields(ReadOptions):
-        kind = get_args(field.type)[0]
-        kind = kind if get_origin(kind) is Literal else str
-        flags[field.name] = Annotated[kind | None, typer.Option(help=field.metadata["help"])]
+def reads_tables(command: Command) -> Command:
+    """Like `reads_data`, with only the options that hold for a personal library or a table of pairs."""
+    flags = {
+        field.name: _reading_flag(field) for field in fields(ReadOptions) if field.name not in LOG_OPTIONS
+    }
     return _with_flags(command, "reading", flags)
+
+
+def _reading_flag(field: Field[Any]) -> Any:
+    kind = get_args(field.type)[0]
+    if get_origin(kind) is not Literal:
+        kind = list[str] if field.metadata["repeatable"] else str
+    return Annotated[
+        kind | None, typer.Option(help=field.metadata["help"], metavar=field.metadata["metavar"])
+    ]
 
 
 def has_controls(group: type[ItemControls], *names: str) -> Callable[[Command], Command]:

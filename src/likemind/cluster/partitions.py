@@ -165,7 +165,10 @@ def _read_group(options: dict[str, Any], *shards: pl.DataFrame) -> tuple[Dataset
     if not rows.height:
         return None, Counter()
     group, report = read_with_report(rows, **options)
-    return group, Counter({fault["reason"]: fault["rows"] for fault in report["set_aside"]})
+    set_aside = Counter({fault["reason"]: fault["rows"] for fault in report["set_aside"]})
+    if "anonymous" in report:  # a fit from partitions learns from known users alone
+        set_aside["no user id"] += report["anonymous"]["rows"]
+    return group, set_aside
 
 
 def renumbered_like(group: Dataset, like: Dataset) -> Dataset:

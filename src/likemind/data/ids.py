@@ -1,5 +1,6 @@
 """The caller's ids, and the numbers that stand for them inside."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +15,10 @@ from likemind.kernels.pool import chunks
 
 
 def id_text(value: object) -> str:
-    """One id as text: 7, 7.0 and " 7 " are the same id, and "007" is another."""
+    """One id as text: 7, 7.0 and " 7 " are the same id, and "007" is another. Accents are composed."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return str(value).strip()
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,22 +33,25 @@ class Ids:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return dict(zip(self.text.to_list(), range(len(self.text)), strict=True))
+        # An older model file may hold ids whose accents are not composed.
+        ids = (one if one.isascii() else id_text(one) for one in self.text.to_list())
+        return dict(zip(ids, range(len(self.text)), strict=True))
 
     def find(self, ids: Iterable[object]) -> Indices:
         """The number of each id, or -1 where it is unknown."""
         if isinstance(ids, pl.Series) and ids.dtype == pl.String and len(ids) > 1000 + len(self) // 10:
             numbers = pl.int_range(len(self), dtype=pl.Int32, eager=True)
-            return (
-                ids.str.strip_chars()
-                .replace_strict(self.text, numbers, default=-1, return_dtype=pl.Int32)
-                .to_numpy(writable=True)
-            )
+            found = ids.replace_strict(self.text, numbers, default=-1, return_dtype=pl.Int32)
+            # Only an id with spaces around it, or with accents, can still match in another spelling.
+            doubtful = ((found < 0) & ids.str.contains(r"^\s|\s$|[^\x00-\x7f]")).arg_true()
+            if len(doubtful):
+                found = found.scatter(doubtful, self.find(ids.gather(doubtful).to_list()))
+            return found.to_numpy(writable=True)
         return np.fromiter((self._numbers.get(id_text(one), -1) for one in ids), np.int32)
 
     def extended(self, more: Iterable[str]) -> "Ids":
         """These ids, and then those of some more that are not among them."""
-        new = [one for one in dict.fromkeys(more) if one not in self._numbers]
+        new = [one for one in dict.fromkeys(map(id_text, more)) if one not in self._numbers]
         if not new:
             return self
         text = pl.concat([self.text, pl.Series(new, dtype=pl.String)], rechunk=True)

@@ -12,14 +12,8 @@ from likemind.io.interactions import Interactions
 from likemind.progress import log
 
 
-def assemble(interactions: Interactions, about: About, rating_range: tuple[float, float] | None) -> Dataset:
-    """Sort the events, and find their scale once repeats are merged.
-
-    Args:
-        interactions: What the log holds.
-        about: What the data is.
-        rating_range: The lowest and highest rating, if the caller stated them.
-    """
+def assemble(interactions: Interactions, about: About) -> Dataset:
+    """Sort the events, and find their scale once repeats are merged."""
     meaning = interactions.meaning
     data = Dataset.from_rows(
         interactions.users,
@@ -42,7 +36,7 @@ def assemble(interactions: Interactions, about: About, rating_range: tuple[float
 
     are_ratings = meaning.feedback == "ratings"
     unit = meaning.unit or ("stars" if are_ratings and about.domain == "films" else "")
-    scale = Scale.of(meaning.feedback, data.histories.values, unit, rating_range if are_ratings else None)
+    scale = Scale.of(meaning.feedback, data.histories.values, unit, meaning.rating_range)
     if not np.isfinite(scale.high - scale.low):
         raise InputError(f"{about.name} has values too large to compute with.")
     return data.rescaled(scale)

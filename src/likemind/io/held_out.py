@@ -31,17 +31,23 @@ def on_scale(test: Dataset, scale: Scale) -> Dataset:
     if own.feedback != scale.feedback:
         return test
     if scale.feedback == "ratings":
-        # Either file may lack the highest rating or two, but hardly half of the scale.
-        lower, higher = sorted((own.high, scale.high))
-        if len(test.histories.values) >= FEWEST_RATINGS and own.low < own.high and 0 < 2 * lower <= higher:
-            raise InputError(
-                f"{test.about.name} has ratings from {own.low:g} to {own.high:g}, but the training data's "
-                f"run from {scale.low:g} to {scale.high:g}. Put both on one scale."
-            )
+        _refuse_other_scale(test, scale)
     elif scale.unit in ("hours", "minutes"):
         values = test.events.values * conversion(own.unit, scale)
         test = replace(test, events=replace(test.events, values=values))
     return test.rescaled(scale)
+
+
+def _refuse_other_scale(test: Dataset, scale: Scale) -> None:
+    """Either file may lack the highest rating or two, but hardly half of the scale."""
+    ratings = test.histories.values
+    low, high = ratings.min(), ratings.max()
+    lower_top, higher_top = sorted((high, scale.high))
+    if len(ratings) >= FEWEST_RATINGS and low < high and 0 < 2 * lower_top <= higher_top:
+        raise InputError(
+            f"{test.about.name} has ratings from {low:g} to {high:g}, but the training data's "
+            f"run from {scale.low:g} to {scale.high:g}. Put both on one scale."
+        )
 
 
 def refuse_swapped_columns(test: Dataset, train: Dataset) -> None:

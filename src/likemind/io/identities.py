@@ -6,7 +6,7 @@ import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.ids import Ids, number
-from likemind.errors import InputError, option
+from likemind.errors import option
 from likemind.io.columns import Columns, read_ids
 from likemind.io.infer import placeholders
 from likemind.io.infer.names import ROLES, USER_IDS, all_candidates, fits_role, is_wider
@@ -50,8 +50,8 @@ def identify(
         if unreal:
             found.placeholders[role] = unreal
             log.info(
-                f"In {table.listed([roles[role]])}, {' and '.join(map(repr, unreal))} stands for no one "
-                f"{role}. If it is a real id, give {option('placeholders', NONE)}."
+                f"Placeholders in {table.listed([roles[role]])} name no {role}: "
+                f"{', '.join(map(repr, unreal))}. If all ids are real, give {option('placeholders', NONE)}."
             )
     return found
 
@@ -74,9 +74,7 @@ def _find_placeholders(
     if given is not None and (role == "user" or not given):
         absent = [id for id, number in zip(given, ids.find(given), strict=True) if number < 0]
         if absent and like is None:
-            raise InputError(
-                f"{option('placeholders')} names {absent[0]!r}, which is no user of {table.name}."
-            )
+            log.warning(f"{option('placeholders')} names {absent[0]!r}, but {table.name} has no such user.")
         return [id for id in given if id not in absent]
     suspects = placeholders.suspects(ids).to_list()
     if not suspects:

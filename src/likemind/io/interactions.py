@@ -20,7 +20,7 @@ from likemind.io.identities import Identities, filled_from_basket, identify
 from likemind.io.infer import stray_times
 from likemind.io.infer.event_types import names_a_purchase
 from likemind.io.infer.feedback import Meaning, interpret
-from likemind.io.infer.names import SESSION, fits
+from likemind.io.infer.names import ROLES, SESSION, fits
 from likemind.io.infer.placeholders import IdColumn
 from likemind.io.infer.roles import Roles
 from likemind.io.infer.times import DAY, fill_times
@@ -274,15 +274,15 @@ def _account_for_anonymous(
 
 def _account_for_unrated(frame: pl.DataFrame, meaning: Meaning, options: ReadOptions) -> dict[str, int]:
     count = int((frame["kind"] == Kind.OWN).sum())
-    if not count or not meaning.rating_range:
+    if not count:
         return {}
-    low, high = meaning.rating_range
-    notice = (
-        f"Rows with no rating from {low:g} to {high:g}, or a 0 or -1 in its place, mean that the user has "
-        f"the item but did not rate it: {count:,}."
-    )
-    if options.scale is None:
-        log.warning(f"{notice} If 0 is a rating, give {option('scale', f'0-{high:g}')}.")
+    rows = "Rows with no rating"
+    if meaning.unrated_marks:
+        rows = f"Ratings of {' or '.join(f'{mark:g}' for mark in meaning.unrated_marks)}"
+    notice = f"{rows} mean that the user has the item but did not rate it: {count:,}."
+    if meaning.unrated_marks and meaning.rating_range and options.scale is None:
+        scale = f"{meaning.unrated_marks[0]:g}-{meaning.rating_range[1]:g}"
+        log.warning(f"{notice} If they are ratings, give {option('scale', scale)}.")
     else:
         log.info(notice)
     return {"unrated": count}
@@ -350,7 +350,7 @@ def _used_roles(
         "value": bool(meaning.weights),
         **{role: role not in catalog.table or not catalog.has(role) for role in ("title", "genres", "price")},
     }
-    used = {role: column for role, column in roles.items() if not is_idle.get(role)}
+    used = {role: roles[role] for role in ROLES if role in roles and not is_idle.get(role)}
     for role, fallback in identities.fallbacks.items():
         fuller, other = (fallback, used[role]) if role in identities.mostly_blank else (used[role], fallback)
         used |= {role: fuller, f"other {role} id": other}

@@ -12,7 +12,7 @@ from likemind.data.titles import TitleIndex, are_editions
 from likemind.errors import InputError, option
 from likemind.io.item_table import ItemTable
 from likemind.io.known.adapters import built_in_catalog
-from likemind.io.summary import matched_share
+from likemind.io.summary import matched_share, some
 from likemind.progress import log
 
 Match = dict[str, Any]  # the report on one source of item descriptions
@@ -137,7 +137,7 @@ def _report_columns(listed: ItemTable, joined_on: str) -> Match:
     properties = {name: _type_name(table[name].dtype) for name in listed.catalog.properties}
     taken = [f"{role}: {name}" for role, name in listed.columns.items()]
     if properties:
-        taken.append(f"properties: {', '.join(properties)}")
+        taken.append(f"properties: {some(list(properties))}")
     notice = f"Columns of {listed.name}: {'; '.join(taken)}."
     has_spare_text = "text" in properties.values()
     lacks_titles = joined_on == "id" and not listed.catalog.has("title")

@@ -11,6 +11,8 @@ from likemind.errors import InputError, option
 
 NONE = "none"  # in place of a column or a list of ids
 ITEM_TABLE_ROLES = ("id", "title", "genres", "tags", "description", "link", "image")
+# These options mean nothing for a personal library or a table of pairs.
+LOG_OPTIONS = ("basket_col", "items_col", "layout", "placeholders", "charges")
 _LOG_ROLES = ("user", "item", "value", "time", "event", "basket")
 _NUMBER = r"\s*(-?(?:\d+(?:\.\d+)?|\.\d+))\s*"
 
@@ -54,9 +56,11 @@ class ReadOptions:
     query: str | None = _option("The SQL query that gives the rows, when the data is a database URL.", "SQL")
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "ReadOptions":
-        """Check options that a caller gave by name."""
-        types = {one.name: get_args(one.type)[0] for one in fields(cls)}
+    def of(cls, options: Mapping[str, Any], *, for_log: bool = True) -> "ReadOptions":
+        """Check options that a caller gave by name, for a log or else for a library or a table of pairs."""
+        types = {
+            one.name: get_args(one.type)[0] for one in fields(cls) if for_log or one.name not in LOG_OPTIONS
+        }
         for name, value in options.items():
             if name not in types:
                 raise InputError(f"Unknown option {name!r}. The options are {', '.join(types)}.")

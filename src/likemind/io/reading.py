@@ -23,12 +23,11 @@ from likemind.io.item_table import LogItems, key_column, read_item_table
 from likemind.io.joining import Match, describe_items
 from likemind.io.options import NONE, ReadOptions, listed_ids
 from likemind.io.sources import find_interactions, find_table
-from likemind.io.summary import summarize
+from likemind.io.summary import some, summarize
 from likemind.io.table import Domain, EmptyError, Table, is_number
 from likemind.progress import log
 
 Report = dict[str, Any]
-NAMES_SAID = 8  # of unused columns or of charges, in a notice
 _OPTIONAL_ROLES = ("value", "time", "event", "basket", "title", "genres", "price")
 
 
@@ -92,7 +91,7 @@ def read_test(source: Any, train: Dataset, **options: Any) -> Dataset:
 
 def read_pairs(source: Any, **options: Any) -> pl.DataFrame:
     """The user and item of each row as text, in order and with repeats."""
-    settings = ReadOptions.of(options)
+    settings = ReadOptions.of(options, for_log=False)
     table = find_table(source, settings)
     with reading(table.name):
         roles = assign(table, settings, ["user", "item"], [])
@@ -130,7 +129,7 @@ def read_with_report(
             )
         return source, {}
     interactions, about, beside, report = _read_log(source, options, train)
-    data = assemble(interactions, about, options.rating_range)
+    data = assemble(interactions, about)
     n_valued = len(interactions.rows.values) - report.get("unrated", 0)
     report["repeats_merged_or_canceled"] = n_valued - len(data.histories.items)
     oddly_priced = interactions.oddly_priced if interactions.is_shop else None
@@ -161,7 +160,9 @@ def _read_log(source: Any, options: ReadOptions, train: Dataset | None) -> _Log:
     report = {
         "roles": {role: table.label(column) for role, column in used.items()},
         "unused_columns": [
-            name for column, name in table.names.items() if column not in used.values() and name
+            table.label(column)
+            for column, name in table.names.items()
+            if name and column not in used.values()
         ],
         **interactions.report,
     }
@@ -217,9 +218,9 @@ def _with_charges(data: Dataset, options: ReadOptions, oddly_priced: list[str] |
     """Mark the charges that the caller named, or else find those of a shop, which has `oddly_priced`."""
     charges = listed_ids(options.charges)
     if charges is not None:
-        for id, number in zip(charges, data.items.find(charges), strict=True):
-            if number < 0:
-                raise InputError(f"{option('charges')} names {id!r}, which is no item of {data.about.name}.")
+        absent = [id for id, number in zip(charges, data.items.find(charges), strict=True) if number < 0]
+        if absent:
+            log.warning(f"{option('charges')} names {some(absent)}, but {data.about.name} has no such item.")
     elif oddly_priced is not None and data.about.domain == "products":
         charges = find_charges(data, oddly_priced)
         titles = data.catalog.table["title"].gather(data.items.find(charges))
@@ -229,15 +230,10 @@ def _with_charges(data: Dataset, options: ReadOptions, oddly_priced: list[str] |
         ]
         if names:
             log.info(
-                f"Charges, which stay out of lists and reasons: {_some(names)}. To overrule this, give "
+                f"Charges, which stay out of lists and reasons: {some(names)}. To overrule this, give "
                 f"their ids as {option('charges')}, or {option('charges', NONE)}."
             )
     return replace(data, about=replace(data.about, charges=charges)) if charges else data
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - NAMES_SAID:,} more" if len(names) > NAMES_SAID else ""
-    return ", ".join(names[:NAMES_SAID]) + more
 
 
 def _describe(data: Dataset, report: Report) -> str:
@@ -248,7 +244,7 @@ def _describe(data: Dataset, report: Report) -> str:
         kind = f"events weighted {weights}" if weights else "plain events"
     columns = ", ".join(f"{role}: {name}" for role, name in report["roles"].items())
     if report["unused_columns"]:
-        columns += f"; unused: {_some(report['unused_columns'])}"
+        columns += f"; unused: {some(report['unused_columns'])}"
     return (
         f"Read {len(data.histories.items):,} interactions of {len(data.users):,} users as {kind} ({columns})."
     )

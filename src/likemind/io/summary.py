@@ -11,6 +11,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.scale import Floats
 
 MAX_BARS = 12  # with more values than this, a bar holds a range of them
+NAMES_SAID = 8  # of a longer list, in a notice
 EVEN_BARS = 10
 LARGEST_POWER = 308  # of ten that a float holds
 
@@ -44,6 +45,12 @@ def summarize(data: Dataset) -> dict[str, Any]:
         first, last = np.datetime_as_string(np.array([times.min(), times.max()], "datetime64[ns]"), "s")
         summary["times"] = {"first": str(first), "last": str(last)}
     return summary
+
+
+def some(names: list[str]) -> str:
+    """The first of some names, for a notice."""
+    more = f" and {len(names) - NAMES_SAID:,} more" if len(names) > NAMES_SAID else ""
+    return ", ".join(names[:NAMES_SAID]) + more
 
 
 def matched_share(rows: pl.Series, data: Dataset, weights: NDArray[Any] | None = None) -> float:

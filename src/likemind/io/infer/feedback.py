@@ -43,6 +43,7 @@ class Meaning(NamedTuple):
     unit: str = ""
     weights: dict[str, float] | None = None  # of the event types, where they are the values
     rating_range: tuple[float, float] | None = None  # beyond which a value is no rating
+    unrated_marks: tuple[float, ...] = ()  # values that stand for "has it, but gave no rating"
     is_ownership: bool = False  # plays, and purchases that only mark an item as owned
 
 
@@ -217,17 +218,13 @@ def _as_ratings(
     """A row with no rating may still tell that the user has the item, dislikes it or was shown it."""
     if not len(levels.values):
         return Interpretation(Meaning("ratings", unit), rows["value"])
-    low, high = options.rating_range or ratings.bulk(levels).ends
+    low, high = options.rating_range or ratings.usual_range(levels)
     if like is not None and not options.rating_range:
         had_unrated = like.events.kinds is not None and like.events.of_kind(Kind.OWN).any()
         low = like.scale.low if had_unrated else min(low, like.scale.low)
         high = max(high, like.scale.high)
-    meaning = Meaning("ratings", unit, rating_range=(low, high))
-    marks = [
-        value
-        for value, count in zip(*levels.part(0, len(ratings.UNRATED_MARKS) + 1), strict=True)
-        if value in ratings.UNRATED_MARKS and value < low and count > max(1, ratings.RARE_SHARE * rows.height)
-    ]
+    marks = ratings.unrated_marks(levels, low)
+    meaning = Meaning("ratings", unit, rating_range=(low, high), unrated_marks=marks)
     if not marks and "kind" not in rows:
         return Interpretation(meaning, rows["value"])
 

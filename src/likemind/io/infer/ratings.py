@@ -21,7 +21,7 @@ _USUAL_TOPS = np.array([5, 10, 100])
 _TOPS = (1, 4, 5, 7, 10, 20, 100)
 _BOTTOMS = (0, 0.5, 1)
 _FAR_MARKS = (99, 255, 999, 9999, -9, -99, -999, -9999)  # for a gap, however common
-UNRATED_MARKS = (0, -1)  # for an item that the user has but did not rate
+_UNRATED_MARKS = (0, -1)  # for an item that the user has but did not rate
 
 
 class Levels(NamedTuple):
@@ -47,14 +47,25 @@ class Levels(NamedTuple):
         """The levels in a stretch of places."""
         return Levels(self.values[start:stop], self.counts[start:stop])
 
-    @property
-    def ends(self) -> tuple[float, float]:
-        """The lowest and the highest value."""
-        return float(self.values[0]), float(self.values[-1])
-
 
 def _count(values: pl.Series) -> pl.DataFrame:
     return values.rename("value").value_counts().cast({"count": pl.Float64})
+
+
+def usual_range(levels: Levels) -> tuple[float, float]:
+    """The ends of the scale. Stars begin at 1 even if nobody gave so few: of 4 and 5, 4 is no dislike."""
+    values = bulk(levels).values
+    low, high = float(values[0]), float(values[-1])
+    lacks_bottom = high in (5, 10) and low > LOWEST_QUARTER * high
+    return 1.0 if lacks_bottom else low, high
+
+
+def unrated_marks(levels: Levels, low: float) -> tuple[float, ...]:
+    """The values under the scale that are too common to be slips, and stand for "not rated"."""
+    is_common = levels.counts > max(1, RARE_SHARE * levels.counts.sum())
+    return tuple(
+        levels.values[is_common & (levels.values < low) & np.isin(levels.values, _UNRATED_MARKS)].tolist()
+    )
 
 
 def bulk(levels: Levels) -> Levels:
