@@ -33,10 +33,10 @@ def tell(client, user, item, **more):
     return client.post("/api/feedback", json=[{"user": user, "item": item, **more}]).raise_for_status().json()
 
 
-def refitted(client):
+def refitted(client, seconds=120):
     """The status once a refit has ended."""
     assert client.post("/api/refit").status_code == 202
-    return until(lambda: not (status := client.get("/api/refit").json())["running"] and status)
+    return until(lambda: not (status := client.get("/api/refit").json())["running"] and status, seconds)
 
 
 def refit_here(client, reason="asked"):

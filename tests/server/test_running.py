@@ -18,12 +18,10 @@ import pytest
 from platformdirs import user_cache_path
 
 import likemind as lm
+from likemind.cli import main
 from likemind.files import replacing
 from likemind.server.feedback.follower import Follower
-from likemind.server.feedback.location import default_store
-from likemind.server.feedback.records import Feedback
-from likemind.server.feedback.store import Store
-from likemind.server.registry import versions
+from likemind.server.registry import folders, versions
 from likemind.server.registry.startup import prepare
 from likemind.server.run import with_token
 from likemind.server.settings import Settings
@@ -79,7 +77,7 @@ def test_workers_share_a_model_and_feedback_and_fail_no_request_during_a_refit(l
 
 def test_a_restart_serves_the_scheduled_refit_and_writes_nothing_by_the_data(launch, plays, monkeypatch):
     monkeypatch.chdir(plays.parent)
-    server = launch("plays.csv", "--model", "popular", "--refit-every", 1).ready()
+    server = launch("plays.csv", "--model", "popular", "--refit-every", 1, "--refit-share", 1).ready()
     assert Path(re.search("Feedback is stored in (.*)", server.log)[1]).is_file()
     tell(server.http, "private-id", "Portal", value=2)
     listed(server.http, "private-stranger")
@@ -126,7 +124,12 @@ def test_a_refit_ends_with_a_server_that_is_killed(launch, plays):
 
 
 def test_an_earlier_model_leaves_memory_and_disk(client, monkeypatch):
-    monkeypatch.setattr(versions, "sweep", lambda _: None)  # as on Windows, while its files are mapped
+    def activate(path):
+        """As on Windows, which cannot remove the earlier files while they are mapped."""
+        with replacing(path.parent / versions.POINTER) as draft:
+            draft.write_text(path.name)
+
+    monkeypatch.setattr(versions, "activate", activate)
     gc.disable()  # in a server, full collections are very rare
     try:
         for _ in range(2):
@@ -139,15 +142,16 @@ def test_an_earlier_model_leaves_memory_and_disk(client, monkeypatch):
         gc.enable()
 
 
-def test_a_damaged_model_does_not_keep_later_ones_from_being_served(client, caplog):
+def test_a_damaged_version_is_never_served_and_the_good_one_is_put_back(client, caplog):
     service = client.app.state.service
     folder, good = service.settings.folder, service.version.path
-    (shutil.copytree(good, folder / "1") / "facts.json").write_text("{")
-    with replacing(folder / versions.POINTER) as draft:
-        draft.write_text("1")
-    until(lambda: "Cannot load the refitted model" in caplog.text, 10)
-    versions.activate(later := shutil.copytree(good, folder / "2"))
-    until(lambda: service.version.path == later, 10)
+    with folders.fitting_lock(folder):
+        (shutil.copytree(good, folder / "1") / "facts.json").write_text("{")
+        versions.activate(folder / "1")
+    until(lambda: versions.active(folder) == good, 10)
+    assert "Cannot load the refitted model" in caplog.text
+    assert refit_here(client).error is None
+    assert service.version.path != good
 
 
 def test_health_tells_when_feedback_cannot_be_taken_in(client, monkeypatch):
@@ -175,8 +179,7 @@ def test_a_model_is_fitted_again_only_for_other_data_or_settings_or_after_damage
     assert model_for(lm.ItemKNN()) != repaired
 
 
-def test_feedback_outlasts_a_new_export_beside_the_others_and_new_piped_rows(launch, plays, tmp_path):
-    assert default_store(["01.csv"]) == default_store(["02.csv", "./01.csv"])
+def test_feedback_outlasts_new_piped_rows(launch, plays, tmp_path):
     (grown := tmp_path / "grown.csv").write_bytes(plays.read_bytes() + b"late,Portal,1\n")
     for clicks, file in enumerate((plays, grown), 1):
         with file.open() as piped, launch("-", "--model", "popular", stdin=piped).ready() as server:
@@ -184,17 +187,23 @@ def test_feedback_outlasts_a_new_export_beside_the_others_and_new_piped_rows(lau
             assert history(server.http, "new") == {"Portal": clicks}
 
 
-def test_two_data_sets_never_share_feedback_by_default(games, tmp_path):
-    places = [["a/plays.csv"], ["b/plays.csv"], ["-"], ["ml-100k"], ["sqlite:///shop.db"]]
-    assert len(set(map(default_store, places))) == len(places)
-    assert default_store(places[-1], "SELECT 1") != default_store(places[-1], "SELECT 2")
-    store = str(tmp_path / "feedback.db")
-    prepare(games, lm.Popular(), store, chosen=False)
-    Store(store).append([Feedback("1", "Portal")])
-    prepare(games.select(games.histories.rows > 20), lm.Popular(), store, chosen=False)
-    with pytest.raises(lm.InputError, match="little in common"):
-        prepare(lm.sample(1, 200), lm.Popular(), store, chosen=False)
-    prepare(lm.sample(1, 200), lm.Popular(), store)
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--compare", "popular"], "takes MODEL=SHARE"),
+        (["--compare", "popular=nan"], "above 0"),
+        (["--compare", "popular=0.5", "--compare", "ease=0.5"], "less than 1"),
+        (["--compare", "ease=0.1", "--compare", "EASE=0.2"], "ease twice"),
+        (["--compare", "best=0.1"], "no model 'best'"),
+        (["--refit-share", "20"], "from 0 to 1"),
+        (["--refit-share", "0", "--refit-every", "5"], "no time for --refit-every"),
+        (["--port", "0"], "give --feedback"),
+    ],
+)
+def test_a_bad_option_is_refused_before_any_work(options, cause, capsys):
+    with pytest.raises(SystemExit):
+        main(["serve", *options])
+    assert cause in capsys.readouterr().err
 
 
 def test_any_address_but_loopback_gets_a_token_that_lasts_and_is_not_logged(tmp_path, caplog):

@@ -26,6 +26,8 @@ NO_TIMES = "The data has no times, so these are the most popular items."
 def trending_plan(recommender: "Recommender", given: Mapping[str, Any]) -> ListPlan:
     """A stranger's plan, with `trending` in the place of the model."""
     plan = ListPlan.of(recommender, checked(ItemControls, given))
+    if not len(recommender.data.events.items):
+        return plan  # nothing has been used yet, so nothing is trending
     if recommender.data.events.times is None:
         # An empty history gets nothing from a personal model, so the popular items follow.
         return replace(plan, notices=[NO_TIMES, *plan.notices])

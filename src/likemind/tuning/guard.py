@@ -4,26 +4,30 @@ A refit can go wrong in two ways, and each has its own test: the new data may be
 may be a worse choice than the old. In both tests, each side is fitted without the rows that score it.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
+from likemind.data.entries import Mask
 from likemind.data.events import Events
 from likemind.data.overlap import shared_entries
 from likemind.data.queries import Queries
-from likemind.data.splits import Fold, Holdout, validation_folds
+from likemind.data.splits import Fold, validation_folds
 from likemind.evaluation.statistics import wins
 from likemind.evaluation.validator import Validator
 from likemind.kernels.arrays import Array
-from likemind.models import Auto
+from likemind.models import Auto, Graph
 from likemind.progress import log
 from likemind.recommender import Recommender
 from likemind.tuning.auto import fit_recommender, holdout_for
 from likemind.tuning.refit import refit, refit_models
 
+SEED = 0
 STANDARD_ERRORS = 2.5  # by which a loss must exceed chance: two equal models differ so in 1 test of 160
 MATERIAL_LOSS = 0.05  # of the score. A smaller loss, however sure, is a fair price for fresh data
 FEWEST_USERS = 30  # with something to find, for a test to say anything
@@ -39,13 +43,14 @@ class Comparison(NamedTuple):
     new: Array
 
     @property
-    def new_is_clearly_worse(self) -> bool:
-        is_material = self.new.mean() < (1 - MATERIAL_LOSS) * self.old.mean()
-        return bool(is_material and wins(self.old, self.new, STANDARD_ERRORS))
+    def new_is_worse(self) -> bool:
+        """By more than chance."""
+        return wins(self.old, self.new, STANDARD_ERRORS)
 
     @property
-    def new_is_clearly_better(self) -> bool:
-        return wins(self.new, self.old, STANDARD_ERRORS)
+    def new_is_clearly_worse(self) -> bool:
+        """By more than chance, and by enough to matter."""
+        return self.new_is_worse and bool(self.new.mean() < (1 - MATERIAL_LOSS) * self.old.mean())
 
     def __str__(self) -> str:
         return f"nDCG@10 {self.new.mean():.4f} against {self.old.mean():.4f}, over {len(self.new):,} users"
@@ -57,22 +62,24 @@ def harm_of_new_data(earlier: Recommender, data: Dataset) -> Comparison | None:
     Returns:
         The comparison that shows it, or None if the new data may be used.
     """
-    if not _has_changed_much(earlier.data, data):
+    test = _DataTest.of(earlier.data, data) if _has_changed_much(earlier.data, data) else None
+    if test is None:
         return None
-    at_random = _compare_data(earlier, data, "random")
-    if at_random is None or not at_random.new_is_clearly_worse:
+    comparison = test.compare(partial(_blind_refit, earlier))
+    if not comparison.new_is_clearly_worse:
         return None
-    # As tastes move on, a model that follows them finds less of the past. Junk foretells nothing.
-    latest = None if data.events.times is None else _compare_data(earlier, data, "last-basket")
-    return None if latest and latest.new_is_clearly_better else at_random
+    # A model that follows trends rightly finds less of the past as they move on, and must not be held
+    # back for ever. Only junk also misleads a model that goes by nothing but who used what.
+    return comparison if test.compare(lambda train: Recommender.fit(train, Graph())).new_is_worse else None
 
 
 def retune(earlier: Recommender, data: Dataset, auto: Auto) -> Recommender:
     """Search afresh, but keep the earlier settings if the new ones do clearly worse on users kept from it."""
-    fold = _fold(data, holdout_for(data, auto), TESTED_SHARE * MOST_USERS)
+    learned = data.without_unlisted
+    fold = next(validation_folds(learned, holdout_for(learned, auto), TESTED_SHARE * MOST_USERS, SEED), None)
     if fold is None:
         return fit_recommender(data, auto)
-    rows = np.sort(np.random.default_rng(0).permutation(len(fold.queries))[::TESTED_SHARE])
+    rows = np.sort(np.random.default_rng(SEED).permutation(len(fold.queries))[::TESTED_SHARE])
     validator = Validator(Fold(fold.train, fold.queries.take(rows), fold.targets.take(rows)))
     if not _is_enough(validator.fold):
         return fit_recommender(data, auto)
@@ -96,27 +103,58 @@ def _liked_events(data: Dataset) -> Events:
     return Events.from_histories(data.histories.keep(data.histories.liked))
 
 
-def _compare_data(earlier: Recommender, data: Dataset, holdout: Holdout) -> Comparison | None:
-    """Fit the same settings on the old data and on the new, both without some pairs of the new."""
-    fold = _fold(data, holdout, MOST_USERS)
-    if fold is None or not _is_enough(fold):
-        return None
-    validator = Validator(fold)
-    new_scores = validator.ndcg(_blind_refit(earlier, fold.train))
+class _DataTest(NamedTuple):
+    """Old and new training data, both without a fifth of some users' items.
 
-    old = earlier.data.without_unlisted
-    held_out = shared_entries(old, data) & ~shared_entries(old, fold.train)
-    old = replace(old, events=old.events.keep(~old.events.of_entries(held_out)))
-    if not old.popularity.any():
-        return None
-    old_fold = replace(fold, queries=_renumbered(fold.queries, fold.train, old))
-    old_lists = Validator(old_fold).lists(_blind_refit(earlier, old)).numbers
-    new_numbers = np.append(data.items.find(old.items.text), -1)  # an empty place stays -1
-    return Comparison(validator.ndcg_of(new_numbers[old_lists]), new_scores)
+    Only the users and items that the old data had take part. Made-up accounts would otherwise vouch for
+    themselves, and a grown catalog would make the new model's task the harder one.
+
+    Attributes:
+        fold: The new training data, and what to find.
+        old_train: The old training data, in its own numbers.
+    """
+
+    fold: Fold
+    old_train: Dataset
+
+    @classmethod
+    def of(cls, old: Dataset, new: Dataset) -> "_DataTest | None":
+        """None if the two have too little in common for a test."""
+        old = old.without_unlisted
+        new = new.without_unlisted
+        is_old_user = old.users.find(new.users.text) >= 0
+        of_old_users = replace(new, events=new.events.keep(is_old_user[new.events.rows]))
+        fold = next(validation_folds(of_old_users, "random", MOST_USERS, SEED), None)
+        if fold is None:
+            return None
+        train = _without(new, is_old_user[new.histories.rows] & ~shared_entries(new, fold.train))
+        old_train = _without(old, shared_entries(old, new) & ~shared_entries(old, train))
+        targets = fold.targets.keep(_used_in(old_train, new)[fold.targets.items])
+        fold = Fold(train, fold.queries, targets)
+        return cls(fold, old_train) if _is_enough(fold) else None
+
+    def compare(self, fit: Callable[[Dataset], Recommender]) -> Comparison:
+        """Fit on each side, and score both on the same histories and the same held-out items."""
+        old_train = self.old_train
+        new_train = self.fold.train
+        validator = Validator(self.fold)
+        new = replace(fit(new_train), hidden=~_used_in(old_train, new_train))
+        old = replace(fit(old_train), hidden=~_used_in(new_train, old_train))
+        old_fold = replace(self.fold, queries=_renumbered(self.fold.queries, new_train, old_train))
+        old_lists = Validator(old_fold).lists(old).numbers
+        new_numbers = np.append(new_train.items.find(old_train.items.text), -1)  # an empty place stays -1
+        return Comparison(validator.ndcg_of(new_numbers[old_lists]), validator.ndcg(new))
 
 
-def _fold(data: Dataset, holdout: Holdout, most_users: int) -> Fold | None:
-    return next(validation_folds(data.without_unlisted, holdout, most_users, seed=0), None)
+def _without(data: Dataset, entries: Mask) -> Dataset:
+    """The data less the marked entries of its histories, with its numbers unchanged."""
+    return replace(data, events=data.events.keep(~data.events.of_entries(entries)))
+
+
+def _used_in(other: Dataset, data: Dataset) -> Mask:
+    """Mark the items of `data` that somebody has used in `other`."""
+    used: Mask = np.append(other.popularity > 0, False)[other.items.find(data.items.text)]
+    return used
 
 
 def _is_enough(fold: Fold) -> bool:

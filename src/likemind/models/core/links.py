@@ -54,7 +54,7 @@ def strongest_links(
         itself = Cells(np.arange(stop - start + 1), first_item + np.arange(start, stop))
         return all_links(start, stop).top(k, itself).sparse
 
-    most_rows = max(1, BLOCK_LINKS // k)
+    most_rows = max(1, BLOCK_LINKS // max(k, 1))
     blocks = [
         (first, min(first + most_rows, stop))
         for start, stop in row_blocks(indptr, row_cost=8, size=20_000)

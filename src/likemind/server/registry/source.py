@@ -15,7 +15,7 @@ from sqlalchemy import make_url
 
 from likemind.data.dataset import Dataset
 from likemind.data.overlap import resemblance
-from likemind.errors import InputError
+from likemind.errors import InputError, option
 from likemind.io.empty import read_catalog
 from likemind.io.formats.database import database_url
 from likemind.io.known.downloads import NAMED
@@ -23,6 +23,7 @@ from likemind.io.reading import read
 from likemind.io.table import EmptyError
 
 STANDARD_INPUT = "-"
+OPTIONS_WITHOUT_DATA = ("feedback", "scale", "event_weights", "charges", "items_col", "date_order", "decimal")
 SAME_DATA = 0.5  # the resemblance below which an export is other data, and not the same data grown
 TOLERATED_LOSS = 0.01  # of the rows: corrections and deleted accounts take a few, and a cut-off file more
 TOLERATED_ITEM_LOSS = 0.1  # of the described items, which come and go faster
@@ -71,8 +72,10 @@ class DataSource:
                     self.places[0] if len(self.places) == 1 else self.places, self.items, **self.options
                 )
             except EmptyError:
-                if "feedback" not in self.options:
+                if not {"feedback", "scale"} & self.options.keys():
                     raise
+        elif idle := [name for name in self.options if name not in OPTIONS_WITHOUT_DATA]:
+            raise InputError(f"{option(idle[0])} is about a table of interactions, and none was named.")
         return read_catalog(self.items, **self.options)
 
     def signature(self) -> str:
