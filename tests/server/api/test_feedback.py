@@ -84,6 +84,36 @@ def test_any_run_of_writes_and_refits_gives_the_histories_of_plain_bookkeeping(c
             assert client.app.state.service.recommender.knows(one) == bool(wanted)
 
 
+def test_a_row_is_kept_as_it_was_posted(connect, store):
+    client = connect(store=store)
+    tell(client, "ada", "Portal", kind="Played", value=2, time="2024-05-01T12:00:00.000001+02:00", basket=17)
+    tell(client, "ada", "Rust", kind="view", time=1_700_000_000)
+    assert client.get(about("ada", "/history")).json() == {
+        "history": {"Portal": 2, "Rust": None},
+        "feedback": [
+            {"item": "Portal", "kind": "Played", "value": 2, "time": "2024-05-01T10:00:00.000001Z", "basket": "17"},
+            {"item": "Rust", "kind": "view", "value": None, "time": "2023-11-14T22:13:20Z"},
+        ],
+    }
+    assert {"Portal", "Rust"} & set(listed(client, "ada", n=1000)) == {"Rust"}
+
+
+def test_a_like_raises_its_genre_for_a_heavy_player_and_a_second_adds_nothing(connect):
+    def strategy_weight():
+        why = client.get(about("ada", "/explanation"), params={"item": "Total War SHOGUN 2"}).json()
+        return next(row["weight"] for row in why["evidence"] if row["genre"] == "Strategy")
+
+    client = connect("content-ridge")
+    for game, hours in {"Portal 2": 200, "Terraria": 900, "Dota 2": 400, "Rust": 600}.items():
+        tell(client, "ada", game, value=hours)
+    before = strategy_weight()
+    tell(client, "ada", "Sid Meier's Civilization V")
+    after = strategy_weight()
+    assert after > before
+    tell(client, "ada", "Sid Meier's Civilization V")
+    assert strategy_weight() == after
+
+
 def test_a_row_of_the_data_overrules_earlier_feedback(connect, films):
     rows = tidy(films).with_columns(time=10**18 + pl.int_range(pl.len()))
     tell(connect("popular", lm.read(rows)), "ada", "f1", value=1)
@@ -168,6 +198,7 @@ def test_retries_under_one_key_count_once_even_when_they_race(connect, store):
 
     with ThreadPoolExecutor(8) as pool:
         assert {answer.status_code for answer in pool.map(post, clients * 8)} == {200}
+    assert post(clients[0]).headers["Idempotent-Replayed"] == "true"
     assert "already used" in refused(post(clients[0], 3), 409)
     assert history(clients[1], "new") == {"Portal": 2}
 

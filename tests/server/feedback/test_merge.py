@@ -125,6 +125,7 @@ def test_a_return_that_is_posted_and_exported_cancels_once():
         ("hours", "like unlike", False, False, False),
         ("hours", "impression", False, False, False),
         ("rating", "click", False, False, False),
+        ("rating", "watch", False, True, False),
         ("rating", "like", True, True, False),
         ("rating", "dislike", True, True, True),
         ("rating", "return", False, False, True),

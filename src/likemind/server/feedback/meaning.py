@@ -79,19 +79,22 @@ class Meaning:
         event = self._type(name)
         if event.kind == Kind.USE and value is not None:
             return Kind.USE, min(max(value, scale.low), scale.high)  # the scale may have been wider then
-        if event.kind == Kind.USE or event_key(name) in _LIKES:
+        if name == USE or event_key(name) in _LIKES:
             return Kind.LIKE, scale.typical
+        if event.kind == Kind.USE:  # bought or watched, but not rated
+            return Kind.OWN, scale.low
         return (Kind.DISMISS if event.kind == Kind.RETURN else event.kind), event.value_on(scale)
 
     def _among_amounts(self, name: str, value: float | None) -> tuple[Kind, float]:
         scale = self.data.scale
         event = self._type(name)
-        if value is None and (name == USE or (event.kind == Kind.USE and scale.unit in TIME_UNITS)):
-            return (Kind.OWN, 0.0) if _is_purchase(name) else (Kind.LIKE, scale.typical)
+        if name == USE and value is None:
+            return Kind.LIKE, scale.typical
         if scale.unit in PLAY_UNITS:
             if _is_purchase(name):
                 return Kind.OWN, 0.0
-            if event_key(name) in _LIKES:
+            has_no_duration = event.kind == Kind.USE and value is None and scale.unit in TIME_UNITS
+            if has_no_duration or event_key(name) in _LIKES:
                 return Kind.LIKE, scale.typical
             if event.kind in (Kind.RETURN, Kind.RETRACT):  # neither takes back what was played
                 return (Kind.DISMISS if event.kind == Kind.RETURN else Kind.RETRACT), 0.0
