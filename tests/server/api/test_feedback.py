@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import likemind as lm
+from likemind.data.entries import DAY
 from likemind.models import MODELS
 from likemind.server.feedback.records import Erasure
 from likemind.server.feedback.store import Store
@@ -91,7 +92,13 @@ def test_a_row_is_kept_as_it_was_posted(connect, store):
     assert client.get(about("ada", "/history")).json() == {
         "history": {"Portal": 2, "Rust": None},
         "feedback": [
-            {"item": "Portal", "kind": "Played", "value": 2, "time": "2024-05-01T10:00:00.000001Z", "basket": "17"},
+            {
+                "item": "Portal",
+                "kind": "Played",
+                "value": 2,
+                "time": "2024-05-01T10:00:00.000001Z",
+                "basket": "17",
+            },
             {"item": "Rust", "kind": "view", "value": None, "time": "2023-11-14T22:13:20Z"},
         ],
     }
@@ -115,7 +122,7 @@ def test_a_like_raises_its_genre_for_a_heavy_player_and_a_second_adds_nothing(co
 
 
 def test_a_row_of_the_data_overrules_earlier_feedback(connect, films):
-    rows = tidy(films).with_columns(time=10**18 + pl.int_range(pl.len()))
+    rows = tidy(films).with_columns(time=time.time_ns() - (1 + pl.int_range(pl.len())) * DAY)
     tell(connect("popular", lm.read(rows)), "ada", "f1", value=1)
     later = pl.DataFrame([("ada", "f1", 5.0, time.time_ns())], rows.schema, orient="row")
     assert history(connect("popular", lm.read(pl.concat([rows, later]))), "ada") == {"f1": 5}

@@ -109,8 +109,8 @@ def test_a_database_that_is_down_refuses_writes_but_not_lists(connect, postgres,
             process.resume()
         if not frozen:
             postgres.start()
-    until(lambda: client.get("/health").json()["status"] == "ok")
-    client.post("/api/feedback", json=rows, headers=key).raise_for_status()
+    until(lambda: client.post("/api/feedback", json=rows, headers=key).is_success)
+    assert client.get("/health").json()["status"] == "ok"
     assert history(client, "new") == {"Portal 2": 2}
     assert "Cannot read the store" in caplog.text
     assert postgres.PASSWORD not in caplog.text
