@@ -1,6 +1,5 @@
 """A reason is true of its user, and is the first row of its own evidence."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -33,8 +32,7 @@ def shop():
             extras = ["scarf", "gloves"] if customer and week == customer % 10 else []
             for product in ["milk", "milk", *extras]:
                 rows.append((customer, product, 2, f"{customer}-{week}", MONDAY + timedelta(weeks=week)))
-    data = lm.read(pl.DataFrame(rows, ["customer", "product", "quantity", "invoice", "date"], orient="row"))
-    return replace(data, about=replace(data.about, domain="products"))
+    return lm.read(pl.DataFrame(rows, ["customer", "product", "quantity", "invoice", "date"], orient="row"))
 
 
 @pytest.mark.parametrize("model", ["ease", "als", "bayes-mf"])
@@ -125,3 +123,22 @@ def test_a_shop_has_customers_and_a_return_is_no_reason(shop):
     assert why.reason == "Because you bought milk 10 times"
     assert "scarf" not in why.evidence["item"]
     assert recommender.using("popular").explain(0, "gloves").reason == "Popular: 11 customers bought it"
+
+
+def test_a_charge_is_no_evidence():
+    rows = [
+        (user, item, 1) for user in range(9) for item in ("POSTAGE", "tea", "cup") if user or item != "cup"
+    ]
+    data = lm.read(pl.DataFrame(rows, ["customer", "product", "quantity"], orient="row"), charges=["POSTAGE"])
+    why = lm.fit(data, "item-knn").explain(0, "cup")
+    assert (why.reason, why.evidence["item"].to_list()) == ("Because you bought tea", ["tea"])
+
+
+def test_a_view_is_not_called_a_purchase():
+    rows = [(user, item, "purchase") for user in range(1, 9) for item in ("tea", "cup")]
+    rows += [(0, "tea", "view")] * 3
+    recommender = lm.fit(pl.DataFrame(rows, ["user", "product", "event"], orient="row"), "item-knn")
+    assert dict(recommender.recommend(0, explain=True)["item", "reason"].rows()) == {
+        "cup": "Because you looked at tea 3 times",
+        "tea": "You looked at it 3 times",
+    }

@@ -73,23 +73,23 @@ def explanation_of(data: Dataset, source: Source, query: Queries, item: int, sco
 def _grounds(source: Source, query: Queries, items: Array) -> list[Grounds]:
     fitted = source.fitted()
     history = query.histories
-    repeats = np.isin(items, history.items[history.used])
-    evidence = [
-        one if is_repeat else _without_own_entry(one, item)
-        for one, item, is_repeat in zip(fitted.explain(query, items), items, repeats, strict=True)
-    ]
-    cited = np.array([_leading_item(one) for one in evidence], np.int32)
-    if source.name != "context":  # an item in the cart is a reason, whatever the user once thought of it
-        cited[np.isin(cited, history.items[_unfit_to_cite(history)])] = -1
-    cited[repeats] = items[repeats]
-    doubted = np.isin(cited, history.items) & ~repeats
-    decisive = np.ones(len(items), np.bool_)
-    if isinstance(fitted, FittedModel):  # any other ranking is a plain sum over its evidence
-        decisive[doubted] = _lowers(fitted, query, cited[doubted], items[doubted])
-    return [
-        Grounds(int(items[place]), source.name, evidence[place], int(cited[place]), bool(decisive[place]))
-        for place in range(len(items))
-    ]
+    used = set(history.items[history.used].tolist())
+    # An item in the cart is a reason, whatever the user once thought of it.
+    unfit = set() if source.name == "context" else set(history.items[_unfit_to_cite(history)].tolist())
+    found = []
+    for item, evidence in zip(items.tolist(), fitted.explain(query, items), strict=True):
+        if item in used:
+            found.append(Grounds(item, source.name, evidence, cited=item))
+            continue
+        evidence = _without_own_entry(evidence, item)
+        leading = _leading_item(evidence)
+        found.append(Grounds(item, source.name, evidence, cited=-1 if leading in unfit else leading))
+    doubted = [place for place, grounds in enumerate(found) if grounds.cited not in (-1, grounds.item)]
+    if doubted and isinstance(fitted, FittedModel):  # any other ranking is a plain sum over its evidence
+        cited = np.array([found[place].cited for place in doubted])
+        for place in np.compress(~_lowers(fitted, query, cited, items[doubted]), doubted):
+            found[place] = found[place]._replace(is_decisive=False)
+    return found
 
 
 def _unfit_to_cite(history: Histories) -> Mask:
@@ -101,9 +101,9 @@ def _unfit_to_cite(history: Histories) -> Mask:
 
 def _without_own_entry(evidence: Evidence, item: int) -> Evidence:
     """Owning a game that was never played is no reason to play it, so that part joins the base."""
-    if evidence.by != "items":
-        return evidence
     own = evidence.numbers == item
+    if evidence.by != "items" or not own.any():
+        return evidence
     return replace(
         evidence,
         contributions=np.where(own, 0, evidence.contributions),
@@ -123,7 +123,7 @@ def _leading_item(evidence: Evidence) -> int:
 def _lowers(fitted: FittedModel, query: Queries, removed: Array, items: Array) -> Mask:
     """Whether each item's score falls once the matching entry leaves the history."""
     query = fitted.readable(query)
-    if len(query.histories.items) == 1 or not len(items):
+    if len(query.histories.items) == 1:
         return np.ones(len(items), np.bool_)
     # Row 0 lacks nothing, and each further row lacks one of the removed items.
     lacking, row_of = np.unique(np.append(-1, removed), return_inverse=True)

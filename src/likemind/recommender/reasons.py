@@ -10,7 +10,8 @@ from likemind.data.entries import DAY, Indices, Times
 from likemind.data.events import Events, Kind
 from likemind.data.queries import Queries
 from likemind.models.base import Evidence
-from likemind.recommender.words import TIME_UNITS, Words, date_of, how_often, is_date, title_of
+from likemind.recommender.deeds import Deeds
+from likemind.recommender.words import Words, is_date, title_of
 
 SLIGHT_SHARE = 0.05  # of all that speaks for an item; below it, the leading item is only one of many
 NEGLIGIBLE = 0.002  # of the rating scale: a hundredth of a star out of five is no preference
@@ -35,7 +36,7 @@ class Grounds(NamedTuple):
     source: str
     evidence: Evidence
     cited: int
-    is_decisive: bool
+    is_decisive: bool = True
 
 
 class Reasons:
@@ -46,11 +47,12 @@ class Reasons:
         self.words = Words.of(data)
         self.events = query.events
         self.history = query.histories
+        self.deeds = Deeds(self.words, query.events)
 
     def of(self, grounds: Grounds) -> str:
         """One sentence, without its full stop."""
         if grounds.cited == grounds.item:
-            return self._repeat(grounds.item)
+            return self.deeds.sentence(grounds.item)
         reason = self._personal(grounds) or self._impersonal(grounds)
         if grounds.source == "new":
             return f"New. {reason}"
@@ -72,68 +74,18 @@ class Reasons:
         if grounds.source == "context":
             used_together = grounds.evidence.columns["used_together"][grounds.evidence.contributions.argmax()]
             return f"Goes with {title}" if used_together else f"Resembles {title}"
-        entry = self._entry(grounds.cited)
         contributions = grounds.evidence.contributions
         is_slight = contributions.max() < SLIGHT_SHARE * contributions[contributions > 0].sum()
         if is_slight or not grounds.is_decisive:
             return f"From several of your {self.words.item}s, led by {title}"
-        verb, figure = self._deed(entry)
+        verb, figure, _ = self.deeds.of(grounds.cited)
         if grounds.source == "new":
             return f"Resembles {title}, which you {verb} {figure}".rstrip()
-        if self.words.ratings and not self.history.liked[entry]:
+        if self.words.ratings and not self.history.liked[self.deeds.entry(grounds.cited)]:
             return f"Goes with {title}, which you {verb} {figure}"
         if figure[:1].isdigit() and title[-1:].isdigit():
             figure = f"({figure})"  # not "Apollo 13 5 stars"
         return f"Because you {verb} {title} {figure}".rstrip()
-
-    def _repeat(self, item: int) -> str:
-        entry = self._entry(item)
-        verb, figure = self._deed(entry)
-        deed = f"You {verb} it {figure}".rstrip()
-        events = self.events
-        kind = Kind.USE if self._occasions(item, Kind.USE) else Kind.VIEW
-        occasions = self._occasions(item, kind)
-        if not occasions or events.times is None:
-            return deed
-        latest = events.times[(events.items == item) & events.of_kind(kind)].max()
-        if not is_date(latest):
-            return deed
-        return f"{deed}{', most recently' if occasions > 1 else ''} on {date_of(latest)}"
-
-    def _deed(self, entry: int) -> tuple[str, str]:
-        """What the user did with an item, and how much: ("played", "for 30 h"). The figure may be empty."""
-        words = self.words
-        item = int(self.history.items[entry])
-        if self.history.only_owned[entry]:
-            return "own", ""
-        uses = self._occasions(item, Kind.USE)
-        if not uses:
-            views = self._occasions(item, Kind.VIEW)
-            return ("looked at", how_often(views) if views > 1 else "") if views else ("like", "")
-        value = float(self.events.stated[entry])
-        if np.isnan(value) or (words.ratings and value < self.history.values[entry]):  # a like came later
-            return "like", ""
-        if words.ratings:
-            return words.used, words.value(value) + (
-                "" if words.unit else f" out of {self.data.scale.high:g}"
-            )
-        if words.unit in TIME_UNITS:
-            return words.used, f"for {words.value(value)}"
-        if words.unit == "plays":
-            return words.used, how_often(round(value)) if value >= 1 else ""
-        return words.used, how_often(uses) if uses > 1 else ""
-
-    def _entry(self, item: int) -> int:
-        """The item's place in the history, or -1."""
-        return int(self.history.cells.find(np.array(0), np.array(item)))
-
-    def _occasions(self, item: int, kind: Kind) -> int:
-        """How many events of a kind the user has with an item. Several lines of one order count once."""
-        events = self.events
-        marked = (events.items == item) & events.of_kind(kind)
-        if events.baskets is None and events.times is None:
-            return int(marked.sum())
-        return len(np.unique(events.basket_numbers[marked]))
 
     def _by_users(self, grounds: Grounds) -> str | None:
         words = self.words

@@ -163,8 +163,8 @@ def test_the_search_box_keeps_what_was_typed(visit):
     ("typed", "path", "status"),
     [("Player 17", "/users/17", 200), ("123456789", "/users/123456789", 404), ("portal 2", "/search", 200)],
 )
-def test_a_typed_id_reaches_its_profile_or_the_page_for_an_unknown_one(client, typed, path, status):
-    response = client.get("/search", params={"q": typed})
+def test_a_typed_id_reaches_its_profile_or_the_page_for_an_unknown_one(visitor, typed, path, status):
+    response = visitor.get("/search", params={"q": typed})
     assert (response.url.path, response.status_code) == (path, status)
 
 

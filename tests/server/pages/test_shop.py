@@ -8,7 +8,7 @@ import pytest
 from tests import shop
 from tests.server.pages.reading import section, text
 
-ORDERS = shop.lines(60).with_columns(quantity=1 + pl.int_range(pl.len()) % 12)
+ORDERS = shop.orders(60).with_columns(quantity=1 + pl.int_range(pl.len()) % 12)
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_a_customer_has_products_units_and_orders_and_no_predictions(client):
 
 def test_the_chart_is_of_orders_over_time(client):
     months = re.findall(r"(\w+) 2024 (\d+)", section(client.get("/users/c1"), "taste").partition("table")[2])
-    own = ORDERS.filter(user="c1")["time"].unique().dt.strftime("%B").value_counts()
+    own = ORDERS.filter(user="c1").unique("order")["time"].dt.strftime("%B").value_counts()
     assert {month: int(count) for month, count in months if count != "0"} == dict(own.rows())
 
 

@@ -19,8 +19,8 @@ FILMS = pl.DataFrame({"item": ["300", "7", "8"], "title": ["Quiz Show (1994)", "
 
 
 @pytest.fixture
-def client(connect):
-    return connect("item-knn")
+def client(visitor):
+    return visitor
 
 
 def upload(client, content):

@@ -28,19 +28,19 @@ def number(cell):
     return float(html.unescape(cell).replace("\N{MINUS SIGN}", "-").replace(",", ""))
 
 
-def test_shares_of_the_players_own_games_come_first_and_make_a_whole(connect):
-    card, why = first_card(connect("ease"), "/users/1")
+def test_shares_of_the_players_own_games_come_first_and_make_a_whole(visitor):
+    card, why = first_card(visitor, "/users/1")
     factors = section(why, "factors")
     game, hours = re.search(r"Because you played (.*?) for ([\d.,]+ h)", card).groups()
-    assert f"in favor. {game} {hours} " in factors
+    assert f"in favor. {game} You played it for {hours} " in factors
     shares = list(map(int, re.findall(r"(\d+)%", factors)))
     assert sum(shares) == pytest.approx(100, abs=len(shares) / 2)
     assert not re.search("Score|Contribution", text(why).partition("The exact arithmetic")[0])
 
 
 @pytest.mark.parametrize("view", ["", "neighbors", "genres"])
-def test_the_cards_prediction_is_accounted_for_in_hours(client, view):
-    card, why = first_card(client, "/users/1", view)
+def test_the_cards_prediction_is_accounted_for_in_hours(visitor, view):
+    card, why = first_card(visitor, "/users/1", view)
     predicted = re.search(r"([\d.,]+) h$", card)[1]
     estimate = section(why, "estimate")
     assert estimate.startswith(f"Why {predicted} h predicted")
@@ -48,8 +48,8 @@ def test_the_cards_prediction_is_accounted_for_in_hours(client, view):
     assert number(start) * number(factor) == pytest.approx(number(predicted), rel=0.06)
 
 
-def test_the_neighbor_table_can_be_worked_out_again_from_its_hours(client, games):
-    _, why = first_card(client, "/users/1", "neighbors")
+def test_the_neighbor_table_can_be_worked_out_again_from_its_hours(visitor, games):
+    _, why = first_card(visitor, "/users/1", "neighbors")
     contribution, hours, rating, mean, difference, similarity, weight = np.array(numbers(why, "tbody")).T
     (own_mean,), (score,) = numbers(why, "tfoot")
     low = games.scale.low
@@ -76,5 +76,5 @@ def test_no_hours_are_quoted_for_a_like(connect):
     client = connect("item-knn")
     client.post("/api/feedback", json=[{"user": "new", "item": "Portal 2"}])
     why = client.get("/users/new?why=Portal")
-    assert "Portal 2 liked 100%" in section(why, "factors")
+    assert "Portal 2 You like it 100%" in section(why, "factors")
     assert not re.search(r"\d h\b", text(why))

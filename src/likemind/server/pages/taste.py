@@ -9,7 +9,6 @@ import numpy as np
 from likemind.data.entries import Times
 from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
-from likemind.recommender.words import date_of, is_date
 from likemind.server.pages import figures
 from likemind.server.pages.site import Favorite, Site
 
@@ -123,23 +122,3 @@ class Taste:
         if genre in names:
             history = history.keep(matrix[history.items][:, [names.index(genre)]].toarray()[:, 0] > 0)
         return self.site.favorites(history, n)
-
-    def describe(self, item: int) -> str:
-        """The person's part in one item, such as "30 h", "4 stars, on 9 Dec 2011" or "liked"."""
-        words = self.site.words
-        history = self.events.histories
-        entry = int(history.cells.find(np.array(0), np.array(item)))
-        if entry < 0:
-            return ""
-        stated = self.events.stated[entry]
-        if history.only_owned[entry]:
-            return f"owned, never {words.participle}"
-        if history.disliked[entry] and not words.ratings:
-            return "disliked"
-        if np.isnan(stated) or (stated == 0 and not words.ratings):
-            was_liked = self.events.of_kind(Kind.LIKE)[self.events.items == item].any()
-            return "liked" if was_liked else "looked at"
-        deed = words.value(stated) if self.site.has_figures else words.participle
-        if history.times is not None and is_date(history.times[entry]):
-            return f"{deed}, {'on' if words.ratings else 'last on'} {date_of(history.times[entry])}"
-        return deed

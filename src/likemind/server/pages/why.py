@@ -11,6 +11,7 @@ import polars as pl
 from likemind.charts import number, percent
 from likemind.data.cells import Cells
 from likemind.recommender import Explanation
+from likemind.recommender.deeds import Deeds
 from likemind.recommender.explanations import explanation_of
 from likemind.recommender.words import counted
 from likemind.server.pages.profile import LIST, Profile
@@ -59,9 +60,10 @@ class Why:
         query = profile.asked.queries
         plan = recommender.plan(**profile.controls)
         lists = plan.lists(query, LIST)
-        for place in np.flatnonzero(lists.numbers[0] == wanted):
-            source = plan.sources[lists.sources[0, place]]
-            score = float(lists.scores[0, place])
+        listed = lists.numbers == wanted
+        if listed.any():
+            source = plan.sources[lists.sources[listed].item()]
+            score = lists.scores[listed].item()
             return cls(profile, item, wanted, explanation_of(site.data, source, query, wanted, score))
         return cls(profile, item, wanted, recommender.explain(profile.asked, item.id))
 
@@ -153,7 +155,7 @@ class Why:
     def _item(self, row: dict[str, Any]) -> Factor:
         site = self.profile.site
         item = int(site.data.items.find([row["item"]])[0])
-        facts = self.profile.taste.describe(item)
+        facts = Deeds(site.words, self.profile.asked.queries.events).sentence(item)
         return _share(site.item(item).title, url("items", row["item"]), facts, row["share"])
 
     def _user(self, row: dict[str, Any]) -> Factor:
