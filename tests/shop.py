@@ -1,51 +1,36 @@
-"""A small seeded shop, in which what is bought together differs from what one customer buys over time."""
+"""A small seeded shop whose customers come back, have habits, and follow the season."""
 
 from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
 
-import likemind as lm
-
-DEPARTMENTS = ["Tea", "Garden", "Kitchen", "Toys", "Books", "Candles"]
-PER_DEPARTMENT = 20
 START = datetime(2024, 1, 1)
-DAYS = 300
+DAYS = 200
+GOODS = 80
+SEASONAL = [f"s{number}" for number in range(5)]  # sold only in the last six weeks, and then to many
 
 
-def catalog():
-    """Item `tea3` is of the department Tea. No two titles share a word."""
-    items = [(f"{name.lower()}{number}", name) for name in DEPARTMENTS for number in range(PER_DEPARTMENT)]
-    rows = [(item, item.capitalize(), name) for item, name in items]
-    return pl.DataFrame(rows, ["item", "title", "genres"], orient="row")
+def habits(customer):
+    """The three goods that a customer takes in most of their orders."""
+    return [f"g{(customer * 7 + step * 13) % GOODS}" for step in range(3)]
 
 
-def orders(customers=120):
-    """Each order is of one department, but `tea0` comes with `candles0`.
-
-    Customer `c7` shops in the department `7 % 6`, and now and then in the next.
-    """
-    random = np.random.default_rng(0)
+def orders(customers=150, seed=0):
+    """One row a line of an order. The lines of an order are a minute apart."""
+    random = np.random.default_rng(seed)
     rows = []
     for customer in range(customers):
-        for order in range(4):
-            department = DEPARTMENTS[(customer + (order == 3)) % len(DEPARTMENTS)].lower()
-            items = [f"{department}{number}" for number in random.choice(PER_DEPARTMENT, 3, replace=False)]
-            if "tea0" in items:
-                items.append("candles0")
-            time = START + timedelta(days=int(random.integers(DAYS)))
-            rows += [(f"c{customer}", item, f"{customer}-{order}", time) for item in items]
-    return table(rows)
+        for day in np.sort(random.choice(DAYS, 10, replace=False)).tolist():
+            goods = [item for item in habits(customer) if random.random() < 0.8]
+            goods += [f"g{number}" for number in customer % 4 * 20 + random.choice(20, 2, replace=False)]
+            goods += [item for item in SEASONAL if day > DAYS - 42 and random.random() < 0.3]
+            began = START + timedelta(days=day, hours=int(random.integers(9, 18)))
+            for line, item in enumerate(dict.fromkeys(goods)):
+                rows.append((f"c{customer}", item, f"{customer}-{day}", began + timedelta(minutes=line)))
+    return pl.DataFrame(rows, ["user", "item", "order", "time"], orient="row")
 
 
-def table(rows):
-    return pl.DataFrame(rows, ["customer", "item", "order_id", "date"], orient="row")
-
-
-def dataset(*more_rows, items=None):
-    rows = pl.concat([orders(), table(list(more_rows))]) if more_rows else orders()
-    return lm.read(rows, items=catalog() if items is None else items)
-
-
-def department_of(item):
-    return item.rstrip("0123456789").capitalize()
+def lines(customers=150, seed=0):
+    """The same without order numbers: the lines of an order share their time."""
+    return orders(customers, seed).with_columns(pl.col("time").min().over("order")).drop("order")

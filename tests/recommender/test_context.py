@@ -6,23 +6,27 @@ import polars as pl
 import pytest
 
 import likemind as lm
-from tests import shop, toy
+from tests import department_store, toy
 
 CART = ["toys1", "toys2"]
 
 
 @cache
 def fitted(name="ease"):
-    return lm.fit(shop.dataset(), name)
+    return lm.fit(department_store.dataset(), name)
 
 
 def departments(table):
-    return {shop.department_of(item) for item in table["item"]}
+    return {department_store.department_of(item) for item in table["item"]}
 
 
 @pytest.mark.parametrize("name", ["ease", "user-knn", "content", "popular"])
 def test_a_cart_of_two_steers_the_list_of_a_long_history(name):
-    history = [item for item in shop.catalog()["item"] if shop.department_of(item) in ("Tea", "Garden")][:-5]
+    history = [
+        item
+        for item in department_store.catalog()["item"]
+        if department_store.department_of(item) in ("Tea", "Garden")
+    ][:-5]
     table = fitted(name).recommend(history=history, context=CART, explain=True)
     assert departments(table) == {"Toys"}
     assert not set(CART) & set(table["item"])
@@ -39,7 +43,7 @@ def test_without_a_user_it_is_one_visitors_list():
 def test_the_users_taste_orders_what_goes_with_the_cart():
     def toys(user):
         table = fitted().recommend(user, context=["toys1", "garden1"], include_seen=True)
-        return sum(shop.department_of(item) == "Toys" for item in table["item"])
+        return sum(department_store.department_of(item) == "Toys" for item in table["item"])
 
     toy_buyers, gardeners = range(3, 60, 6), range(1, 60, 6)
     assert sum(toys(f"c{number}") for number in toy_buyers) > sum(toys(f"c{number}") for number in gardeners)
@@ -47,7 +51,9 @@ def test_the_users_taste_orders_what_goes_with_the_cart():
 
 def test_an_item_that_nobody_has_bought_works_by_its_text():
     kite = pl.DataFrame({"item": ["kite"], "title": ["Kite"], "genres": ["Toys"]})
-    recommender = lm.fit(shop.dataset(items=pl.concat([shop.catalog(), kite])), "ease")
+    recommender = lm.fit(
+        department_store.dataset(items=pl.concat([department_store.catalog(), kite])), "ease"
+    )
     table = recommender.recommend("c0", context="kite", explain=True)
     assert departments(table) == {"Toys"}
     assert set(table["reason"]) == {"Resembles Kite"}
@@ -55,8 +61,8 @@ def test_an_item_that_nobody_has_bought_works_by_its_text():
 
 def test_the_model_fills_what_the_context_leaves():
     table = fitted().recommend("c0", 120, context=CART)
-    own = set(shop.orders().filter(customer="c0")["item"])
-    assert set(table["item"]) == set(shop.catalog()["item"]) - own - set(CART)
+    own = set(department_store.orders().filter(customer="c0")["item"])
+    assert set(table["item"]) == set(department_store.catalog()["item"]) - own - set(CART)
     assert table["item"].is_unique().all()
     assert table["source"].unique(maintain_order=True).to_list()[:2] == ["context", "ease"]
 
@@ -68,12 +74,12 @@ def test_a_short_list_starts_a_long_one_alone_or_in_a_batch():
 
 
 def test_filters_and_repeats_hold():
-    own = set(shop.orders().filter(customer="c3")["item"]) - set(CART)
+    own = set(department_store.orders().filter(customer="c3")["item"]) - set(CART)
     assert not own & set(fitted().recommend("c3", context=CART)["item"])
     assert own & set(fitted().recommend("c3", context=CART, include_seen=True)["item"])
     again = fitted().recommend("c3", 50, context="books1", only_seen=True)
     assert set(again["item"]) <= own | set(CART)
-    assert (shop.department_of(again["item"][0]), again["source"][0]) == ("Books", "context")
+    assert (department_store.department_of(again["item"][0]), again["source"][0]) == ("Books", "context")
     assert departments(fitted().recommend("c3", context=CART, genres="Tea")) == {"Tea"}
 
 

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import likemind as lm
-from tests import shop, toy
+from tests import department_store, toy
 
-LAST_DAY = shop.START + timedelta(days=shop.DAYS)
+LAST_DAY = department_store.START + timedelta(days=department_store.DAYS)
 TOY_BUYERS = [f"c{number}" for number in range(3, 120, 6)]
 TEA_BUYERS = [f"c{number}" for number in range(0, 120, 6)]
 
@@ -19,8 +19,8 @@ def data(kite_title="Kite"):
     """One customer has just bought the kite, one bought the yo-yo long ago, and nobody has the hoop."""
     titles = {"kite": kite_title, "yo-yo": "Yo-yo", "hoop": "Hoop"}
     toys = pl.DataFrame({"item": list(titles), "title": list(titles.values()), "genres": "Toys"})
-    purchases = [("early", "yo-yo", "first", shop.START), ("late", "kite", "last", LAST_DAY)]
-    return shop.dataset(*purchases, items=pl.concat([shop.catalog(), toys]))
+    purchases = [("early", "yo-yo", "first", department_store.START), ("late", "kite", "last", LAST_DAY)]
+    return department_store.dataset(*purchases, items=pl.concat([department_store.catalog(), toys]))
 
 
 @cache

@@ -127,7 +127,10 @@ def test_a_shop_has_customers_and_a_return_is_no_reason(shop):
 
 def test_a_charge_is_no_evidence():
     rows = [
-        (user, item, 1) for user in range(9) for item in ("POSTAGE", "tea", "cup") if user or item != "cup"
+        (user, item, 1 + user)
+        for user in range(9)
+        for item in ("POSTAGE", "tea", "cup")
+        if user or item != "cup"
     ]
     data = lm.read(pl.DataFrame(rows, ["customer", "product", "quantity"], orient="row"), charges=["POSTAGE"])
     why = lm.fit(data, "item-knn").explain(0, "cup")

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import likemind as lm
-from tests import shop, toy
+from tests import department_store, toy
 
 
 @pytest.fixture(scope="module")
@@ -77,18 +77,20 @@ def test_having_come_out_in_the_same_month_counts_for_less():
 
 
 def test_with_baskets_behavior_is_bought_together():
-    recommender = lm.fit(shop.dataset(), "popular")
+    recommender = lm.fit(department_store.dataset(), "popular")
     neighbors = recommender.similar_items("tea0", 100, by="behavior")["item"]
     assert neighbors[0] == "candles0"
     # Customers who buy tea also buy garden goods, but never in one order.
-    assert {shop.department_of(item) for item in neighbors[1:]} == {"Tea"}
+    assert {department_store.department_of(item) for item in neighbors[1:]} == {"Tea"}
 
 
 def test_baskets_without_a_customer_count():
     guests = [
-        (None, item, f"guest{order}", shop.START) for order in range(12) for item in ("toys1", "books1")
+        (None, item, f"guest{order}", department_store.START)
+        for order in range(12)
+        for item in ("toys1", "books1")
     ]
-    recommender = lm.fit(shop.dataset(*guests), "popular")
+    recommender = lm.fit(department_store.dataset(*guests), "popular")
     assert recommender.similar_items("toys1", 1, by="behavior")["item"].to_list() == ["books1"]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from likemind.models.related import borrowing
 from likemind.models.related.text_index import TextIndex
-from tests import shop
+from tests import department_store
 from tests.server.calls import about, listed, refit_here, refused, tell
 
 KITE = {"item": "kite", "title": "Kite", "genres": ["Toys"]}
@@ -12,7 +12,7 @@ KITE = {"item": "kite", "title": "Kite", "genres": ["Toys"]}
 
 @pytest.fixture
 def client(connect):
-    return connect("ease", shop.dataset())
+    return connect("ease", department_store.dataset())
 
 
 def similar(client, item, **query):
@@ -31,14 +31,18 @@ def test_similar_items_take_the_filters_and_refuse_the_unknown(client):
     assert (
         similar(client, "tea0", n=4, offset=2, by="behavior", exclude="candles0") == expected[2:].to_dicts()
     )
-    assert {shop.department_of(row["item"]) for row in similar(client, "tea0", genres="Garden")} == {"Garden"}
+    assert {
+        department_store.department_of(row["item"]) for row in similar(client, "tea0", genres="Garden")
+    } == {"Garden"}
     assert "nothing" in client.get("/api/items/tea0/similar?exclude=nothing").json()["notice"]
     assert "genre" in refused(client.get("/api/items/tea0/similar?genre=Tea"), 422)
     assert "behavior" in refused(client.get("/api/items/tea0/similar?by=taste"), 422)
 
 
 def test_a_context_with_or_without_a_user(client):
-    assert {shop.department_of(item) for item in listed(client, "c0", context=["toys1", "toys2"])} == {"Toys"}
+    assert {
+        department_store.department_of(item) for item in listed(client, "c0", context=["toys1", "toys2"])
+    } == {"Toys"}
     answer = client.post("/api/recommendations", json={"context": ["tea0"], "n": 1}).json()
     assert [(row["item"], row["source"]) for row in answer["items"]] == [("candles0", "context")]
     assert "history" in refused(client.post("/api/recommendations", json={}), 422)
@@ -54,8 +58,10 @@ def test_a_written_item_counts_at_once_and_no_index_is_built_again(client, monke
     tell(client, "newcomer", "kite")
     for department, fan, other in (("Toys", "c3", "c0"), ("Tea", "c0", "c3")):
         client.post("/api/items", json=[KITE | {"genres": [department]}]).raise_for_status()
-        assert {shop.department_of(row["item"]) for row in similar(client, "kite")} == {department}
-        assert {shop.department_of(item) for item in listed(client, "newcomer")} == {department}
+        assert {department_store.department_of(row["item"]) for row in similar(client, "kite")} == {
+            department
+        }
+        assert {department_store.department_of(item) for item in listed(client, "newcomer")} == {department}
         assert tenth(client, fan) == ("kite", "new")
         assert "kite" not in listed(client, other)
         (row,) = client.get(about(fan, "/recommendations?only_new=true&explain=true")).json()["items"]
