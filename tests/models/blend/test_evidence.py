@@ -16,15 +16,16 @@ NUDGE = 0.02
 
 @pytest.fixture(scope="module")
 def blend():
-    return lm.fit(
-        toy.ratings().drop("rating", "timestamp"), lm.Blend(members="ease,graph,item-knn", rounds=2)
-    )
+    rows = toy.ratings().drop("timestamp")
+    # With ratings that ignore the genres, users dislike items that are near their best candidates.
+    stars = np.random.default_rng(0).choice([1.0, 4, 4, 5, 5], rows.height)
+    return lm.fit(rows.with_columns(rating=stars), lm.Blend(members="ease,graph,item-knn", rounds=2))
 
 
 def test_each_contribution_is_the_change_in_score_when_that_vote_is_nudged(blend, monkeypatch):
     model, arrays = blend.ranker.model, blend.ranker.arrays
-    query = Queries.of_users(blend.data.events, np.array([3]))
-    items = blend.data.items.find(blend.recommend("u3", 4)["item"])
+    query = Queries.of_users(blend.data.events, np.array([2]))
+    items = blend.data.items.find(blend.recommend("u2", 4)["item"])
     evidence = model.explain(arrays, query, items)
     ranking = model.ranking(arrays, query)
     scored = ranking.features.score(Cells.repeated(items, 1))
@@ -51,8 +52,8 @@ def test_each_contribution_is_the_change_in_score_when_that_vote_is_nudged(blend
     contributions = np.zeros_like(changes)
     for column, one in enumerate(evidence):
         contributions[np.searchsorted(query.histories.items, one.numbers), column] = one.contributions
-    assert contributions[query.histories.disliked].min() < 0
-    assert np.abs(contributions).max() > 1e-3
+    assert contributions[query.histories.disliked].min() < -0.02 * np.abs(contributions).max()
+    assert np.abs(contributions).max() > 0.1 * ranking.probabilities("discoveries", scored).max()
     np.testing.assert_allclose(changes / (2 * NUDGE), contributions, atol=0.01 * np.abs(contributions).max())
 
 
