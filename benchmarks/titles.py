@@ -92,11 +92,15 @@ def speed(games):
         row(label, f"{1000 * (time.perf_counter() - start):.0f}")
     grown = Ids(pl.concat([ids.text, pl.Series(["new"])]))
     added = pl.concat([table, Catalog(table).take(np.array([0])).table])
+    # Answers are remembered, so each run takes another name.
+    whole = iter(["portal 2", "half life 2", "terraria", "team fortress 2", "left 4 dead"])
+    short = iter(["civ 5", "tf2", "l4d2", "witcher iii", "skyrim"])
+    searches = iter(["co-op farming", "zombies", "portal", "half l", "civ 4"])
     jobs = {
         "An id": lambda: titles.match(["17"]),
-        "A whole title": lambda: titles.match(["portal 2"]),
-        "A short form": lambda: titles.match(["civ 5"]),
-        "A search": lambda: titles.search("co-op farming", 10),
+        "A whole title": lambda: titles.match([next(whole)]),
+        "A short form": lambda: titles.match([next(short)]),
+        "A search": lambda: titles.search(next(searches), 10),
         "Indexing one new item": lambda: titles.revised(grown, added, np.array([LARGE_CATALOG])),
     }
     for label, job in jobs.items():

@@ -93,3 +93,37 @@ def test_any_text_gives_distinct_known_titles(recommender, query):
     found = titles(recommender, query, 3)
     assert len(set(found)) == len(found) <= 3
     assert set(found) <= set(TITLES)
+
+
+def test_a_user_is_found_as_the_pages_name_them(recommender):
+    assert search(recommender, "Player 151603712", 5)["users"][0] == "151603712"
+
+
+@pytest.fixture(scope="module")
+def described():
+    items = pl.DataFrame(
+        {
+            "id": ["AB100", "300", "c", "d", "e"],
+            "title": ["Night Ferry", "Quiz Show", "Iron Tide", "Farming Days", "300"],
+            "genres": ["Drama", "Drama", "Sci-Fi", "Simulation", "Action"],
+            "tags": [None, None, "co-op|farming", "co-op", None],
+            "description": ["A crossing, far from farming country.", None, None, None, None],
+        }
+    )
+    rows = [(user, item) for user in range(5) for item in items["id"][: user + 1]]
+    return lm.fit(lm.read(pl.DataFrame(rows, ["user", "item"], orient="row"), items), "popular")
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("farming", ["Farming Days", "Iron Tide", "Night Ferry"]),
+        ("co-op farming", ["Iron Tide", "Farming Days"]),
+        ("scifi coop", ["Iron Tide"]),
+        ("300", ["300", "Quiz Show"]),
+        ("ab100", ["Night Ferry"]),
+        ("ab10", ["Night Ferry"]),
+    ],
+)
+def test_titles_come_before_ids_labels_and_descriptions(described, query, found):
+    assert titles(described, query) == found

@@ -14,7 +14,7 @@ from likemind.data.titles import spelling
 from likemind.data.titles.word_index import Positions, WordIndex, within_slips
 from likemind.lazy import cached_property
 
-INDEXED_COLUMNS = ("title", "genres", "tags", "description")
+TEXT_COLUMNS = ("title", "genres", "tags", "description")
 MERGED_ITEMS = 2_000  # segments are joined up to this size, which is indexed in a few hundredths of a second
 DESCRIPTION_LETTERS = 600  # the opening says what an item is, and the rest would multiply the index
 SPACED_IDS = 0.1  # where this share of the ids has several words, the ids are titles and not codes
@@ -24,13 +24,15 @@ SAMPLED_IDS = 1_000
 FAMOUS = (0.05, 100, 1_000)
 WELL_KNOWN = (0.3, 500, 3_000)
 
+_LABELS = pl.selectors.by_dtype(pl.List(pl.String))  # genres, tags, and such properties as categories
+
 
 @dataclass(frozen=True, eq=False)
 class Segment:
     """The index of some items. Each part is built on first use.
 
     Attributes:
-        source: `item`, `id` and the indexed columns, in the order of the item numbers.
+        source: `item`, `id`, the texts and the labels, in the order of the item numbers.
         ids_are_titles: Whether the ids are names that people type, as in a file of games by title.
     """
 
@@ -89,8 +91,8 @@ class Segment:
 
     @cached_property
     def name_words(self) -> WordIndex:
-        """The words and the year of each row of `names`."""
-        dated = pl.concat_str("words", "year", separator=" ", ignore_nulls=True)
+        """The words of each row of `names`, and its year in brackets."""
+        dated = pl.concat_str("words", pl.format("({})", "year"), separator=" ", ignore_nulls=True)
         return WordIndex(self.names.select(dated).to_series())
 
     @cached_property
@@ -100,9 +102,10 @@ class Segment:
 
     @cached_property
     def label_words(self) -> WordIndex:
-        """The words of each item's genres and tags."""
-        labels = pl.col("genres", "tags").list.join(" ")
-        return self._words_of(pl.concat_str(labels, separator=" ", ignore_nulls=True))
+        """The words of each item's labels. "Co-op" is also the word "coop"."""
+        labels = pl.concat_str(_LABELS.list.join(" "), separator=" ", ignore_nulls=True)
+        hyphenated = labels.str.extract_all(r"\w+-[\w-]+").list.join(" ").str.replace_all("-", "")
+        return self._words_of(labels + " " + hyphenated)
 
     @cached_property
     def description_words(self) -> WordIndex:
@@ -133,15 +136,13 @@ class Index:
 
     @classmethod
     def of(cls, ids: pl.Series, catalog: pl.DataFrame, n_used: int) -> Self:
-        sample = ids.head(SAMPLED_IDS)
-        ids_are_titles = sample.str.contains(" ", literal=True).sum() >= SPACED_IDS * max(len(sample), 1)
-        segment = Segment(_source(ids, catalog), ids_are_titles)
+        segment = Segment(_source(ids, catalog), _are_titles(ids))
         return cls((segment,), np.zeros(len(ids), np.int32), n_used)
 
     def revised(self, ids: pl.Series, catalog: pl.DataFrame, changed: Positions) -> Self:
         """The index once these items, which include all new ones, have another text."""
         segments = list(self.segments)
-        ids_are_titles = segments[0].ids_are_titles
+        ids_are_titles = segments[0].ids_are_titles if segments[0].source.height else _are_titles(ids)
         while len(segments) > 1 and len(changed) + segments[-1].source.height <= MERGED_ITEMS:
             segments.pop()
             changed = np.union1d(changed, np.flatnonzero(self.homes == len(segments)))
@@ -225,6 +226,11 @@ class Index:
         )
 
 
+def _are_titles(ids: pl.Series) -> bool:
+    sample = ids.head(SAMPLED_IDS)
+    return sample.str.contains(" ", literal=True).sum() >= SPACED_IDS * max(len(sample), 1)
+
+
 def _source(ids: pl.Series, catalog: pl.DataFrame) -> pl.DataFrame:
     numbers = pl.int_range(len(ids), dtype=pl.Int32, eager=True)
-    return catalog.select(INDEXED_COLUMNS).with_columns(item=numbers, id=ids)
+    return catalog.select(pl.selectors.by_name(TEXT_COLUMNS) | _LABELS).with_columns(item=numbers, id=ids)

@@ -1,6 +1,7 @@
 """From names to items. Every call that takes an item goes through here, so a title means one item in all."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,21 +9,23 @@ import polars as pl
 
 from likemind.data.entries import Indices, Mask
 from likemind.data.ids import Ids, id_text
-from likemind.data.titles import search, spelling
+from likemind.data.titles import search, whole_names
 from likemind.data.titles.guessing import Guess, guesses
-from likemind.data.titles.index import INDEXED_COLUMNS, Index
+from likemind.data.titles.index import TEXT_COLUMNS, Index
+from likemind.data.titles.typed import MOST_LETTERS, typed_forms
+from likemind.data.titles.whole_names import Found
 from likemind.data.titles.word_index import Positions
 from likemind.errors import InputError
 
-MOST_LETTERS = 300  # of a name; only an id or an exact title can be longer
-MOST_GUESSED = 1_000  # names in one call that are tried as short forms, at about a millisecond each
+MOST_GUESSED = 1_000  # names in one call that are tried as short forms, at a few milliseconds each
+REMEMBERED = 1_000  # calls, since a filter or a page's picks come again with each request
+FEW_NAMES = 50  # in a call that is remembered
 SUGGESTIONS = 3
 GUESSES_SHOWN = 20
 LOOK_ALIKE_FROM = 60  # percent of letters in common
-NAMES_AN_ITEM = 4  # so many look-alikes are taken for each one wanted: some are one item, or are hidden
 LOOK_ALIKE_NAMES = 20_000  # the most used; comparing with each takes about a microsecond
-
-_IMDB_ID = r"(?:^|imdb\.com/(?:\w+/)?title/)(tt\d{7,10})(?:$|[/?])"
+NAMES_AN_ITEM = 4  # so many look-alikes are taken for each one wanted: some are one item, or are hidden
+SHORTEST_ID_PART = 4  # letters from which search offers the ids that begin so
 
 
 class Matches(NamedTuple):
@@ -49,9 +52,11 @@ class Resolver:
         self._catalog = catalog
         self._index = index
         self._is_built = False
+        self._remembered: dict[tuple[tuple[str, ...], bool], dict[str, Found]] = {}
 
     @classmethod
     def of(cls, ids: Ids, catalog: pl.DataFrame, n_used: int) -> "Resolver":
+        """The resolver of a catalog whose first `n_used` items have been used."""
         return cls(ids, catalog, Index.of(ids.text, catalog, n_used))
 
     def build(self) -> None:
@@ -69,8 +74,8 @@ class Resolver:
             written: The only items that may differ. By default all are compared.
         """
         earlier = np.arange(len(self._ids)) if written is None else written[written < len(self._ids)]
-        before, after = (table.select(INDEXED_COLUMNS)[earlier] for table in (self._catalog, catalog))
-        differs = pl.any_horizontal(before[column].ne_missing(after[column]) for column in INDEXED_COLUMNS)
+        before, after = (table.select(TEXT_COLUMNS)[earlier] for table in (self._catalog, catalog))
+        differs = pl.any_horizontal(before[column].ne_missing(after[column]) for column in TEXT_COLUMNS)
         changed = np.union1d(
             earlier[pl.select(differs).to_series().to_numpy()], np.arange(len(self._ids), len(ids))
         )
@@ -100,16 +105,17 @@ class Resolver:
         matches = Matches(by_id, np.zeros(len(by_id), np.bool_))
         if not titles_first and by_id.min(initial=0) >= 0:
             return matches
-        texts = {
-            place: name.strip()
-            for place, name in enumerate(names)
-            if isinstance(name, str) and (by_id[place] < 0 or (titles_first and name.strip().isdecimal()))
-        }
-        found = self._by_title(list(dict.fromkeys(texts.values())), guess)
+        texts = {place: name.strip() for place, name in enumerate(names) if isinstance(name, str)}
+        unknown = [text for place, text in texts.items() if by_id[place] < 0]
+        found = self._by_title(tuple(dict.fromkeys(unknown)), guess)
+        if titles_first and guess:
+            ids = {text: by_id[place] for place, text in texts.items() if by_id[place] >= 0}
+            found = found | self._before_ids(ids)
         for place, text in texts.items():
-            item, guessed = found.get(text, (-1, True))
-            is_hidden = item >= 0 and hidden is not None and hidden[item]
-            if item >= 0 and (not guessed or (guess and not is_hidden)):
+            if text not in found:
+                continue
+            item, guessed = found[text]
+            if not guessed or (guess and (hidden is None or not hidden[item])):
                 matches.items[place] = item
                 matches.guessed[place] = guessed
         return matches
@@ -145,7 +151,8 @@ class Resolver:
             yield from (known["item"][at] for _, _, at in alike)
 
         return [
-            _first_distinct(candidates(typed), n, hidden) for typed in _typed(names).iter_rows(named=True)
+            _first_distinct(candidates(typed), n, hidden)
+            for typed in typed_forms(names).iter_rows(named=True)
         ]
 
     def search(self, text: str, n: int, *, hidden: Mask | None = None) -> list[int]:
@@ -155,13 +162,15 @@ class Resolver:
         tags or descriptions have them, each by popularity.
         """
         text = text.strip()
-        typed = _typed([text])
+        typed = typed_forms([text]).row(0, named=True)
         named = [*self.match([text], titles_first=True).items, *self._ids.find([text])]
-        named += self._whole_titles(typed)["item"].to_list()
-        shortened = [guess.item for guess in self._guesses(typed.row(0, named=True)) if guess.believed]
+        named += whole_names.whole_titles(self._index, [text])["item"].to_list()
         allowed = np.ones(len(self._ids), np.bool_) if hidden is None else ~hidden
-        fit = search.fits(self._index, typed["words"][0].split(), allowed, 1 if max(named) >= 0 else n)
-        fit[shortened] = search.Fit.TITLE_WORDS
+        fit = search.fits(self._index, typed["words"].split(), allowed, 1 if max(named) >= 0 else n)
+        if len(text) >= SHORTEST_ID_PART and " " not in text:
+            begun = self._ids.text.str.to_lowercase().str.starts_with(text.lower()).to_numpy()
+            fit[begun & (fit < search.Fit.ID_PART)] = search.Fit.ID_PART
+        fit[[guess.item for guess in self._guesses(typed) if guess.believed]] = search.Fit.TITLE_WORDS
         fitting = np.flatnonzero(fit * allowed)
         ranked = fitting[np.argsort(-fit[fitting], kind="stable")[:n]]
         return _first_distinct([*named, *ranked], n, hidden)
@@ -182,123 +191,61 @@ class Resolver:
         more = f", and guessed {len(taken) - GUESSES_SHOWN:,} more" if len(taken) > GUESSES_SHOWN else ""
         return [f"Took {', '.join(taken[:GUESSES_SHOWN])}{more}."] if taken else []
 
-    def _by_title(self, names: list[str], guess: bool) -> dict[str, tuple[int, bool]]:
-        """The item of each name that has one, and whether it is a guess. Each rule gets what is left."""
-        found: dict[str, tuple[int, bool]] = {}
-        rules = [self._by_exact_title, self._by_imdb_id, self._by_whole_title]
-        for rule in [*rules, self._by_id_in_any_case] if guess else rules:
-            if left := [name for name in names if name not in found]:
-                found |= rule(left)
+    def _by_title(self, names: tuple[str, ...], guess: bool) -> dict[str, Found]:
+        """The item of each name that is no id, where it has one."""
+        found = self._remembered.get((names, guess))
+        if found is None:
+            found = self._by_rules(names, guess)
+            if len(self._remembered) >= REMEMBERED:
+                self._remembered.clear()
+            if len(names) <= FEW_NAMES and all(len(name) <= MOST_LETTERS for name in names):
+                self._remembered[names, guess] = found
+        return found
+
+    def _by_rules(self, names: Sequence[str], guess: bool) -> dict[str, Found]:
+        numbers = [name for name in names if name.isdecimal()]
+        found = whole_names.by_number(self._index, numbers) if numbers and guess else {}
+        worded = [name for name in names if not name.isdecimal()]
+        rules = [
+            partial(whole_names.by_exact_title, self._catalog["title"]),
+            partial(whole_names.by_imdb_id, self._ids.text, self._catalog["link"]),
+            partial(whole_names.by_whole_title, self._index),
+        ]
         if guess:
-            # A loose match with a little-known item gives way to a likelier short form: "ark" is not "AR-K".
-            weak = [
-                name
-                for name, (item, guessed) in found.items()
-                if guessed and item >= self._index.n_well_known
-            ]
-            left = [name for name in names if name not in found]
-            for name, item in self._by_short_form([*left, *weak][:MOST_GUESSED]).items():
-                if name not in found or item < self._index.n_well_known:
-                    found[name] = item, True
-        return found
+            rules.append(partial(whole_names.by_id_in_any_case, self._ids.text))
+        for rule in rules:
+            if left := [name for name in worded if name not in found]:
+                found |= rule(left)
+        return found | self._by_short_form(worded, found) if guess else found
 
-    def _by_exact_title(self, names: list[str]) -> dict[str, tuple[int, bool]]:
-        titles = self._catalog["title"]
-        items = titles.is_in(names).arg_true()
-        found: dict[str, tuple[int, bool]] = {}
-        for item, title in zip(items, titles.gather(items), strict=True):
-            # A number may be the id of an item that is yet to come.
-            found[title] = (found[title][0], True) if title in found else (item, title.isdecimal())
-        return found
-
-    def _by_imdb_id(self, names: list[str]) -> dict[str, tuple[int, bool]]:
-        names = [name for name in names if "tt" in name]
-        wanted = pl.Series(names, dtype=pl.String).str.extract(_IMDB_ID)
-        if not wanted.count():
+    def _by_short_form(self, names: list[str], found: Mapping[str, Found]) -> dict[str, Found]:
+        """For the names not found, and for loose matches with a little-known item: "ark" is not "AR-K"."""
+        n_well_known = self._index.n_well_known
+        left = [name for name in names if name not in found]
+        left += [
+            name
+            for name in names
+            if name in found and found[name].guessed and found[name].item >= n_well_known
+        ]
+        if not left:
             return {}
-        known = self._catalog["link"].str.extract(_IMDB_ID).fill_null(self._ids.text)
-        items = known.is_in(wanted.implode()).arg_true().reverse()
-        by_imdb_id = dict(zip(known.gather(items), items, strict=True))
-        return {
-            name: (by_imdb_id[id], False) for name, id in zip(names, wanted, strict=True) if id in by_imdb_id
-        }
+        shortened = {}
+        for typed in typed_forms(left[:MOST_GUESSED]).iter_rows(named=True):
+            item = next((guess.item for guess in self._guesses(typed) if guess.believed), None)
+            if item is not None and (typed["name"] not in found or item < n_well_known):
+                shortened[typed["name"]] = Found(item, True)
+        return shortened
 
-    def _by_whole_title(self, names: list[str]) -> dict[str, tuple[int, bool]]:
-        name, distance = pl.col("name"), pl.col("distance")
-        best = (
-            self._whole_titles(_typed(names))
-            .filter(distance == distance.min().over(name))
-            .group_by(name)
-            .agg(pl.col("item").first(), guessed=(distance.first() > 0) | (pl.col("item").n_unique() > 1))
-        )
-        return {name: (item, guessed or name.isdecimal()) for name, item, guessed in best.iter_rows()}
-
-    def _whole_titles(self, typed: pl.DataFrame) -> pl.DataFrame:
-        """Each `name` with each `item` whose whole title it may be, by `distance`. At 0 there is no doubt."""
-        plain, loose = (pl.col(key).is_in(typed[key].drop_nulls().implode()) for key in ("plain", "loose"))
-        known = self._index.names_where(plain | loose)
-        pairs = pl.concat(
-            [typed.join(known, on="plain"), typed.join(known.filter(~pl.col("code")), on="loose")],
-            how="diagonal",
-        )
-        years_apart = (pl.col("year") - pl.col("year_right")).abs()
-        # The same year, or none asked for; a title without a year; a year off by one.
-        year_tier = pl.when(pl.col("year").is_null()).then(0).otherwise((2 * years_apart).fill_null(1))
-        ours, theirs = (
-            pl.col(side).str.replace_all(f" {spelling.BREAK}", "") for side in ("words", "words_right")
-        )
-        # "Ocean's 11" is another name of one film, and the title of a better known one.
-        has_rival = pl.col("other") & (pl.col("item").min().over("name", year_tier) < pl.col("item"))
-        is_plain = pl.col("plain_right").is_null() & ~has_rival
-        spelling_tier = (
-            pl.when(is_plain & pl.col("certain") & (ours == theirs))
-            .then(0)
-            .when(is_plain)
-            .then(1)
-            .otherwise(2)
-        )
-        distances = pairs.filter(year_tier <= 2).select(
-            "name", "item", distance=3 * year_tier + spelling_tier
-        )
-        return distances.sort("distance", "item")
-
-    def _by_id_in_any_case(self, names: list[str]) -> dict[str, tuple[int, bool]]:
-        names = [name for name in names if not name.isdecimal()]
-        lowered = self._ids.text.str.to_lowercase()
-        items = lowered.is_in([name.lower() for name in names]).arg_true().reverse()
-        by_id = dict(zip(lowered.gather(items), items, strict=True))
-        return {name: (by_id[name.lower()], True) for name in names if name.lower() in by_id}
-
-    def _by_short_form(self, names: list[str]) -> dict[str, int]:
-        names = [name for name in names if not name.isdecimal()]
-        found = {}
-        for typed in _typed(names).iter_rows(named=True) if names else ():
-            if believed := [guess.item for guess in self._guesses(typed) if guess.believed]:
-                found[typed["name"]] = believed[0]
-        return found
+    def _before_ids(self, ids: Mapping[str, int]) -> dict[str, Found]:
+        """What a person who types an id more likely means: a title that is this number, or a used twin."""
+        numbers = tuple(id for id in ids if id.isdecimal())
+        unused = [id for id, item in ids.items() if item >= self._index.n_used and not id.isdecimal()]
+        twins = whole_names.by_id_in_any_case(self._ids.text, unused) if unused else {}
+        used_twins = {id: twin for id, twin in twins.items() if twin.item < self._index.n_used}
+        return self._by_title(numbers, guess=True) | used_twins
 
     def _guesses(self, typed: dict[str, Any]) -> list[Guess]:
         return guesses(self._index, typed["core"].split(), typed["year"], typed["other_names"])
-
-
-def _typed(names: list[str]) -> pl.DataFrame:
-    """Each name in the forms of the index. The looser ones do without what stands in brackets."""
-    name = pl.col("name").str.head(MOST_LETTERS)
-    return (
-        pl.LazyFrame({"name": pl.Series(names, dtype=pl.String)})
-        .with_columns(
-            year=spelling.year(name).cast(pl.Int32),
-            words=spelling.words(name).fill_null(""),
-            core=spelling.words(spelling.without_brackets(name)).fill_null(""),
-            other_names=spelling.in_brackets(name).list.eval(spelling.words(pl.element())),
-        )
-        .with_columns(
-            plain=spelling.plain_key(pl.col("words")),
-            loose=spelling.loose_key(pl.col("core")),
-            core=spelling.without_edition(pl.col("core")),
-        )
-        .collect()
-    )
 
 
 def _first_distinct(items: Iterable[int], n: int, hidden: Mask | None) -> list[int]:

@@ -18,6 +18,7 @@ class Fit(IntEnum):
 
     NONE = 0
     MISSPELLED_TITLE = auto()
+    ID_PART = auto()
     DESCRIPTION = auto()
     LABELS = auto()
     INSIDE_TITLE = auto()
@@ -39,7 +40,9 @@ def fits(index: Index, words: list[str], allowed: Mask, enough: int) -> NDArray[
     words = ([word for word in words if word not in MINOR_WORDS] or words)[:MOST_WORDS]
     if not words:
         return fit
-    in_title, in_labels, in_description = zip(*(_places(index, word) for word in words), strict=True)
+    in_title, in_labels, in_description = zip(
+        *(_places(index, word, may_be_year=len(words) > 1) for word in words), strict=True
+    )
     fit[_all(in_description)] = Fit.DESCRIPTION
     fit[_all(in_labels)] = Fit.LABELS
     fit[_inside_title(index, phrase)] = Fit.INSIDE_TITLE
@@ -51,9 +54,11 @@ def fits(index: Index, words: list[str], allowed: Mask, enough: int) -> NDArray[
     return fit
 
 
-def _places(index: Index, word: str) -> tuple[Mask, Mask, Mask]:
+def _places(index: Index, word: str, *, may_be_year: bool) -> tuple[Mask, Mask, Mask]:
     """The items with a word in their title; there or in their labels; and anywhere at all."""
     title = index.mark(lambda segment: segment.name_items[segment.name_words.beginning_with(word)])
+    if may_be_year:
+        title |= index.mark(lambda segment: segment.name_items[segment.name_words.holding(f"({word})")])
     labels = index.mark(lambda segment: segment.items[segment.label_words.beginning_with(word)])
     description = index.mark(lambda segment: segment.items[segment.description_words.beginning_with(word)])
     return title, title | labels, title | labels | description

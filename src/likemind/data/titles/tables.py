@@ -1,7 +1,5 @@
 """Matching the titles of one table to those of another, where nothing may be guessed."""
 
-from collections.abc import Sequence
-
 import polars as pl
 
 from likemind.data.titles.spelling import loose_key, normalize, words, year
@@ -13,10 +11,10 @@ class TitleIndex:
     def __init__(self, titles: pl.Series) -> None:
         self._titles = titles
 
-    def find(self, names: pl.Series, forms: Sequence[str] = ("exact", "plain")) -> pl.Series:
+    def find(self, names: pl.Series) -> pl.Series:
         """The position of each name, or null. Titles of two different years never match."""
         found: list[int | None] = [None] * len(names)
-        for form in forms:
+        for form in ("exact", "plain"):
             if None not in found:
                 break
             positions: dict[str, dict[str | None, int]] = {}

@@ -9,6 +9,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask
 from likemind.data.titles import Matches
 from likemind.data.titles.resolver import SUGGESTIONS
+from likemind.data.titles.whole_names import first_places
 from likemind.errors import InputError
 from likemind.io.infer import cells
 from likemind.io.infer.names import ITEM_ROLES, ROLES, fits
@@ -81,8 +82,7 @@ def _by_name(names: pl.Series, data: Dataset, hidden: Mask | None, holds_titles:
 
 
 def _by_catalog_key(ours: pl.Series, theirs: pl.Series) -> Indices:
-    items = ours.is_in(theirs.drop_nulls().implode()).arg_true().reverse()  # so that the most used wins
-    by_key = dict(zip(ours.gather(items), items, strict=True))
+    by_key = first_places(ours, theirs)
     return np.array([by_key.get(key, -1) for key in theirs], np.int32)
 
 

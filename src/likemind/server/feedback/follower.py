@@ -11,6 +11,7 @@ from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.recommender import Recommender, UserQueries
+from likemind.recommender.search import build_indexes
 from likemind.server.feedback.items import hidden_after, with_item_changes
 from likemind.server.feedback.live import LiveHistories, LiveUser
 from likemind.server.feedback.merge import has_a_purchase
@@ -157,6 +158,7 @@ class Follower:
 
     def warm(self) -> None:
         """Ask one question of each kind, so that no request waits for a kernel or an index."""
+        build_indexes(self.recommender)
         _warm(self.recommender)
         for name in self.version.challengers:
             _warm(self.challenger(name))
