@@ -1,15 +1,18 @@
-"""Ranking films that nobody has rated yet: every fifth MovieLens 100K film is held out whole."""
+"""Ranking items that nobody has used yet: a fifth of the films, or of the products, is held out whole."""
+
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import likemind as lm
-from benchmarks.common import DATA, heading, row
+from benchmarks.common import DATA, heading, holdout, row
 from likemind.evaluation.splits import TrainTest
 from likemind.evaluation.trial import Trial
 
 
-def main():
+def films():
     data = lm.read(DATA / "ml-100k")
     held = (data.items.text.cast(pl.Int64) % 5 == 0).to_numpy()[data.histories.items]
     held = data.events.of_entries(held)
@@ -28,5 +31,19 @@ def main():
     )
 
 
+def products():
+    heading("Model", "nDCG@10 among the new products")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        holdout().split("new-products", folder)
+        data = lm.read(folder / "train.csv", items=folder / "items.csv")
+        for model in (lm.Content(borrowing=0), lm.Content(), lm.Graph()):
+            lists = lm.fit(data, model).recommend(only_new=True)
+            lists.select("user", "rank", "item").write_csv(folder / "lists.csv")
+            row(model, f"{holdout().score(folder, folder / 'lists.csv')['ndcg']:.3f}")
+
+
 if __name__ == "__main__":
-    main()
+    films()
+    print()
+    products()

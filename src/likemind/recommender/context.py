@@ -19,20 +19,22 @@ from likemind.errors import InputError, option
 from likemind.kernels.arrays import Array
 from likemind.kernels.similarity import Neighbors
 from likemind.models.base import Evidence
+from likemind.models.core.linalg import inverse_power
 from likemind.models.core.scores import EVERY, Table, Top
 from likemind.models.fitted import FittedModel
 from likemind.models.related.similarity import Measure, Similarity
 
 MAX_ITEMS = 200  # in one context
-NEIGHBORS = 500  # of each of its items
+NEIGHBORS = 1000  # of each of its items
 # Behavior counts for more than among similar items: what completes an order need not resemble it.
-GOES_WITH = Measure(behavior=0.3, unlabelled_behavior=0.3, agreement=1, content=0.025, popularity_power=0.1)
-POPULARITY_POWER = 0.2  # similarity discounts what sells well, but such items are the likelier to be wanted
+GOES_WITH = Measure(behavior=1, unlabelled_behavior=1, agreement=1, content=0.1, popularity_power=0.1)
+POPULARITY_POWER = 0.35  # similarity discounts what sells well, but such items are the likelier to be wanted
+EVENNESS = 0.5  # each item's scores are divided by this power of its best, so that a rare one has a say too
 # The model ranks the best candidates for the user. Its first gains a factor of 1 + BOOST, and the gain has
 # halved by its place HALF_BOOST_PLACE. Places, unlike scores, mean the same under every model.
 CANDIDATES = 150
 BOOSTED = 50
-BOOST = 1.0
+BOOST = 2.0
 HALF_BOOST_PLACE = 10
 
 
@@ -100,9 +102,7 @@ class ContextRanker:
         for item in items:
             seeds, places = np.nonzero(neighbors.numbers == item)
             columns = {"used_together": used_together[seeds, places]}
-            evidence.append(
-                Evidence("items", self.items[seeds], neighbors.scores[seeds, places], columns=columns)
-            )
+            evidence.append(Evidence("items", self.items[seeds], self._votes[seeds, places], columns=columns))
         return evidence
 
     @cached_property
@@ -127,13 +127,20 @@ class ContextRanker:
         return self.similarity.neighbors(self.items, NEIGHBORS, GOES_WITH, self.allowed, barred)
 
     @cached_property
+    def _votes(self) -> Array:
+        """The context's items by places: what each gives to each of its neighbors."""
+        scores = self._neighbors.scores
+        votes: Array = scores * inverse_power(scores[:, :1], EVENNESS)
+        return votes
+
+    @cached_property
     def _scores(self) -> Array:
         """How well each item of the catalog goes with the context, for anyone."""
         data = self.similarity.data
         neighbors = self._neighbors
         found = neighbors.numbers >= 0
         items = neighbors.numbers[found]
-        weights = neighbors.scores[found] * (1 + data.popularity[items]) ** POPULARITY_POWER
+        weights = self._votes[found] * (1 + data.popularity[items]) ** POPULARITY_POWER
         return np.bincount(items, weights, len(data.items)).astype(np.float32)
 
     @cached_property

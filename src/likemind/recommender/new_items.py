@@ -29,6 +29,9 @@ MAX_EXPLORED = 2000  # the latest new items; more could not each get enough plac
 LINKS = 100  # from the used items most like a new one
 SAMPLED_USERS = 500  # who stand for "most people"
 LIFT = 1.5  # how many times the mean fit a user's must be, besides being above the median
+# A log always has items that it first saw lately, most of them merely obscure, and among so many one would
+# suit everybody. So together they reach only this share of the users: those whom they fit best.
+SIGHTED_REACH = 0.2
 
 
 class Sightings(NamedTuple):
@@ -102,6 +105,7 @@ class NewItems:
         links: Those by all items: the likeness of the most similar used items.
         links_by_item: Its transpose.
         bars: For each, the fit that a user must pass.
+        sighted_bar: The least such bar for an item that was only first seen lately.
     """
 
     mask: Mask
@@ -109,6 +113,7 @@ class NewItems:
     links: csr_array
     links_by_item: csr_array
     bars: Array
+    sighted_bar: float
 
     @classmethod
     def of(
@@ -136,11 +141,18 @@ class NewItems:
         fresh_links = _links(similarity, items[fresh])
         links = take_rows(fresh_links, np.where(fresh, np.cumsum(fresh) - 1, -1))
         bars = np.empty(len(items), np.float32)
-        bars[fresh] = _bars(data.histories, fresh_links)
-        if earlier is not None:
+        fits = _sampled_fits(data.histories, fresh_links)
+        bars[fresh] = np.maximum(np.median(fits, axis=0), LIFT * np.maximum(fits, 0).mean(axis=0))
+        only_sighted = data.catalog.table["added"][items].is_null().to_numpy()
+        if earlier is None:
+            best_fits = fits[:, only_sighted].max(axis=1, initial=0)
+            sighted_bar = float(np.quantile(best_fits, 1 - SIGHTED_REACH))
+        else:
+            sighted_bar = earlier.sighted_bar
             links = links + take_rows(earlier.links, earlier_rows, len(data.items))
             bars[~fresh] = earlier.bars[earlier_rows[~fresh]]
-        return cls(mask, items, links, links.T.tocsr(), bars)
+        bars[only_sighted] = np.maximum(bars[only_sighted], sighted_bar)
+        return cls(mask, items, links, links.T.tocsr(), bars, sighted_bar)
 
     def places_of(self, items: Array) -> Array:
         """Each item's place among the explored ones, or -1."""
@@ -187,10 +199,10 @@ def _links(similarity: Similarity, items: Array) -> csr_array:
     )
 
 
-def _bars(histories: Histories, links: csr_array) -> Array:
+def _sampled_fits(histories: Histories, links: csr_array) -> Array:
+    """A sample of the users by some new items. Without users, it is one row of zeros."""
     sample = histories.take(np.arange(0, len(histories), len(histories) // SAMPLED_USERS + 1))
-    if not len(sample) or not links.shape[0]:
-        return np.zeros(links.shape[0])
-    fits = (sample.matrix(_votes(sample)) @ links.T).toarray() / np.maximum(sample.lengths, 1)[:, None]
-    bars: Array = np.maximum(np.median(fits, axis=0), LIFT * np.maximum(fits, 0).mean(axis=0))
-    return bars
+    if not len(sample):
+        return np.zeros((1, links.shape[0]))
+    fits: Array = (sample.matrix(_votes(sample)) @ links.T).toarray() / np.maximum(sample.lengths, 1)[:, None]
+    return fits

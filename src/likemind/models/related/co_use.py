@@ -11,7 +11,8 @@ from likemind.data.events import Events
 from likemind.kernels.arrays import Array, contiguous
 from likemind.models.core.linalg import inverse_power, scaled, squared_norms
 
-LOWEST_WEIGHT = 0.3  # of the lowest value that is no dislike, and of an unused item; the highest has 1
+LOWEST_WEIGHT = 0.3  # of the lowest value that is no dislike; the highest has 1
+OWNED_WEIGHT = 0.15  # of an item that was never used, as it may only have come in a bundle
 GROUP_SPREAD = 0.5  # a group counts size ** -spread: someone who has everything says little about any pair
 NORM_SHRINKAGE = 2  # imaginary typical entries in each norm, so that two rare items are no perfect match
 MAX_PERIODS = 16
@@ -109,7 +110,9 @@ def history_groups(data: Dataset, weight: float = 1) -> Groups:
     """Each user's items, of which a pair counts `weight`. High values count more, and dislikes not."""
     histories = data.histories
     histories = histories.keep(~histories.disliked & ~data.unlisted[histories.items])
-    weights = LOWEST_WEIGHT + (1 - LOWEST_WEIGHT) * histories.positions * histories.used
+    weights = np.where(
+        histories.used, LOWEST_WEIGHT + (1 - LOWEST_WEIGHT) * histories.positions, OWNED_WEIGHT
+    )
     members = _spread_out(histories.matrix(weights * weight**0.5))
     return Groups(members, np.arange(len(histories), dtype=np.int32), histories.times)
 

@@ -16,7 +16,7 @@ from likemind.models.related.item_vectors import ItemVectors
 
 # Each field's part of a vector's squared length, before the fields that an item lacks are left out. Without
 # them, one rare word of a title would outweigh all genres, and a long description everything else.
-FIELD_SHARES = {Field.GENRE: 1.0, Field.TAG: 0.6, Field.TITLE: 0.8, Field.PERIOD: 0.2, Field.DESCRIPTION: 0.8}
+FIELD_SHARES = {Field.GENRE: 1.0, Field.TAG: 1.2, Field.TITLE: 0.8, Field.PERIOD: 0.2, Field.DESCRIPTION: 0.8}
 IDF_POWER = 1.25  # a rare term tells more than plain IDF gives it
 PHRASE_WEIGHT = 0.5  # a phrase repeats words that have already counted
 LONE_WEIGHT = 0.5  # a term of one item links nothing yet, but does show that the item is unlike the others
