@@ -13,7 +13,6 @@ from likemind.data.entries import Indices, Mask
 from likemind.data.events import Events
 from likemind.data.histories import Histories
 from likemind.data.ids import Ids
-from likemind.data.revision import revised_catalog
 from likemind.data.scale import Scale
 from likemind.data.series import Series
 from likemind.data.sorting import Rows
@@ -233,8 +232,9 @@ class Dataset:
         cached = vars(self)
         for name in cached.keys() & {"popularity", "like_counts", "unlisted", "store_only"}:
             vars(data)[name] = np.pad(cached[name], (0, n_added))
-        if "texts" in cached and written is not None:
-            vars(data)["texts"] = revised_catalog(self.texts, data.texts.table, written)
+        if written is not None and not len(written):
+            vars(data).update({name: cached[name] for name in cached.keys() & {"texts", "titles", "series"}})
+            return data
         if "titles" in cached:
             vars(data)["titles"] = self.titles.revised(items, catalog.table, written)
         if "series" in cached:

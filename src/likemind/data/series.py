@@ -18,6 +18,7 @@ from likemind.data.entries import Indices, Mask
 MAX_MEMBERS = 60  # more titles than this that begin alike are a way of naming things, and not a series
 MIN_NAMESAKES = 3  # titles that must begin with two words before others join them by ending with those
 MIN_NUMBERED_SHARE = 1 / 3  # of the titles that begin with a name: "Red 2" does not bring in "Red Dragon"
+FEW_TITLES = 100  # written at once join the series as they stand; with more, all are grouped afresh
 
 # A subtitle ends the name as a numeral does. Marks inside a word go: "Assassin's", "S.T.A.L.K.E.R."
 _PUNCTUATION = {":": " 0 ", " - ": " 0 ", " \u2013 ": " 0 ", "'": "", "\u2019": "", ".": ""}
@@ -73,7 +74,23 @@ class Series:
         words = _Words._make(np.resize(column, len(titles)) for column in self._words)
         for column, new in zip(words, _read_words(titles[changed]), strict=True):
             column[changed] = new
-        return self._grouped(titles, words)
+        if len(changed) > FEW_TITLES:
+            return self._grouped(titles, words)
+        return self._joined_by(changed, titles, words)
+
+    def _joined_by(self, changed: NDArray[np.integer], titles: pl.Series, words: _Words) -> Self:
+        """Put a few titles into their series, by grouping only those that begin as they begin or end."""
+        is_related = np.isin(words.first, words.first[changed]) | np.isin(words.name, words.ending[changed])
+        related = np.flatnonzero(is_related)
+        groups = self._grouped(titles[related], _Words._make(column[related] for column in words)).numbers
+        numbers = np.resize(self.numbers, len(titles))
+        numbers[changed] = -1
+        for group in set(groups[np.searchsorted(related, changed)].tolist()) - {-1}:
+            members = related[groups == group]
+            series = numbers[members].max()
+            numbers[members[numbers[members] < 0]] = series if series >= 0 else numbers.max() + 1
+        largest = int(np.bincount(numbers + 1)[1:].max(initial=0))
+        return type(self)(numbers, largest, titles, words)
 
     @classmethod
     def _grouped(cls, titles: pl.Series, words: _Words) -> Self:

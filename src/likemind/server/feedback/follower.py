@@ -175,6 +175,9 @@ def _by_user(records: Iterable[Record]) -> dict[str, list[Record]]:
 def _warm(recommender: Recommender) -> None:
     data = recommender.data
     recommender.indexes.build()
+    data.catalog.genres  # noqa: B018 (built on first use, and every item write uses it)
+    if data.catalog.properties:
+        recommender.plan(where="TRUE")  # loads the parser of rules
     if not len(data.histories.items):
         return
     busiest = data.users.text[int(data.histories.lengths.argmax())]
