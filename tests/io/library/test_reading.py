@@ -281,3 +281,45 @@ def test_an_option_that_cannot_apply_is_refused(games):
         read_history(b"Game\nTerraria\n", games, layout="wide")
     with pytest.raises(InputError, match="'value_col' is for a file"):
         read_history(["Terraria"], games, value_col="hours")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Portal 2 - 22 hours\nLeft 4 Dead 2: 90 min\n",
+        "1. Portal 2 (22h)\n2. l4d2 (1.5h)\n",
+        "Name,Game,Hours\n,Portal 2,22\n,Left 4 Dead 2,1.5\n,Total,23.5\n",
+        "Portal 2\t22\r\nLeft 4 Dead 2\t1.5\r\n",
+    ],
+)
+def test_a_list_is_read_as_people_jot_it_down(content, games):
+    assert held(content.encode(), games) == {"Portal 2": 22, "Left 4 Dead 2": 1.5}
+    assert not read_history(content.encode(), games).unmatched
+
+
+def test_a_mark_for_no_value_keeps_the_item(games):
+    lines = read_history(b"Game,Hours\nPortal 2,n/a\nTerraria,4\n", games).lines
+    assert [line.value for line in lines] == [None, 4]
+
+
+@pytest.mark.parametrize(
+    ("content", "field"),
+    [('Game,Hours\nTerraria,"1,234"\n', "value"), ("Game,Date\nTerraria,1/2/23\n", "time")],
+)
+def test_a_cell_with_two_readings_is_a_question_and_not_an_error(content, field, games):
+    library = read_history(content.encode(), games)
+    taken, other = (
+        read_history(content.encode(), games, **choice.options) for choice in library.question.choices
+    )
+    assert (
+        getattr(library.lines[0], field) == getattr(taken.lines[0], field) != getattr(other.lines[0], field)
+    )
+
+
+def test_a_shoppers_events_and_returns_mean_what_they_do_in_the_log():
+    shop = read(b"customer,sku,event\n1,a,view\n1,b,purchase\n2,c,cart\n2,a,purchase\n")
+    library = read_history(b"sku,event\na,view\nb,purchase\nc,impression\n", shop)
+    assert held(b"sku,event\na,view\nb,purchase\nc,impression\n", shop) == {"a": 1, "b": 5}
+    assert shop.items.text.gather(library.events.had.columns).to_list() == ["b"]
+    units = read(b"customer,sku,quantity\n1,a,2\n1,b,7\n")
+    assert held(b"sku,quantity\na,2\nb,3\nb,-3\n", units) == {"a": 2}

@@ -144,7 +144,13 @@ class Resolver:
         keys = known["loose"].to_list()
 
         def candidates(typed: dict[str, Any]) -> Iterator[int]:
-            yield from (guess.item for guess in self._guesses(typed))
+            guessed = self._guesses(typed)
+            yield from (guess.item for guess in guessed if guess.believed)
+            if typed["year"] is None:
+                yield from np.flatnonzero(
+                    search.with_title_words(self._index, typed["core"].split())
+                ).tolist()
+            yield from (guess.item for guess in guessed)
             alike = process.extract(
                 typed["loose"], keys, scorer=fuzz.ratio, score_cutoff=LOOK_ALIKE_FROM, limit=NAMES_AN_ITEM * n
             )

@@ -54,9 +54,19 @@ def fits(index: Index, words: list[str], allowed: Mask, enough: int) -> NDArray[
     return fit
 
 
+def with_title_words(index: Index, words: list[str]) -> Mask:
+    """Mark the items in whose title each typed word begins a word."""
+    masks = tuple(_in_title(index, word) for word in words[:MOST_WORDS] if word != BREAK)
+    return _all(masks) if masks else np.zeros(len(index.homes), np.bool_)
+
+
+def _in_title(index: Index, word: str) -> Mask:
+    return index.mark(lambda segment: segment.name_items[segment.name_words.beginning_with(word)])
+
+
 def _places(index: Index, word: str, *, may_be_year: bool) -> tuple[Mask, Mask, Mask]:
     """The items with a word in their title; there or in their labels; and anywhere at all."""
-    title = index.mark(lambda segment: segment.name_items[segment.name_words.beginning_with(word)])
+    title = _in_title(index, word)
     if may_be_year:
         title |= index.mark(lambda segment: segment.name_items[segment.name_words.holding(f"({word})")])
     labels = index.mark(lambda segment: segment.items[segment.label_words.beginning_with(word)])

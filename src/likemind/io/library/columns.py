@@ -10,6 +10,7 @@ from likemind.io.infer.names import ITEM_ROLES, ROLES, YEAR, candidates, fits
 from likemind.io.infer.roles import assign
 from likemind.io.known.libraries import known_layout
 from likemind.io.library.lines import MAX_ITEMS, Choice, Question, check_size
+from likemind.io.library.plain_lists import split_plain_list
 from likemind.io.library.units import VERDICT, is_quantity, unit_of
 from likemind.io.library_layout import LibraryLayout
 from likemind.io.options import ReadOptions
@@ -34,6 +35,7 @@ def find_layout(
     """The layout of a known export, or else an inferred one. Columns that the caller named count first."""
     known = known_layout(tables, data)
     table = _loaded(known.table if known else stack([table for table in tables if table.header] or tables))
+    table = split_plain_list(table)
     named = assign(table, options, [], list(options.columns)) if options.columns else {}
     unwanted = options.columns.keys() - named.keys()
     question = None
@@ -95,13 +97,15 @@ def _infer(table: Table, data: Dataset, named: dict[str, str]) -> tuple[LibraryL
     free = {
         column: name
         for column, name in table.names.items()
-        if column not in named.values() and not table.sample[column].dtype.is_nested()
+        if column not in named.values() and table.examples(column)
     }
 
     def take(*patterns: str) -> str | None:
         """The first free column that fits the earliest pattern that any fits."""
-        found = candidates(free, list(patterns))
-        return free.pop(found[0]) and found[0] if found else None
+        column = next(iter(candidates(free, list(patterns))), None)
+        if column:
+            del free[column]
+        return column
 
     name = named.get("item") or _name_column(table, free, data)
     free.pop(name, None)

@@ -177,8 +177,10 @@ def _events(lines: Sequence[Line], data: Dataset) -> Events:
     if scale.feedback == "ratings":
         values[kinds == Kind.DISLIKE] = scale.low
     else:
-        returned = kinds == Kind.RETURN
-        values[returned] = -np.nan_to_num(given[returned], nan=scale.typical)
+        viewed = kinds == Kind.VIEW
+        values[viewed] = np.nan_to_num(given[viewed])  # a wish has no weight, so it leaves no trace
+        taken_back = np.isin(kinds, (Kind.RETURN, Kind.RETRACT))
+        values[taken_back] = -np.nan_to_num(given[taken_back], nan=scale.typical)
     times = fill_times(pl.Series([line.time for line in matched], dtype=pl.Int64).filter(kept))
     rows = Rows(np.zeros(kept.sum(), np.int32), items[kept], values[kept], times, kinds[kept])
     return Events.from_rows(rows, (1, len(data.items)), scale)

@@ -29,6 +29,7 @@ from likemind.io.table import Table, numbered
 SHORT_ANSWER_BYTES = 1_000  # a web API's answer that has no rows is shorter
 SHOWN_LETTERS = 200  # of a line that cannot be read
 
+_TOTAL = "(grand)?total|sum"  # the last row of a spreadsheet
 _ONLY_FOR_LOGS = ("basket_col", "items_col", "layout", "placeholders", "charges")
 
 
@@ -134,9 +135,12 @@ def _from_table(source: Any, data: Dataset, options: ReadOptions, hidden: Mask |
         faults = dict(values.faults)
         faults |= {row: "It names no item." for row, name in enumerate(names) if name is None}
         faults |= dict.fromkeys(table.column("broken").arg_true(), "It has more cells than the others.")
+        if len(names) > 1 and fits(names[-1] or "", _TOTAL) and values.given[-1] is not None:
+            faults[len(names) - 1] = "It is a total."
         unread = _unread(table, faults)
     if len(unread) == len(names):
-        raise InputError(f"{table.place(0)} cannot be read, nor can any other. {unread[0].cause}")
+        advice = f" To use the titles alone, give {option('value_col', 'none')}." if values.faults else ""
+        raise InputError(f"{table.place(0)} cannot be read, nor can any other. {unread[0].cause}{advice}")
     rows = zip(names, values.given, values.kinds, values.times, strict=True)
     lines = with_matches(
         [Line(name or "", value, kind, time=time) for name, value, kind, time in rows], matches

@@ -30,6 +30,7 @@ _DURATION = (
 _CLOCK = r"^(\d+):([0-5]\d)(?::[0-5]\d)?$"
 _OUT_OF = r" ?(?:/|out of) ?(\d+)(?: stars)?"
 _WORD = r" ?(?:stars?|plays?|times|x|\+)$"
+_BLANKS = ["-", "?", "n/a", "na", "nan", "none", "null", "unknown", "unrated"]
 _STARS = r"^[★⭐]*½?☆*$"
 
 
@@ -83,6 +84,7 @@ def read_quantities(table: Table, column: str, unit: Unit, options: ReadOptions)
         .str.replace(_CLOCK, "${1}h ${2}m")
         .str.replace_all("\ufe0f", "")
     )
+    text = text.replace(_BLANKS, None).str.replace(r"(\d) ?½", "${1}.5")
     durations = text.str.extract_groups(_DURATION).struct.unnest()
     is_duration = durations["hours"].is_not_null() | durations["minutes"].is_not_null()
     is_stars = text.str.contains(_STARS).fill_null(False)

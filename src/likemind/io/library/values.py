@@ -1,6 +1,9 @@
 """What each row of a library says of its item: a value on the data's scale, or only a kind."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -10,6 +13,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.events import Kind
 from likemind.data.scale import Floats, Scale
+from likemind.errors import InputError
 from likemind.io.infer.event_types import EVENT_TYPES, PURCHASE, event_key, event_type, has_purchases
 from likemind.io.infer.names import fits, key
 from likemind.io.infer.times import read_times
@@ -29,6 +33,16 @@ _SHELVES = {
     Kind.OWN: "read seen watched owned unplayed backlog currentlyreading reading watching onhold paused",
 }
 _SHELF_KINDS = {shelf: kind for kind, shelves in _SHELVES.items() for shelf in shelves.split()}
+_DATE_ORDER = Question(
+    "Which date is 01/02?",
+    (Choice("1 February", {"date_order": "day-first"}), Choice("January 2", {"date_order": "month-first"})),
+)
+_DECIMAL = Question(
+    "What does 1,234 mean?",
+    (Choice("Over a thousand", {"decimal": "point"}), Choice("A little over 1", {"decimal": "comma"})),
+)
+
+Read = TypeVar("Read")
 
 
 @dataclass
@@ -60,10 +74,14 @@ def read_values(layout: LibraryLayout, data: Dataset, options: ReadOptions) -> V
     """Read each row's value, kind and time."""
     table = layout.table
     size = len(table.column(layout.name))
-    times = read_times(table, table.column(layout.time), options).to_list() if layout.time else [None] * size
-    values = Values(np.full(size, np.nan), np.full(size, UNTOLD, np.int8), times)
-    if layout.value:
-        quantities = read_quantities(table, layout.value, layout.unit, options)
+    values = Values(np.full(size, np.nan), np.full(size, UNTOLD, np.int8), [None] * size)
+    if time := layout.time:
+        times = _asking(
+            values, _DATE_ORDER, options, lambda given: read_times(table, table.column(time), given)
+        )
+        values.times = times.to_list()
+    if value := layout.value:
+        quantities = _asking(values, _DECIMAL, options, partial(read_quantities, table, value, layout.unit))
         _take_column(values, quantities, layout, data.scale)
     elif layout.each_row is not None:
         _take_amounts(values, np.full(size, float(layout.each_row)), layout.unit, data.scale)
@@ -80,6 +98,19 @@ def read_values(layout: LibraryLayout, data: Dataset, options: ReadOptions) -> V
         if fault := value_fault(values.numbers[row], data.scale):
             values.faults[row] = f"Its value {fault}."
     return values
+
+
+def _asking(
+    values: Values, question: Question, options: ReadOptions, read: Callable[[ReadOptions], Read]
+) -> Read:
+    """Where cells can be read in two ways, a log is refused. A library takes the first way, and asks."""
+    try:
+        return read(options)
+    except InputError:
+        if any(getattr(options, name) for name in question.choices[0].options):
+            raise
+    values.question = question
+    return read(replace(options, **question.choices[0].options))
 
 
 def _take_column(values: Values, quantities: Quantities, layout: LibraryLayout, scale: Scale) -> None:
@@ -164,7 +195,9 @@ def _top_question(*tops: float) -> Question:
 def _take_amounts(values: Values, amounts: Floats, unit: Unit, scale: Scale) -> None:
     ours = scale.unit or ("hours" if unit in PER_HOUR else unit)
     if not unit or (scale.feedback == "amounts" and unit == ours):
-        values.state(amounts)
+        is_return = (amounts < 0) & (ours not in PER_HOUR)
+        values.state(np.where(is_return, -amounts, amounts))
+        values.kind_codes[is_return] = Kind.RETURN
     elif scale.feedback == "amounts" and unit in PER_HOUR and ours in PER_HOUR:
         values.state(amounts * PER_HOUR[ours] / PER_HOUR[unit])
     else:
@@ -188,7 +221,7 @@ def _take_shelves(
                 shelf, has_purchases(data), {**data.about.event_weights, **options.weights}
             )
             values.kind_codes[rows] = kind
-            values.numbers[rows] = abs(weight) if kind in (Kind.USE, Kind.RETURN) else np.nan
+            values.numbers[rows] = abs(weight) or np.nan
         elif usual == PURCHASE and scale.unit in PER_HOUR:  # its value is a count, and adds no time
             values.kind_codes[rows] = Kind.USE
             values.numbers[rows] = 0
