@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+RADIUS = 100  # of a pie, in the units of its SVG
+
 
 class Wedge(NamedTuple):
-    """A slice of a pie of radius 100 around the origin, and the place for its label."""
+    """A slice of a pie around the origin, and the place for its label."""
 
     path: str
     x: float
@@ -17,14 +19,17 @@ class Wedge(NamedTuple):
 
 def wedges(shares: Sequence[float]) -> list[Wedge]:
     """Slices that run clockwise from the top."""
-    drawn, start = [], 0.0
+    drawn = []
+    start = 0.0
+    is_whole = len(shares) == 1
     for share in shares:
         # Two arcs, as a single one cannot go all the way around.
-        first, middle, last = (_point(start + share * part, 100) for part in (0, 0.5, 1))
-        arcs = "".join(f"A100 100 0 0 1 {x} {y}" for x, y in (middle, last))
-        whole = len(shares) == 1
-        path = f"M{'' if whole else '0 0L'}{first[0]} {first[1]}{arcs}Z"
-        drawn.append(Wedge(path, *_point(start + share / 2, 0 if whole else 76 - 30 * min(share, 0.7))))
+        first, middle, last = (_point(start + share * part, RADIUS) for part in (0, 0.5, 1))
+        arcs = "".join(f"A{RADIUS} {RADIUS} 0 0 1 {x} {y}" for x, y in (middle, last))
+        path = f"M{'' if is_whole else '0 0L'}{first[0]} {first[1]}{arcs}Z"
+        # A thin slice has room for its label only near the rim.
+        label_radius = 0 if is_whole else RADIUS * (0.76 - 0.3 * min(share, 0.7))
+        drawn.append(Wedge(path, *_point(start + share / 2, label_radius)))
         start += share
     return drawn
 

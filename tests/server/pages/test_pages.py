@@ -212,3 +212,17 @@ def test_every_page_works_on_a_site_with_no_history_and_says_so(visit, items, tm
     for address in ("/", "/random", "/me", "/me?item=x", "/search?q=x", "/quality"):
         assert "There is little history to learn from yet" in text(client.get(address))
     assert len(cards(client.get("/users/nobody"))) == (0 if items is None else 3)
+
+
+def test_likes_add_no_hours_to_a_heavy_player_and_raise_the_genres_weight(client):
+    def post(*rows):
+        client.post("/api/feedback", json=[{"user": "new", **row} for row in rows]).raise_for_status()
+        page = client.get("/users/new?view=genres")
+        weight = re.search(r"Strategy (\S+)", section(page, "weights"))[1]
+        return re.search(r"in all (\S+) h", text(page))[1], float(weight.replace("\N{MINUS SIGN}", "-"))
+
+    played = {"Dota 2": 900, "Portal 2": 300, "Terraria": 2000}
+    hours, weight = post(*({"item": item, "value": value} for item, value in played.items()))
+    hours_after, weight_after = post(*[{"item": "Sid Meier's Civilization V"}] * 2)
+    assert hours_after == hours == "3,200"
+    assert weight_after > weight

@@ -22,7 +22,7 @@ LIST = 10  # cards in the main list
 ROW = 5  # cards in a further row
 SHELF = 6  # entries of a side list
 FEWEST_FIGURES = 5  # of a person's own, for a prediction to be more than an echo of one of them
-FALL_BACKS = ("popular", "trending")
+FALL_BACKS = frozenset({"popular", "trending"})
 
 
 class View(NamedTuple):
@@ -180,8 +180,10 @@ class Profile:
     def _cards(self, recommender: Recommender, n: int, **controls: Any) -> list[Card]:
         controls.setdefault("genres", self.choices.genre or None)
         table = recommender.recommend(self.asked, n, explain=True, **controls)
+        # Rows by content are part of the served list, but no neighbor's advice.
+        stand_ins = FALL_BACKS | {"content"} if self.choices.view == "neighbors" else FALL_BACKS
         return [
-            Card(item, reason, source, is_stand_in=source in FALL_BACKS and source != recommender.model.name)
+            Card(item, reason, source, is_stand_in=source in stand_ins and source != recommender.model.name)
             for item, reason, source in zip(
                 self.site.items_by_id(table["item"]), table["reason"], table["source"], strict=True
             )
@@ -211,6 +213,8 @@ class Profile:
             figures = f"{likeness:.0%} alike"
             if in_common:
                 figures += f" · {site.words.items(in_common)} in common"
+            elif not len(mine.items):
+                figures += ", by what you both own"
             people.append(Person(user, figures, site.favorites(both_like, FAVORITES_SHOWN, rare=True)))
         return people
 
