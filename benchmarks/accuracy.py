@@ -1,51 +1,72 @@
-"""The accuracy of plain `likemind fit train.csv` on fixed splits, by an outside scorer."""
+"""The accuracy and the cost of plain `likemind fit train.csv` on the fixed tasks."""
 
 import argparse
+import hashlib
+import sys
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
 
-import likemind as lm
-from benchmarks.common import command, heading, holdout, row
+from benchmarks.common import command, heading, row
+from benchmarks.scoring import score
+from benchmarks.splits import TASKS, write_split
 
 
-def score(folder, task):
-    k = 20 if task == "gowalla" else 10
-    asking = "predict model test.csv" if "ratings" in task else f"recommend model --all -n {k}"
-    command(f"{asking} -o result.csv", folder)
-    scores = holdout().score(folder, folder / "result.csv", k)
-    names = ["rmse"] if "ratings" in task else ["recall", "ndcg"] if task == "gowalla" else ["ndcg"]
-    return f"{', '.join(names)}{'' if 'ratings' in task else f'@{k}'}", ", ".join(
-        f"{scores[name]:.4f}" for name in names
+def measure(folder, name, model, python):
+    """The score of a saved model's lists or predictions, as text."""
+    task = TASKS[name]
+    asking = (
+        f"predict {model} test.csv" if name.endswith("ratings") else f"recommend {model} --all -n {task.n}"
     )
+    command(f"{asking} {task.list_flags} -o {folder / 'result.csv'}", folder, python)
+    scores = score(folder, folder / "result.csv", task.n)
+    if "rmse" in scores:
+        return f"{scores['rmse']:.4f}"
+    return f"{scores['ndcg']:.4f}" + (f" (recall {scores['recall']:.4f})" if task.n != 10 else "")
 
 
-def one_list(folder):
-    recommender, times = lm.load(folder / "model"), []
-    for user in recommender.data.users.text.sample(300, seed=0):
-        start = time.perf_counter()
-        recommender.recommend([user])
-        times.append(time.perf_counter() - start)
-    return 1000 * median(times)
+def fit_once(folder, flags, python, fits):
+    """The model file, seconds and peak gigabytes of a fit. Two tasks with one training file share it."""
+    flags += " --items items.csv" * (folder / "items.csv").exists()
+    key = hashlib.sha256((folder / "train.csv").read_bytes() + (flags + python).encode()).hexdigest()
+    if key not in fits:
+        model = folder / f"{key}.likemind"
+        fits[key] = model, *command(f"fit train.csv {flags} -o {model}", folder, python)
+    return fits[key]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", default=list(holdout().TASKS))
+    parser.add_argument("tasks", nargs="*", default=list(TASKS))
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--effort", default="normal")
+    parser.add_argument(
+        "--beside", metavar="PYTHON", help="also run the likemind of this interpreter, in turns"
+    )
     arguments = parser.parse_args()
-    lm.fit(lm.sample()).recommend(1)  # compiles the kernels
-    heading("Task", "Measure", "popular", "auto", "Fit, s", "Peak, GB", "One list, ms")
-    for task in arguments.tasks:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            holdout().split(task, folder, arguments.seed)
-            command("fit train.csv --model popular -o model", folder)
-            measure, baseline = score(folder, task)
-            seconds, gigabytes = command("fit train.csv -o model", folder)
-            cost = f"{seconds:.0f}", f"{gigabytes:.1f}", f"{one_list(folder):.1f}"
-            row(task, measure, baseline, score(folder, task)[1], *cost)
+    pythons = [sys.executable, *filter(None, [arguments.beside])]
+    figures = ["auto", "Fit, s", "Peak, GB", "File, MB"]
+    heading("Task", "popular", *figures, *(f"Beside: {name}" for name in figures if arguments.beside))
+    fits = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for python in pythons:  # compiles the kernels
+            warm_up = Path(scratch, "warm-up")
+            write_split("ml-100k", warm_up)
+            measure(warm_up, "ml-100k", fit_once(warm_up, "--effort quick", python, fits)[0], python)
+        for name in arguments.tasks:
+            folder = Path(scratch, name)
+            write_split(name, folder, arguments.seed)
+            popular, *_ = fit_once(folder, "--model popular", sys.executable, fits)
+            cells = [name, measure(folder, name, popular, sys.executable)]
+            for python in pythons:
+                model, seconds, gigabytes = fit_once(folder, f"--effort {arguments.effort}", python, fits)
+                megabytes = model.stat().st_size / 1e6
+                cells += [
+                    measure(folder, name, model, python),
+                    f"{seconds:.1f}",
+                    f"{gigabytes:.1f}",
+                    f"{megabytes:.0f}",
+                ]
+            row(*cells)
 
 
 if __name__ == "__main__":

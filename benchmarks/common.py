@@ -1,23 +1,14 @@
-"""What the benchmarks share: the data folder, its splitter and scorer, and printing."""
+"""What the benchmarks share: the data folder, timing, and printing."""
 
 import os
-import runpy
 import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
-from types import SimpleNamespace
 
 DATA = Path(os.environ.get("LIKEMIND_TEST_DATA", "../shared/data"))
-
-
-@cache
-def holdout():
-    """The splitter and scorer that lie beside the data. They share no code with likemind."""
-    return SimpleNamespace(**runpy.run_path(str(DATA.parent / "tools" / "holdout.py")))
 
 
 def heading(*names):
@@ -40,11 +31,11 @@ def apart(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def command(line, folder):
+def command(line, folder, python=sys.executable):
     """The seconds and peak gigabytes of one likemind command, as a whole process."""
     start = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-m", "likemind", *line.split()], cwd=folder, stdout=subprocess.DEVNULL
+        [python, "-m", "likemind", *line.split()], cwd=folder, stdout=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -77,6 +77,18 @@ def irspack_ease(data, settings):
     )
 
 
+def irspack_tuned_ease(data, settings):
+    """Its best model on these tasks, tuned by its own search at its defaults, and then fitted on all rows."""
+    import optuna
+    from irspack import DenseSLIMRecommender, Evaluator, rowwise_train_test_split
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    ones = csr_matrix(data.ones)
+    train, held = rowwise_train_test_split(ones, test_ratio=0.2, random_state=0)
+    best, _ = DenseSLIMRecommender.tune(train, Evaluator(held, cutoff=N), tuning_random_seed=0)
+    return _irspack_lists(DenseSLIMRecommender(ones, **best).learn(), data)
+
+
 def implicit_als(data, settings):
     from implicit.cpu.als import AlternatingLeastSquares
     from threadpoolctl import threadpool_limits

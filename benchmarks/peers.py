@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks.common import DATA, fastest, heading, holdout, peak_gigabytes, row
+from benchmarks.common import DATA, fastest, heading, peak_gigabytes, row
 
 TURNS = 2
 LONG = 4  # seconds past which one turn is enough
@@ -22,7 +22,10 @@ RACES = {
     "user-pearson": ({"k": 10}, ALL[:2], ["lenskit_user_knn"]),
     "content-ridge": ({}, ["ml-1m"], ["sklearn_ridge"]),
     "bayes-mf": ({"factors": 16, "sweeps": 30}, ["ml-1m-ratings"], ["myfm_gibbs"]),
+    "auto": ({}, ["steam", "ml-100k"], ["irspack_tuned_ease"]),
 }
+# The peers of the other races are Python loops or a Gibbs sampler, and would lift any mean.
+AGAINST_COMPILED_PEERS = ("user-knn", "item-knn", "als", "ease")
 
 
 def run_ours(folder, name, settings):
@@ -37,7 +40,7 @@ def run_ours(folder, name, settings):
         recommender = lm.fit(replace(data, events=replace(data.events), catalog=replace(data.catalog)), model)
         return recommender.predict(folder / "test.csv") if name == "bayes-mf" else recommender.recommend()
 
-    lm.fit(lm.sample(), model).recommend()
+    lm.fit(lm.sample(players=300), model).recommend()
     seconds, table = fastest(job)
     table.write_csv(folder / "result.csv")
     return seconds, model.resolve_defaults(data).model_dump()
@@ -56,11 +59,13 @@ def run_peer(folder, name, settings):
 
 def turn(python, folder, name, settings):
     """One contestant, warm, in a process of its own."""
+    from benchmarks.scoring import score  # here, as the peers' environment has no Polars
+
     command = [python, "-m", "benchmarks.peers", "--turn", json.dumps([str(folder), name, settings])]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
-    scores = holdout().score(folder, folder / "result.csv")
+    scores = score(folder, folder / "result.csv")
     return json.loads(done.stdout.splitlines()[-1]) | {
         "name": name,
         "accuracy": scores.get("ndcg", scores.get("rmse")),
@@ -70,7 +75,7 @@ def turn(python, folder, name, settings):
 def race(python, folder, model, settings, peers):
     """The peers get the settings that likemind's defaults come to."""
     ours, theirs = [], []
-    while len(ours) < TURNS:
+    while len(ours) < TURNS and not (ours and ours[0]["seconds"] > LONG):
         ours.append(turn(sys.executable, folder, model, settings))
         if not theirs or min(run["seconds"] for run in theirs) < LONG:
             theirs += [turn(python, folder, peer, ours[0]["settings"]) for peer in peers]
@@ -88,6 +93,8 @@ def main():
         seconds, settings = (run_ours if name in RACES else run_peer)(Path(folder), name, settings)
         print("\n" + json.dumps({"seconds": seconds, "settings": settings, "peak": peak_gigabytes()}))
         return
+    from benchmarks.splits import write_split
+
     heading(
         "Model",
         "Data",
@@ -98,13 +105,13 @@ def main():
         "nDCG@10 or RMSE: peer / ours",
         "GB: peer / ours",
     )
-    ratios = []
+    ratios = {}
     with tempfile.TemporaryDirectory() as scratch:
         for model in arguments.models:
             settings, tasks, peers = RACES[model]
             for task in tasks:
                 if not (folder := Path(scratch, task)).exists():
-                    holdout().split(task, folder)
+                    write_split(task, folder)
                 if model == "content-ridge":
                     films = (
                         line.split("::")
@@ -114,14 +121,18 @@ def main():
                         "item,genres\n" + "".join(f"{film[0]},{film[2]}\n" for film in films)
                     )
                 ours, peer = race(arguments.python, folder, model, settings, peers)
-                ratios.append(peer["seconds"] / ours["seconds"])
-                times = f"{peer['seconds']:.3g}", f"{ours['seconds']:.3g}", f"{ratios[-1]:.1f}x"
+                ratio = ratios[model, task] = peer["seconds"] / ours["seconds"]
+                times = f"{peer['seconds']:.3g}", f"{ours['seconds']:.3g}", f"{ratio:.1f}x"
                 pairs = (
                     f"{peer['accuracy']:.3f} / {ours['accuracy']:.3f}",
                     f"{peer['peak']:.2f} / {ours['peak']:.2f}",
                 )
                 row(model, task, peer["name"].partition("_")[0], *times, *pairs)
-    print(f"\nGeometric mean {geometric_mean(ratios):.1f}x, worst {min(ratios):.1f}x.")
+    singles = [ratio for (model, _), ratio in ratios.items() if model != "auto"]
+    compiled = [ratio for (model, _), ratio in ratios.items() if model in AGAINST_COMPILED_PEERS]
+    for label, some in (("Single models", singles), ("Against compiled peers", compiled)):
+        if some:
+            print(f"\n{label}: geometric mean {geometric_mean(some):.1f}x, worst {min(some):.1f}x.")
 
 
 if __name__ == "__main__":
