@@ -22,6 +22,7 @@ from .models import Model as Model
 from .models import Popular as Popular
 from .models import Sequence as Sequence
 from .models import Spectral as Spectral
+from .models import Transformer as Transformer
 from .models import Trending as Trending
 from .models import UserKNN as UserKNN
 from .models import UserPearson as UserPearson

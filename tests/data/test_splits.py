@@ -41,12 +41,12 @@ def test_a_last_basket_is_held_out_whole():
 
 def test_periods_step_back_and_nothing_later_is_learned_from():
     folds = list(islice(validation_folds(lm.read(shop.lines()), "latest-period", 1000, seed=0), 2))
-    assert folds[0].queries.time - folds[1].queries.time == 28 * 86_400 * 10**9
+    assert folds[0].queries.time - folds[1].queries.time == 14 * 86_400 * 10**9
     for fold in folds:
         assert fold.train.events.times.max() <= fold.queries.time < fold.targets.times.min()
         assert len(fold.repeats.columns) + len(fold.discoveries.columns) == len(fold.targets.items)
         assert len(fold.repeats.columns) > 100
-    assert folds[1].targets.times.max() <= folds[0].queries.time
+        assert fold.targets.times.max() <= fold.queries.time + 28 * 86_400 * 10**9
 
 
 def test_the_holdout_follows_how_users_come_and_go():

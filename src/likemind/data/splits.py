@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
@@ -20,6 +19,8 @@ Holdout = Literal["random", "last-basket", "latest-period"]
 PARTS = 5  # a random fold holds back one of so many parts of each user's items
 PERIOD = 28 * DAY  # whole weeks, so that every period has the same mix of weekdays
 FEWEST_PERIODS = 5  # shorter data is divided into this many, so that most of it is left to learn from
+REAL_BASKET_SIZE = 2  # events of one moment, on average
+OVERLAP = 2  # periods that cover each moment. Twice the folds teach a blend more than adjoining ones do
 LIVELY = 0.4  # of the mean activity. Logs that count each user's steps from one origin end far below it
 FEWEST_RETURNING = 20  # users of the latest period who were there before, for a score to mean something
 RETURNING_SHARE = 0.05  # of all users
@@ -151,32 +152,15 @@ def shuffled_places(histories: Histories, seed: int) -> tuple[Indices, Indices]:
 def validation_folds(data: Dataset, holdout: Holdout, most_users: int, seed: int) -> Iterator[Fold]:
     """Folds of the training data, each of which asks about at most `most_users` users.
 
-    Items keep their numbers. Folds by time step ever further back, and end where nobody is left to ask.
+    Items keep their numbers. Folds by time step ever further back, each within the training data of the
+    one before, and end where nobody is left to ask.
     """
     random = np.random.default_rng(seed)
-
-    def sample(users: NDArray[np.integer]) -> Indices:
-        return np.sort(random.permutation(users)[:most_users]).astype(np.int32)
-
     if holdout == "latest-period":
-        for cutoff, period in _periods(data.events):
-            train = _until(data, cutoff)
-            asked = sample(_users_with_both(train.histories, period.histories))
-            if not len(asked):
-                return
-            yield Fold.of(train, asked, period.histories.take(asked), cutoff)
-        return
-    events = data.events
-    cuts = _random_fifths(events, random, seed) if holdout == "random" else _last_baskets(events)
-    for held, removed in cuts:
-        targets = events.keep(held).histories
-        asked = sample(np.flatnonzero(targets.per_row(targets.used)))
-        if not len(asked):
-            return
-        # Users who are not asked keep all that they have.
-        is_asked = np.isin(events.rows, asked, kind="table")
-        train = replace(data, events=events.keep(~(removed & is_asked)))
-        yield Fold.of(train, asked, targets.take(asked))
+        return _period_folds(data, most_users, random)
+    if holdout == "last-basket":
+        return _basket_folds(data, most_users, random)
+    return _random_folds(data, most_users, random, seed)
 
 
 def fold_of_strangers(data: Dataset, most_users: int) -> Fold | None:
@@ -191,30 +175,60 @@ def fold_of_strangers(data: Dataset, most_users: int) -> Fold | None:
     )
 
 
-def _random_fifths(events: Events, random: np.random.Generator, seed: int) -> Iterator[tuple[Mask, Mask]]:
-    """The events to find and the events to remove, which are the same here: all those of some pairs."""
-    histories = events.histories
+def _period_folds(data: Dataset, most_users: int, random: np.random.Generator) -> Iterator[Fold]:
+    for cutoff, period in _periods(data.events):
+        train = _until(data, cutoff)
+        asked = _sample(_has_uses(train.histories) & _has_uses(period.histories), most_users, random)
+        if not len(asked):
+            return
+        yield Fold.of(train, asked, period.histories.take(asked), cutoff)
+
+
+def _random_folds(data: Dataset, most_users: int, random: np.random.Generator, seed: int) -> Iterator[Fold]:
+    """Each holds back another fifth of the users' items, with all of their events."""
+    histories = data.histories
     places, sizes = shuffled_places(histories, seed)
     offsets = random.integers(PARTS, size=len(histories), dtype=np.int32)[histories.rows]
     for part in range(PARTS):
-        held = events.of_entries(((places + offsets) % PARTS == part) & (sizes > 1) & histories.used)
-        yield held, held
+        held = ((places + offsets) % PARTS == part) & (sizes > 1) & histories.used
+        asked = _sample(histories.per_row(held) > 0, most_users, random)
+        if not len(asked):
+            return
+        yield _hold_back(data, data.events.of_entries(held), asked)
 
 
-def _last_baskets(events: Events) -> Iterator[tuple[Mask, Mask]]:
-    """The events to find, which are each user's last basket and then the one before, and those to remove."""
-    baskets = events.basket_numbers
-    with_uses = np.zeros(baskets.max(initial=0) + 1, np.bool_)
-    with_uses[baskets[events.uses]] = True
-    # A basket with no use, such as a return, goes with the one before it.
-    steps = np.cumsum(with_uses)[baskets]
-    filled = events.lengths > 0
-    starts = events.indptr[:-1][filled]
-    last = np.repeat(np.maximum.reduceat(steps, starts), events.lengths[filled])
-    first = np.repeat(np.minimum.reduceat(steps + ~with_uses[baskets], starts), events.lengths[filled])
-    for back in range(int((last - first).max(initial=0))):
-        has_earlier = last - back > first
-        yield (steps == last - back) & has_earlier, (steps >= last - back) & has_earlier
+def _basket_folds(data: Dataset, most_users: int, random: np.random.Generator) -> Iterator[Fold]:
+    """Each holds back last baskets from the training data of the one before.
+
+    Where equal times are mostly an accident of the clock, as among ratings, a list may be asked for between
+    two events of one moment. The folds after the first then hold back single events.
+    """
+    held = from_last_uses(data.events, 1)
+    n_baskets = int(data.events.basket_numbers.max(initial=0)) + 1
+    has_real_baskets = data.events.baskets is not None or len(held) >= REAL_BASKET_SIZE * n_baskets
+    while len(asked := _sample(data.events.per_row(held) > 0, most_users, random)):
+        fold = _hold_back(data, held, asked)
+        yield fold
+        data = fold.train
+        events = data.events
+        if not has_real_baskets:
+            events = replace(events, baskets=random.permutation(len(events.items)).astype(np.int32))
+        held = from_last_uses(events, 1)
+
+
+def _hold_back(data: Dataset, held: Mask, asked: Indices) -> Fold:
+    """Users who are not asked keep all that they have."""
+    held = held & np.isin(data.events.rows, asked, kind="table")
+    train = replace(data, events=data.events.keep(~held))
+    return Fold.of(train, asked, data.events.keep(held).histories.take(asked))
+
+
+def _sample(users: Mask, most: int, random: np.random.Generator) -> Indices:
+    return np.sort(random.permutation(np.flatnonzero(users))[:most]).astype(np.int32)
+
+
+def _has_uses(histories: Histories) -> Mask:
+    return np.greater(histories.per_row(histories.used), 0)
 
 
 def _periods(events: Events) -> Iterator[tuple[int, Events]]:
@@ -222,14 +236,10 @@ def _periods(events: Events) -> Iterator[tuple[int, Events]]:
     assert events.basket_times is not None
     length = period_length(events)
     end = int(events.basket_times.max())
-    for cutoff in range(end - length, int(events.basket_times.min()), -length):
+    for cutoff in range(end - length, int(events.basket_times.min()), -max(1, length // OVERLAP)):
         yield cutoff, events.keep(later_than(events, cutoff) & ~later_than(events, cutoff + length))
 
 
 def _until(data: Dataset, time: int) -> Dataset:
     anonymous = data.anonymous and data.anonymous.keep(~later_than(data.anonymous, time))
     return replace(data, events=data.events.keep(~later_than(data.events, time)), anonymous=anonymous)
-
-
-def _users_with_both(before: Histories, after: Histories) -> NDArray[np.intp]:
-    return np.flatnonzero((before.per_row(before.used) > 0) & (after.per_row(after.used) > 0))

@@ -13,6 +13,7 @@ from likemind.models.item_knn import ItemKNN
 from likemind.models.popular import Popular
 from likemind.models.sequence import Sequence
 from likemind.models.spectral import Spectral
+from likemind.models.transformer import Transformer
 from likemind.models.trending import Trending
 from likemind.models.user_knn import UserKNN
 from likemind.models.user_pearson import UserPearson
@@ -32,6 +33,7 @@ __all__ = [
     "Popular",
     "Sequence",
     "Spectral",
+    "Transformer",
     "Trending",
     "UserKNN",
     "UserPearson",

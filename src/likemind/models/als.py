@@ -10,7 +10,7 @@ from likemind.data.queries import Queries
 from likemind.kernels.als import improve_factors
 from likemind.kernels.arrays import Array, Csr, contiguous, sparse
 from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
-from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
+from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
 from likemind.models.core.long_histories import usual_size
 from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import Votes, item_evidence
@@ -21,6 +21,7 @@ TRAINING_STEPS = 1  # of conjugate gradients in a pass; with this preconditioner
 SCORING_STEPS = 64  # at most; it stops once converged
 WARM_STEPS = 4  # for the users' factors to catch up with the item factors of an earlier fit
 WARM_SHARE = 1 / 3  # of the passes are enough after that
+SEARCH_PASSES = 5  # are enough to tell good settings from bad
 LARGE_CATALOG = 10_000  # items, past which twice the factors pay
 
 
@@ -142,8 +143,5 @@ class ALS(Votes):
         scoring = 0.015 * n_queries * len(data.items) * factors
         return super().cost(data, n_queries) + NANOSECOND * (self.iterations * one_pass + scoring)
 
-    def variants(self, data: Dataset) -> list[Model]:
-        """Another rank, with more confidence in all that a user has."""
-        factors = self.factors or 0
-        other_rank = 64 if factors > 128 else min(2 * factors + 64, 256)
-        return [self.with_params(factors=other_rank, emphasis=0.5, confidence=2 * (self.confidence or 0))]
+    def search_shortcuts(self) -> dict[str, Any]:
+        return {"iterations": min(self.iterations, SEARCH_PASSES)}

@@ -67,6 +67,7 @@ class Model(BaseModel):
         predicts: Whether its scores are predicted ratings.
         personal: Whether its scores depend on the history. If so, an empty history gets the fall-back.
         new_items: Whether it can score items that nobody has used.
+        incremental: Whether a fit is so slow that a blend's folds should each `refit` the one before.
         by_items: Whether its evidence is a contribution from every entry of the history.
     """
 
@@ -76,6 +77,7 @@ class Model(BaseModel):
     predicts: ClassVar[bool] = False
     personal: ClassVar[bool] = True
     new_items: ClassVar[bool] = False
+    incremental: ClassVar[bool] = False
     by_items: ClassVar[bool] = False
 
     def __init__(self, /, **settings: Any) -> None:
@@ -194,6 +196,10 @@ class Model(BaseModel):
     def variants(self, data: Dataset) -> list["Model"]:
         """Other settings of this tuned model that are weaker alone, but would tell a blend something new."""
         return []
+
+    def search_shortcuts(self) -> dict[str, Any]:
+        """Settings under which a fit is far cheaper, while the other settings compare much the same."""
+        return {}
 
     def idle_settings(self, data: Dataset) -> set[str]:
         """The names of the settings that change nothing on this data. Tuning skips them."""

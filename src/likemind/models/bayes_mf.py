@@ -19,6 +19,7 @@ from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import item_evidence
 from likemind.progress import progress
 
+SEARCH_SWEEPS = 30  # give an error within about 1% of a long run's
 BURN_IN = 5  # the first of so many parts of the sweeps is discarded
 INITIAL_NOISE = 0.5  # a guess at the share of the ratings' variance that no factor explains
 NOISE_RATINGS = 200_000  # enough to measure the noise on
@@ -137,6 +138,9 @@ class BayesMF(Model):
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """More ratings support more factors."""
         return super().defaults(data) | {"factors": 24 if data.popularity.sum() > 300_000 else 12}
+
+    def search_shortcuts(self) -> dict[str, Any]:
+        return {"sweeps": min(self.sweeps, SEARCH_SWEEPS)}
 
     def memory(self, data: Dataset) -> float:
         width = (self.factors or 0) + 2

@@ -17,6 +17,8 @@ from likemind.models.core.weighting import ItemWeights
 
 APPROVAL_PRIOR = 10  # imaginary average users, so that one dislike does not bury a rare item
 
+SEARCH_ITEMS = 1500  # the cost is cubic in the items, and the most used of them decide the best settings
+
 
 class EASE(ItemWeights, Counting):
     """Each item is regressed on all others: weight(i, j) = -P(i, j) / P(j, j), P = (X'X + penalty)^-1
@@ -86,14 +88,12 @@ class EASE(ItemWeights, Counting):
         inverting = 0.01 * NANOSECOND * min(self.items or 0, len(data.items)) ** 3
         return super().cost(data, n_queries) + item_pairs_cost(data) + inverting
 
+    def search_shortcuts(self) -> dict[str, Any]:
+        return {"items": min(self.items or 0, SEARCH_ITEMS)}
+
     def variants(self, data: Dataset) -> list[Model]:
-        """One that reads only what a user has, and for ratings one that reads mostly what they loved."""
-        if data.scale.low == data.scale.high:
-            return []
-        variants: list[Model] = [self.with_params(emphasis=0, dropout=0.25)]
-        if data.scale.feedback == "ratings":
-            variants.append(self.with_params(emphasis=3))
-        return variants
+        """For ratings, one that reads only what a user has rated, whatever they thought of it."""
+        return [self.with_params(emphasis=0, dropout=0.25)] if data.scale.feedback == "ratings" else []
 
 
 def _approval(n_others: Array, n_dislikes: Array) -> Array:

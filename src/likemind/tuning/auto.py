@@ -18,11 +18,17 @@ from likemind.tuning.blending import blend_of, train_blend
 from likemind.tuning.budget import BUDGETS, candidate_models, rating_models
 from likemind.tuning.fallback import choose_fallback
 from likemind.tuning.quality import Quality, list_quality, repeat_quality, report, rmse
-from likemind.tuning.search import CAUTION, Search
+from likemind.tuning.search import CAUTION, Search, tune_candidates
 
 FEWEST_USERS = 10  # held out, for any choice to rest on
 FEWEST_TO_BLEND = 100
-ENOUGH_TO_TRUST = 1000  # held-out users, from whom a blend learns enough to be kept unless it clearly loses
+ENOUGH_TO_TRUST = 500  # held-out users, from whom a blend learns enough to be kept unless it clearly loses
+STAGE_SHARES = {
+    "tuning": 3,
+    "blending": 5,
+    "fitting": 1,
+    "predicting": 1,
+}  # of the time, for the progress bar
 
 
 def fit_recommender(
@@ -58,12 +64,9 @@ def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Rec
     validator = Validator(first)
     search = Search(validator, budget)
     candidates = candidate_models(learned, budget, holdout)
-    with progress("Choosing a model", 2 * len(candidates)) as advance:
-        tuned = []
-        for result in executor(Search.for_lists, search, candidates):
-            tuned.append(result)
-            advance(1)
-        tuned.sort(key=lambda result: -result.scores.sum())
+    with progress("Choosing a model", sum(STAGE_SHARES.values())) as advance:
+        tuned = tune_candidates(search, candidates, executor)
+        advance(STAGE_SHARES["tuning"])
         scores = {result.model.name: result.scores for result in tuned}
         scores["popular"] = validator.ndcg(validator.fit(Popular()))
         best_name = max(["popular", *scores], key=lambda name: scores[name].sum())
@@ -75,7 +78,7 @@ def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Rec
         if ranks_repeats or len(scores["popular"]) >= FEWEST_TO_BLEND:
             trained = train_blend(blend, tuned, first, later, learned, budget, executor)
         del tuned  # their arrays are large, and of no more use
-        advance(len(candidates) / 2)
+        advance(STAGE_SHARES["blending"])
 
         scores["auto"] = scores[best_name]
         blended = None if trained is None else validator.ndcg_of(trained.lists.default)
@@ -85,13 +88,15 @@ def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Rec
             and (ranks_repeats or _is_better(blended, scores[best_name], best))
         ):
             scores["auto"] = blended
-            ranker = FittedModel.from_arrays(blend, blend.with_networks(learned, trained.copies), data)
+            ranker = FittedModel.from_arrays(
+                blend, blend.with_networks(learned, trained.copies, trained.latest), data
+            )
         else:
             ranker = FittedModel.of(best, data)
         quality = list_quality(ranker.model, scores, learned, holdout)
         if trained and ranks_repeats and len(first.repeats.columns):
             quality["repeats"] = repeat_quality("auto", first, trained.lists)
-        advance(len(candidates) / 4)
+        advance(STAGE_SHARES["fitting"])
         rater = FittedModel.of(_choose_rater(search, learned, quality), data)
     report(quality, "auto")
     return Recommender(data, auto, ranker, rater, FittedModel.of(Popular(), data), quality)
@@ -107,9 +112,11 @@ def fit_tuned(data: Dataset, model: Model, auto: Auto, executor: Executor = run_
         return Recommender.fit(data, model)
     budget = BUDGETS[auto.effort]
     validator = Validator(fold)
-    # One model alone may have the trials that several would share.
-    search = Search(validator, replace(budget, trials=2 * budget.trials + 4))
-    (best,) = executor(Search.for_predictions if model.predicts else Search.for_lists, search, [model])
+    search = Search(validator, budget)
+    trials = 3 * budget.trials + 3  # one model alone may have the trials that several would share
+    (best,) = executor(
+        Search.for_predictions if model.predicts else Search.for_lists, search, [(model, trials)]
+    )
     popular = validator.fit(Popular())
     scores = {"popular": validator.ndcg(popular)}
     scores[model.name] = validator.ndcg(validator.fit(best.model)) if model.predicts else best.scores
@@ -147,17 +154,27 @@ def _untuned(data: Dataset, auto: Auto) -> Recommender:
 
 
 def _is_better(blended: Array, single: Array, model: Model) -> bool:
-    """A blend must be clearly better than a list that is the same for everyone."""
+    """A blend must be clearly better than a list that is the same for everyone.
+
+    Against a personal model its score is too low, as that model won its trials on these very users, and the
+    blend is measured by one copy of its network.
+    """
     if not model.personal:
         return wins(blended, single, CAUTION)
-    return wins(blended, single, -CAUTION if len(blended) >= ENOUGH_TO_TRUST else 0)
+    return wins(blended, single, -1 if len(blended) >= ENOUGH_TO_TRUST else 0)
+
+
+def _shortened(model: Model, data: Dataset) -> Model:
+    resolved = model.resolve_defaults(data)
+    return resolved.with_params(**resolved.search_shortcuts())
 
 
 def _choose_rater(search: Search, data: Dataset, quality: Quality) -> Model:
-    """The model with the least squared error, which is added to the `quality`."""
+    """The model with the least squared error. That is added to the `quality`, as a short fit measures it."""
     validator = search.validator
     errors = {
-        model: validator.errors(validator.fit(model)) ** 2 for model in rating_models(data, search.budget)
+        model: validator.errors(validator.fit(_shortened(model, data))) ** 2
+        for model in rating_models(data, search.budget)
     }
     if not errors:
         return Popular()

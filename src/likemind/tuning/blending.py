@@ -1,6 +1,6 @@
 """Making a blend of the tuned models, and measuring it on users whom its networks never saw."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -8,16 +8,16 @@ import numpy as np
 
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.splits import Fold, Holdout
+from likemind.data.splits import OVERLAP, Fold, Holdout
 from likemind.evaluation.validator import LIST_LENGTH
 from likemind.executor import Executor
 from likemind.kernels.arrays import Array
 from likemind.models import Blend, Graph
 from likemind.models.base import Arrays
 from likemind.models.blend.candidates import best_of
-from likemind.models.blend.model import FoldExamples
-from likemind.models.blend.training import held_out_probabilities
-from likemind.tuning.budget import Budget, estimated_cost, extra_members
+from likemind.models.blend.model import FoldExamples, FoldJob
+from likemind.models.blend.training import held_out_probabilities, miss_share
+from likemind.tuning.budget import Budget, estimated_cost, extra_members, neural_members
 from likemind.tuning.search import Tuned
 
 
@@ -30,11 +30,12 @@ class HeldOutLists(NamedTuple):
 
 
 class TrainedBlend(NamedTuple):
-    """A blend, the copies of its networks, and its lists for the first fold."""
+    """A blend and the copies of its networks, with the first fold's lists and slow members' arrays."""
 
     model: Blend
     copies: dict[str, list[Arrays]]
     lists: HeldOutLists
+    latest: Arrays
 
 
 def blend_of(ranked: list[Tuned], data: Dataset, budget: Budget, holdout: Holdout, seed: int) -> Blend:
@@ -44,6 +45,7 @@ def blend_of(ranked: list[Tuned], data: Dataset, budget: Budget, holdout: Holdou
     others.sort(key=lambda model: model.name != Graph.name)
     shared = [model for model in models if not model.personal]
     members = [best, *others, *shared, *extra_members(models, data, budget, holdout)]
+    members += neural_members(data, budget, holdout)
     return Blend(members=members, steps=budget.steps, holdout=holdout, seed=seed).resolve_defaults(data)
 
 
@@ -59,23 +61,28 @@ def train_blend(
     """Learn from as many folds as the budget allows. None if they hold nothing to learn from."""
     heaviest = max(estimated_cost(member, data, budget.users) for member in blend.members)
     enough = -(-budget.targets // max(len(first.discoveries_and_repeats.columns), 1))
-    count = min(budget.folds, enough, max(1, int(budget.cost / heaviest)))
+    most = budget.folds * (OVERLAP if blend.holdout == "latest-period" else 1)
+    count = min(most, enough, max(1, int(budget.cost / heaviest)))
     already = {one.model: one.fitted.arrays for one in tuned}
     fitted = {str(place): already[member] for place, member in enumerate(blend.members) if member in already}
-    jobs = chain([(first, fitted)], ((fold, None) for fold in islice(later, count - 1)))
-    examples = list(executor(_label_fold, blend, jobs))
-    copies = blend.train(examples, repeats=blend.ranks_repeats(data))
+    folds: Iterable[Fold] = chain([first], islice(later, count - 1))
+    slow: list[Arrays] = [{}] * count
+    if any(member.incremental for member in blend.members):
+        folds = list(folds)
+        slow = blend.fit_incremental(folds)
+    # The first fold has the members that tuning fitted on it, and is kept whole, to be ranked.
+    jobs = (
+        FoldJob(fold, arrays | fitted if fold is first else arrays, miss_share(first), fold is first)
+        for fold, arrays in zip(folds, slow, strict=False)
+    )
+    examples = list(executor(Blend.examples, blend, jobs))
+    ranked = examples[0]
+    copies = blend.train(examples, miss_share(first), repeats=blend.ranks_repeats(data))
     return (
-        TrainedBlend(blend, copies, _held_out_lists(first, examples[0], copies))
-        if copies and examples[0]
+        TrainedBlend(blend, copies, _held_out_lists(first, ranked, copies), slow[0])
+        if copies and ranked
         else None
     )
-
-
-def _label_fold(blend: Blend, job: tuple[Fold, Arrays | None]) -> FoldExamples:
-    """The first fold comes with the members that tuning fitted on it, and is kept whole, to be ranked."""
-    fold, fitted = job
-    return blend.examples(fold, whole=fitted is not None, fitted=fitted)
 
 
 def _held_out_lists(fold: Fold, examples: FoldExamples, copies: dict[str, list[Arrays]]) -> HeldOutLists:

@@ -1,6 +1,6 @@
 """Which models suit a data set, and how much work each may take. Work is estimated, never timed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,14 +18,17 @@ from likemind.models import (
     Popular,
     Sequence,
     Spectral,
+    Transformer,
     Trending,
     UserKNN,
 )
 from likemind.models.core.memory import available_memory
+from likemind.progress import log
 
 WELL_COVERED = 0.97  # of all use: ease need not go further down the catalog
 BARELY_COVERED = 0.5  # and with less it is not worth fitting
 FEWEST_DENSE_ITEMS = 1000  # so many cost next to nothing
+NEURAL_SHARES = 8
 MEMBER_HALF_LIFE = 2  # periods, for the members that weigh a history by time
 
 
@@ -40,6 +43,8 @@ class Budget:
         users: The most users that a fold asks about.
         targets: Liked items held back over all folds, past which more folds add little.
         dense_items: The most items that ease may model.
+        factors: The factors of als, or None to search for them.
+        neural: Whether the blend may have a transformer.
         steps: The most steps of the blend's training.
         sweeps: The passes of the rating model's sampler.
     """
@@ -50,25 +55,47 @@ class Budget:
     users: int
     targets: int
     dense_items: int
+    factors: int | None
+    neural: bool
     steps: int
     sweeps: int
 
 
 BUDGETS = {
     "quick": Budget(
-        trials=1, cost=20, folds=1, users=5000, targets=1, dense_items=3000, steps=600, sweeps=40
+        trials=1,
+        cost=20,
+        folds=1,
+        users=5000,
+        targets=1,
+        dense_items=3000,
+        factors=None,
+        neural=False,
+        steps=600,
+        sweeps=40,
     ),
     "normal": Budget(
-        trials=14, cost=60, folds=6, users=12_000, targets=240_000, dense_items=5000, steps=10_000, sweeps=160
+        trials=10,
+        cost=60,
+        folds=6,
+        users=12_000,
+        targets=240_000,
+        dense_items=5000,
+        factors=128,
+        neural=False,
+        steps=4000,
+        sweeps=160,
     ),
     "thorough": Budget(
-        trials=40,
-        cost=400,
+        trials=30,
+        cost=200,
         folds=12,
         users=30_000,
         targets=800_000,
-        dense_items=16_000,
-        steps=25_000,
+        dense_items=8000,
+        factors=None,
+        neural=True,
+        steps=15_000,
         sweeps=500,
     ),
 }
@@ -85,7 +112,7 @@ def candidate_models(data: Dataset, budget: Budget, holdout: Holdout) -> list[Mo
     enough = max(int(np.searchsorted(covered, WELL_COVERED)) + 1, FEWEST_DENSE_ITEMS)
     dense = min(budget.dense_items, enough, len(covered))
     models: list[Model] = [EASE(items=dense)] if covered[dense - 1] >= BARELY_COVERED else []
-    models += [ALS(), UserKNN(), Content()]
+    models += [ALS(factors=budget.factors) if budget.factors else ALS(), UserKNN(), Content()]
     if holdout != "random":
         models.append(Sequence())
     if holdout == "latest-period":
@@ -99,7 +126,9 @@ def extra_members(tuned: list[Model], data: Dataset, budget: Budget, holdout: Ho
         return []
     models: list[Model] = [ItemKNN(k=10, popularity_penalty=0.5)]
     for model in tuned:
-        models += model.variants(data)
+        # Weeks ahead, the exact order of a history matters little.
+        if holdout != "latest-period" or model.name != Sequence.name:
+            models += model.variants(data)
     if all(model.name != EASE.name for model in tuned):
         # The catalog is too flat for one dense inverse, so other models must share its work.
         models += [Spectral(), EASE(items=budget.dense_items)]
@@ -114,6 +143,18 @@ def extra_members(tuned: list[Model], data: Dataset, budget: Budget, holdout: Ho
     if data.scale.feedback == "ratings":
         models.append(BayesMF(factors=12, sweeps=30, draws=1))
     return affordable(models, data, budget)
+
+
+def neural_members(data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:
+    """The transformer, where the effort allows it and there is an order to learn. Or else a notice."""
+    if not budget.neural or holdout == "random" or data.events.times is None:
+        return []
+    # It is trained once, and not for each trial and fold, so it may cost what several models do.
+    models = affordable([Transformer()], data, replace(budget, cost=NEURAL_SHARES * budget.cost))
+    if not models:
+        cause = Transformer().missing_requirement(data) or "too much time or memory for this data"
+        log.info("auto leaves out the transformer, which needs %s.", cause)
+    return models
 
 
 def rating_models(data: Dataset, budget: Budget) -> list[Model]:

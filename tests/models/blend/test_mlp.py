@@ -9,7 +9,7 @@ def test_it_learns_an_interaction_and_knows_its_gradients():
     random = np.random.default_rng(0)
     features = random.standard_normal((2, 4000), np.float32)
     labels = features[0] * features[1] > 0
-    scaling = mlp.scaling(["a", "b"], features)
+    scaling = mlp.scaling(["a", "b"], [features])
     examples = mlp.TrainingSet(
         mlp.standardized(scaling, features).T, labels.astype(np.float32), np.ones(4000, np.float32)
     )

@@ -11,15 +11,18 @@ from likemind.models.core.scores import Scores, Top
 
 FROM_FIRST = 80  # the first member's best items
 WITH_SECOND = 100  # and the second member's, up to so many in all
-FROM_SHARED = 40  # more from a member that is the same for everyone: it knows what has only just caught on
+FROM_FURTHER = (
+    40  # more from each member that sees what the first two cannot: the trend, or the order of uses
+)
 OWN_ITEMS = 200  # of a longer history, only the most often and most lately used are ranked
 
 
 def plan_generators(members: Sequence[Model]) -> Array:
     """One row for each member that generates candidates: its place, and how many there are after its turn."""
     generators = [(0, FROM_FIRST), (min(1, len(members) - 1), WITH_SECOND)]
-    shared = [place for place, member in enumerate(members) if place > 1 and not member.personal]
-    generators += [(place, WITH_SECOND + FROM_SHARED) for place in shared[:1]]
+    for place, member in enumerate(members[2:], 2):
+        if member.incremental or not member.personal:
+            generators.append((place, generators[-1][1] + FROM_FURTHER))
     return np.array(generators)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from likemind.kernels.arrays import Array
 from likemind.models.base import Arrays
 
-HIDDEN_UNITS = 32
+HIDDEN_UNITS = 24
 BATCH = 1024
 LEARNING_RATE = 0.01  # at the first step; it falls to 0 at the last
 WEIGHT_DECAY = 0.05
@@ -76,12 +76,16 @@ def linear(weights: dict[str, float], bias: float) -> Arrays:
     }
 
 
-def scaling(names: list[str], features: Array) -> Arrays:
-    """The part of a network that standardizes these features."""
-    deviations = features.std(axis=1, dtype=np.float64)
+def scaling(names: list[str], tables: Sequence[Array]) -> Arrays:
+    """The part of a network that standardizes the features of these tables."""
+    # One feature at a time, so that the tables are never copied whole.
+    rows = (
+        np.concatenate([table[place] for table in tables], dtype=np.float64) for place in range(len(names))
+    )
+    means, deviations = np.array([(row.mean(), row.std()) for row in rows]).T
     return {
         "features": names,
-        "feature_means": features.mean(axis=1, dtype=np.float64).astype(np.float32),
+        "feature_means": means.astype(np.float32),
         "feature_scales": np.where(deviations > CONSTANT_BELOW, deviations, 1e30).astype(np.float32),
     }
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import field_serializer, field_validator
@@ -22,7 +22,14 @@ from likemind.models.blend.clock import Clock, usual_gaps
 from likemind.models.blend.features import FeatureCollector
 from likemind.models.blend.item_features import item_features
 from likemind.models.blend.ranking import Ranking
-from likemind.models.blend.training import Examples, make_examples, train_copies
+from likemind.models.blend.training import (
+    Examples,
+    Outcomes,
+    Sampling,
+    make_examples,
+    miss_share,
+    train_copies,
+)
 from likemind.models.core.scores import Scores
 from likemind.models.fitted import FittedModel
 from likemind.models.trending import last_time
@@ -40,6 +47,22 @@ UNTRAINED = {
 }
 
 FoldExamples = dict[str, Examples]  # for each network, by its name
+
+
+class FoldJob(NamedTuple):
+    """A fold to make examples of.
+
+    Attributes:
+        fold: The training data and the held-out users.
+        fitted: The arrays of the members that are already fitted on it, by their place.
+        miss_share: The share of the misses to learn from.
+        whole: Whether to keep the other misses too, so that lists can be measured.
+    """
+
+    fold: Fold
+    fitted: Arrays
+    miss_share: float
+    whole: bool = False
 
 
 class Blend(Model):
@@ -92,9 +115,16 @@ class Blend(Model):
         return next(filter(None, (member.missing_requirement(data) for member in self.members)), None)
 
     def fit(self, data: Dataset) -> Arrays:
-        folds = validation_folds(data, self.holdout or "random", ASKED_USERS, self.seed)
-        examples = [self.examples(fold) for fold in islice(folds, self.rounds)]
-        return self.with_networks(data, self.train(examples, repeats=self.ranks_repeats(data)))
+        folds = list(
+            islice(validation_folds(data, self.holdout or "random", ASKED_USERS, self.seed), self.rounds)
+        )
+        share = miss_share(folds[0]) if folds else 1
+        slow = self.fit_incremental(folds)
+        examples = [
+            self.examples(FoldJob(fold, fitted, share)) for fold, fitted in zip(folds, slow, strict=True)
+        ]
+        copies = self.train(examples, share, repeats=self.ranks_repeats(data))
+        return self.with_networks(data, copies, slow[0] if slow else {})
 
     def refit(self, arrays: Arrays, data: Dataset, earlier_items: Indices) -> Arrays:
         """The members learn from the new data, and the networks stay."""
@@ -108,15 +138,30 @@ class Blend(Model):
         """Whether the items of a user's own history get a network of their own."""
         return bool(self.time_unit) and data.events.has_repeats
 
-    def examples(self, fold: Fold, *, whole: bool = False, fitted: Arrays | None = None) -> FoldExamples:
-        """Fit the members on a fold, and label its users' candidates.
+    def fit_incremental(self, folds: Sequence[Fold]) -> list[Arrays]:
+        """For each fold, the arrays of the members that are slow to fit, by their place.
 
-        Args:
-            fold: The training data and the held-out users.
-            whole: Keep every candidate, so that lists can be measured, and not only those to learn from.
-            fitted: The arrays of members that are already fitted on this fold, by their place.
+        Each fold by time lies within the one before it. So a member is fitted on the last, and then only
+        goes on learning, and never has seen a fold's targets. Random folds allow no such thing.
         """
-        arrays = self._first_stage(fold.train, self._fit_members(fold.train, fitted or {}))
+        slow = [
+            place
+            for place, member in enumerate(self.members)
+            if member.incremental and self.holdout != "random"
+        ]
+        by_fold: list[Arrays] = [{}]
+        for fold in reversed(folds):
+            by_fold.append({str(place): self._fit_member(place, fold.train, by_fold[-1]) for place in slow})
+        return by_fold[:0:-1]
+
+    def examples(self, job: FoldJob) -> FoldExamples:
+        """Fit the members on a fold, and label its users' candidates."""
+        fold = job.fold
+        members = {
+            str(place): job.fitted.get(str(place)) or self._fit_member(place, fold.train, {})
+            for place in range(len(self.members))
+        }
+        arrays = self._first_stage(fold.train, members)
         networks = ["discoveries", "repeats"] if self.ranks_repeats(fold.train) else ["discoveries"]
         targets = fold.discoveries_and_repeats
         disliked = fold.targets.cells.keep(fold.targets.disliked)
@@ -126,12 +171,11 @@ class Blend(Model):
 
         def label_block(start: int, stop: int) -> list[Examples]:
             features = self._collector(arrays, queries.slice(start, stop))
-            wanted = targets.take(rows[start:stop])
-            unwanted = disliked.take(rows[start:stop])
+            outcomes = Outcomes(targets.take(rows[start:stop]), disliked.take(rows[start:stop]))
             random = np.random.default_rng([self.seed, start, len(fold.train.events.items)])
+            sampling = Sampling(job.miss_share, random, job.whole)
             made = [
-                make_examples(features, wanted, unwanted, random, own_items=name == "repeats", whole=whole)
-                for name in networks
+                make_examples(features, outcomes, sampling, own_items=name == "repeats") for name in networks
             ]
             return [part._replace(rows=rows[start + part.rows]) for part in made]
 
@@ -140,23 +184,31 @@ class Blend(Model):
         blocks = parallel_map(label_block, row_blocks(queries.events.indptr, row_cost=100), "Scoring")
         return dict(zip(networks, map(Examples.joined, zip(*blocks, strict=True)), strict=True))
 
-    def train(self, folds: Sequence[FoldExamples], *, repeats: bool) -> dict[str, list[Arrays]]:
+    def train(
+        self, folds: Sequence[FoldExamples], miss_share: float, *, repeats: bool
+    ) -> dict[str, list[Arrays]]:
         """The copies of each network that there is enough to learn for."""
         networks = {}
         for name in ("discoveries", "repeats") if repeats else ("discoveries",):
             parts = [fold[name] for fold in folds if name in fold]
             hits = sum(int(part.hits.sum()) for part in parts)
             copies = (
-                train_copies(parts, self.steps, self.seed) if hits >= (FEWEST_HITS if repeats else 1) else []
+                train_copies(parts, miss_share, self.steps, self.seed)
+                if hits >= (FEWEST_HITS if repeats else 1)
+                else []
             )
             if copies or repeats:
                 networks[name] = copies or [UNTRAINED[name]]
         return networks
 
-    def with_networks(self, data: Dataset, copies: dict[str, list[Arrays]]) -> Arrays:
-        """The arrays of the whole blend: its members fitted on all the data, under these networks."""
+    def with_networks(self, data: Dataset, copies: dict[str, list[Arrays]], earlier: Arrays) -> Arrays:
+        """The arrays of the whole blend: its members fitted on all the data, under these networks.
+
+        The members that `earlier` has arrays for go on from those.
+        """
+        members = {str(place): self._fit_member(place, data, earlier) for place in range(len(self.members))}
         networks = {name: mlp.averaged(same) for name, same in copies.items()}
-        return self._first_stage(data, self._fit_members(data, {})) | {"networks": networks}
+        return self._first_stage(data, members) | {"networks": networks}
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
         if not arrays["networks"]:
@@ -204,11 +256,12 @@ class Blend(Model):
         by_users = [place for place, member in enumerate(self.members) if isinstance(member, UserKNN)]
         return by_users[:1] if by_users and (history_length > LONG_HISTORY or not by_items) else by_items
 
-    def _fit_members(self, data: Dataset, fitted: Arrays) -> Arrays:
-        return {
-            str(place): fitted.get(str(place)) or FittedModel.of(member, data).arrays
-            for place, member in enumerate(self.members)
-        }
+    def _fit_member(self, place: int, data: Dataset, earlier: Arrays) -> Arrays:
+        member = self.members[place]
+        if str(place) not in earlier:
+            return FittedModel.of(member, data).arrays
+        same_items = np.arange(len(data.items), dtype=np.int32)
+        return member.refit(earlier[str(place)], data, same_items)
 
     def _first_stage(self, data: Dataset, members: Arrays) -> Arrays:
         """All arrays but the networks."""

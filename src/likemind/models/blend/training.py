@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likemind.data.cells import Cells
+from likemind.data.splits import Fold
 from likemind.kernels.arrays import Array
 from likemind.kernels.pool import chunks, parallel_map
 from likemind.models.base import Arrays
@@ -14,12 +15,28 @@ from likemind.models.blend.features import FeatureCollector
 from likemind.models.blend.ranking import own_candidates
 from likemind.models.core.scores import EVERY
 
-MISSES_KEPT = 0.25  # the share of the candidates that were not taken up which a network learns from
-DISLIKE_WEIGHT = 6  # of a candidate that the user went on to dislike: far worse to offer than a miss
+MISS_SHARES = 0.1, 0.25  # the least and the most of the misses that a network learns from
+MISS_SHARE_PER_TARGET = 0.05  # between those, for each item that a user has to find
+DISLIKE_WEIGHT = 24  # misses that a candidate is worth which the user went on to dislike
 LIST_LENGTH = 10  # of the nDCG whose weights the examples take
-COPIES = 3  # of a network. Each is kept from one part of the users, on whom it can then be measured
+COPIES = 4  # of a network. Each is kept from one part of the users, on whom it can then be measured
 FEWEST_STEPS = 50
 HITS_PER_STEP = 3  # with more steps than that, a network learns its few hits by heart
+
+
+class Outcomes(NamedTuple):
+    """What the users of some queries went on to like, and to dislike."""
+
+    liked: Cells
+    disliked: Cells
+
+
+class Sampling(NamedTuple):
+    """Which misses are learned from. Unless examples are wanted `whole`, the others get no features."""
+
+    miss_share: float
+    random: np.random.Generator
+    whole: bool
 
 
 class Examples(NamedTuple):
@@ -47,29 +64,27 @@ class Examples(NamedTuple):
         return Examples(self.names, *(array.take(places, axis=-1) for array in self[1:]))
 
 
-def make_examples(
-    features: FeatureCollector,
-    targets: Cells,
-    disliked: Cells,
-    random: np.random.Generator,
-    *,
-    own_items: bool,
-    whole: bool,
-) -> Examples:
-    """The examples of a block of queries, for discoveries or for the users' `own_items`.
+def miss_share(fold: Fold) -> float:
+    """Where hits are few, fewer misses are kept, so that each batch still has some hits to learn from."""
+    counts = fold.discoveries_and_repeats.lengths
+    targets_per_user = counts.sum() / max(np.count_nonzero(counts), 1)
+    return float(np.clip(MISS_SHARE_PER_TARGET * targets_per_user, *MISS_SHARES))
 
-    The `targets` are what the users went on to like, and `disliked` what they went on to dislike.
-    Unless they are wanted `whole`, for ranking, misses that will not be learned from get no features.
-    """
+
+def make_examples(
+    features: FeatureCollector, outcomes: Outcomes, sampling: Sampling, *, own_items: bool
+) -> Examples:
+    """The examples of a block of queries, for discoveries or for the users' `own_items`."""
     queries = features.queries
     if own_items:
         cells = own_candidates(features, queries.barred(include_seen=True), EVERY)
     else:
         cells = Cells.from_table(features.reference.numbers)
+    targets = outcomes.liked
     hits = targets.find(cells.rows, cells.columns) >= 0
-    dislikes = disliked.find(cells.rows, cells.columns) >= 0
-    sampled = hits | dislikes | (random.random(len(hits)) < MISSES_KEPT)
-    kept = np.ones(len(hits), np.bool_) if whole else sampled
+    dislikes = outcomes.disliked.find(cells.rows, cells.columns) >= 0
+    sampled = hits | dislikes | (sampling.random.random(len(hits)) < sampling.miss_share)
+    kept = np.ones(len(hits), np.bool_) if sampling.whole else sampled
     scored = features.score(cells.keep(kept)) if own_items else features.scored_reference.at(kept)
     entries = queries.histories.cells.find(scored.rows, scored.items) if own_items else None
     names = features.names(own_items=own_items)
@@ -83,32 +98,39 @@ def make_examples(
         queries.users[scored.rows],
         scored.items,
         hits[kept],
-        weights[scored.rows] * np.where(dislikes[kept], np.float32(DISLIKE_WEIGHT), 1),
+        weights[scored.rows] * np.where(dislikes[kept], np.float32(DISLIKE_WEIGHT * sampling.miss_share), 1),
         features.dislike_factors(scored),
         sampled[kept],
     )
 
 
-def train_copies(parts: Sequence[Examples], most_steps: int, seed: int) -> list[Arrays]:
+def train_copies(parts: Sequence[Examples], miss_share: float, most_steps: int, seed: int) -> list[Arrays]:
     """Networks, of which copy k never saw the users whose number is k modulo `COPIES`.
 
     There are none if some copy would have no hit to learn from.
     """
-    examples = Examples.joined([part.at(part.sampled) for part in parts])
-    groups = examples.users % COPIES
-    if len(np.unique(groups[examples.hits])) < 2:
+    parts = [part.at(part.sampled) for part in parts]
+    groups = np.concatenate([part.users for part in parts]) % COPIES
+    hits = np.concatenate([part.hits for part in parts])
+    weights = np.concatenate([part.weights for part in parts])
+    if len(np.unique(groups[hits])) < 2:
         return []
-    scaling = mlp.scaling(examples.names, examples.features)
-    training_set = mlp.TrainingSet(
-        np.ascontiguousarray(mlp.standardized(scaling, examples.features).T),
-        examples.hits.astype(np.float32),
-        examples.weights / examples.weights.mean(),
-    )
-    steps = min(most_steps, FEWEST_STEPS + int(examples.hits.sum()) // HITS_PER_STEP)
+    scaling = mlp.scaling(parts[0].names, [part.features for part in parts])
+    inputs = np.empty((len(hits), len(parts[0].names) + 1), np.float32)
+    filled = 0
+    for part in parts:
+        for start, stop in chunks(len(part.hits), mlp.BATCH):
+            inputs[filled + start : filled + stop] = mlp.standardized(scaling, part.features[:, start:stop]).T
+        filled += len(part.hits)
+    training_set = mlp.TrainingSet(inputs, hits.astype(np.float32), weights / weights.mean())
+    steps = min(most_steps, FEWEST_STEPS + int(hits.sum()) // HITS_PER_STEP)
 
     def train_copy(copy: int, _: int) -> Arrays:
         random = np.random.default_rng([seed, copy])
-        return scaling | mlp.train(training_set, np.flatnonzero(groups != copy), steps, random)
+        network = scaling | mlp.train(training_set, np.flatnonzero(groups != copy), steps, random)
+        # Leaving misses out raised all odds by one factor. Without it, a score is a probability.
+        network["linear_weights"][-1] += np.log(miss_share)
+        return network
 
     return parallel_map(train_copy, chunks(COPIES, 1), "Learning")
 
