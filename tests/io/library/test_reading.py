@@ -235,7 +235,7 @@ def test_ratings_on_another_scale_are_converted_and_asked_about(films):
 
 
 def test_one_stray_rating_does_not_change_the_scale(films):
-    content = b"Title,Rating\n" + b"Amelie,4\n" * 5 + b"The Matrix,44\n"
+    content = b"Title,Rating\n" + b"Amelie,4\n" * 2 + b"The Matrix,44\n"
     assert held(content, films) == {"2": 4}
     assert "from 1 to 5, not 44" in read_history(content, films).unread[0].cause
 

@@ -24,7 +24,7 @@ from likemind.io.options import ReadOptions
 
 UNTOLD = -1  # the kind of a row, until a column tells it
 USUAL_TOP_RATINGS = (5, 10, 100)
-ON_THE_SCALE = 0.8  # of a file's ratings. With fewer, the file has another scale; the rest are strays
+STRAYS = 0.2  # the share of a file's ratings that may lie above its scale by mistake
 
 _SHELVES = {
     Kind.VIEW: "toread wanttoread towatch wanttowatch toplay wanttoplay plantowatch plantoread plantoplay"
@@ -88,9 +88,8 @@ def read_values(layout: LibraryLayout, data: Dataset, options: ReadOptions) -> V
     if layout.rating:
         ratings = read_quantities(table, layout.rating, "rating", options)
         stars = ratings.numbers.replace(0, None).to_numpy()
-        values.kind_codes[_own_scale(ratings.top_rating or _likeliest_top(stars)).disliked(stars)] = (
-            Kind.DISLIKE
-        )
+        own_scale = _own_scale(ratings.top_rating or _likeliest_top(stars))
+        values.kind_codes[own_scale.disliked(stars)] = Kind.DISLIKE
     if layout.shelf:
         _take_shelves(values, table.text(table.column(layout.shelf)), layout, data, options)
     values.kind_codes[values.kind_codes == UNTOLD] = layout.blank
@@ -136,16 +135,12 @@ def _take_ratings(values: Values, ratings: Floats, top: float | None, scale: Sca
     if not rated.any():
         return
     if top is None:
-        fits_the_data = (
-            scale.feedback == "ratings" and _share_within(ratings, scale.low, scale.high) >= ON_THE_SCALE
-        )
-        likeliest = _likeliest_top(ratings)
-        if fits_the_data or (scale.feedback == "ratings" and likeliest < scale.high):
+        top = _likeliest_top(ratings)
+        if scale.feedback == "ratings" and _are_on_scale(ratings[ratings <= top], scale):
             values.state(ratings)
-            if likeliest < scale.high:
-                values.question = _top_question(scale.high, likeliest)
+            if top < scale.high:
+                values.question = _top_question(scale.high, top)
             return
-        top = likeliest
         values.question = _top_question(top, *USUAL_TOP_RATINGS)
     off_scale = (ratings < 0) | (ratings > top)
     values.faults |= dict.fromkeys(
@@ -165,23 +160,25 @@ def _take_ratings(values: Values, ratings: Floats, top: float | None, scale: Sca
         )
 
 
-def _share_within(ratings: Floats, low: float, high: float) -> float:
-    given = ratings[~np.isnan(ratings)]
-    return float(np.mean((given >= low) & (given <= high))) if len(given) else 1.0
-
-
 def _likeliest_top(ratings: Floats) -> float:
-    holding = (top for top in USUAL_TOP_RATINGS if _share_within(ratings, -np.inf, top) >= ON_THE_SCALE)
-    return next(holding, USUAL_TOP_RATINGS[-1])
+    """Whether ratings are out of 5, 10 or 100. A stray one among them does not decide."""
+    given = ratings[~np.isnan(ratings)]
+    if 2 * np.count_nonzero(given > 10) > len(given):
+        return 100
+    return 10 if np.count_nonzero((given > 5) & (given <= 10)) > STRAYS * len(given) else 5
+
+
+def _are_on_scale(ratings: Floats, scale: Scale) -> bool:
+    return bool(np.count_nonzero(ratings > scale.high) <= STRAYS * len(ratings))
 
 
 def _own_scale(top: float) -> Scale:
-    """A person's scale, on which 4 of 5 and 7 of 10 are likes, and 2 of 5 and 3 of 10 dislikes."""
-    return Scale("ratings", top / 5 if top <= 5 else top / 11, top, top)
+    """The scale of a person's ratings, which tells their likes and dislikes."""
+    return Scale("ratings", 1 if top > 1 else 0, top, top)
 
 
 def _rescaled(ratings: Floats, top: float, scale: Scale) -> Floats:
-    """Four of five stars are 8 of 10. A scale that runs below 0 is stretched to from its lowest rating."""
+    """Four of five stars are 8 of 10. Where the scale runs below 0, no stars are its lowest rating."""
     origin = min(scale.low, 0)
     return np.clip((origin + ratings * (scale.high - origin) / top).round(9), scale.low, scale.high)
 
