@@ -160,9 +160,12 @@ class Profile:
     @property
     def backlog(self) -> list[Card]:
         """What is owned but was never used, best bets first."""
-        if not self.taste.unused:
+        unused = self.taste.in_genre(self.taste.unused, self.choices.genre).items
+        if not len(unused):
             return []
-        return self._cards(self.recommender, SHELF, allow=self.taste.unused, include_seen=True)
+        return self._cards(
+            self.recommender, SHELF, allow=self.site.data.items.text[unused], include_seen=True
+        )
 
     @property
     def buy_again(self) -> list[Card]:

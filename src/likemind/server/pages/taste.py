@@ -43,11 +43,10 @@ class Taste:
         return self.events.keep(self.events.of_kind(Kind.LIKE)).histories
 
     @cached_property
-    def unused(self) -> list[str]:
-        """The ids of what is owned but was never used, add-ons aside."""
+    def unused(self) -> Histories:
+        """What is owned but was never used, add-ons aside."""
         history = self.events.histories
-        owned = history.items[history.only_owned]
-        return list(self.site.data.items.text.gather(owned[~self.site.data.unlisted[owned]]))
+        return history.keep(history.only_owned & ~self.site.data.unlisted[history.items])
 
     @cached_property
     def orders(self) -> Times | None:
@@ -74,8 +73,8 @@ class Taste:
             totals.append((words.value(values.sum()), "in all"))
         if self.orders is not None:
             totals.append((f"{len(self.orders):,}", "order" if len(self.orders) == 1 else "orders"))
-        if self.unused:
-            totals.append((f"{len(self.unused):,}", f"never {words.participle}"))
+        if len(self.unused.items):
+            totals.append((f"{len(self.unused.items):,}", f"never {words.participle}"))
         return totals
 
     @property
@@ -117,8 +116,11 @@ class Taste:
         return figures.Columns(items, by, figures.histogram(site.data, record.values))
 
     def favorites(self, n: int, genre: str) -> list[Favorite]:
-        history = self.charted
+        return self.site.favorites(self.in_genre(self.charted, genre), n)
+
+    def in_genre(self, history: Histories, genre: str) -> Histories:
+        """The entries of one genre, or all where none is chosen."""
         matrix, names = self.site.data.catalog.genres
-        if genre in names:
-            history = history.keep(matrix[history.items][:, [names.index(genre)]].toarray()[:, 0] > 0)
-        return self.site.favorites(history, n)
+        if genre not in names:
+            return history
+        return history.keep(matrix[history.items][:, [names.index(genre)]].toarray()[:, 0] > 0)
