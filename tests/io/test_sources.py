@@ -1,0 +1,62 @@
+"""What is known of a particular source holds for that source, and for no other table."""
+
+import pytest
+
+from likemind.io.reading import inspect, read
+
+PLAYS = "1,{0},purchase,1\n1,{0},play,3\n2,{1},play,12\n2,{0},purchase,1\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "domain", "unit"),
+    [
+        ("user,track,event,value\n" + PLAYS.format("Blue", "Red"), "items", "plays"),
+        ("user,video,event,hours\n" + PLAYS.format("Blue", "Red"), "items", "hours"),
+        ("user,game,event,value\n" + PLAYS.format("Blue", "Red"), "games", "hours"),
+        ("user,title,action,value\n" + PLAYS.format("Dota 2", "Portal 2"), "games", "hours"),
+        (PLAYS.format("Blue", "Red").replace("\n", ",0\n"), "games", "hours"),
+    ],
+    ids=range(5),
+)
+def test_plays_and_purchases_are_hours_of_games_only_where_something_says_so(content, domain, unit):
+    data = read(content.encode())
+    assert (data.about.domain, data.scale.unit) == (domain, unit)
+    assert (sorted(data.histories.values), data.events.kinds) == ([0, 3, 12], None)
+
+
+def test_only_movielens_has_film_genres_in_24_columns(write):
+    row = "1|Boot|2020||{}|" + "|".join("0000100001000000000") + "\n"
+    log = b"user,item\n1,1\n"
+    assert not read(log, row.format("leather").encode()).catalog.has("genres")
+    for films in (write(row.format(""), "u.item"), row.format("http://us.imdb.com/M/title").encode()):
+        assert read(log, films).catalog.genres.names == ["Children's", "Fantasy"]
+
+
+def test_recboles_atomic_files_find_each_other(write):
+    write("item_id:token\tmovie_title:token_seq\tclass:token_seq\n4\tMade Up\tComedy Drama\n", "d/a.item")
+    log = write("user_id:token\titem_id:token\trating:float\n1\t4\t5\n2\t4\t1\n", "d/a.inter")
+    for source in (log, log.parent):
+        catalog = read(source, user_col="user_id:token").catalog
+        assert catalog.table.select("title", "genres").rows() == [("Made Up", ["Comedy", "Drama"])]
+
+
+def test_shopifys_order_name_is_the_basket():
+    header = b"Name,Email,Lineitem quantity,Lineitem name\n"
+    assert inspect(header + b"#1,a@x.test,2,Mug\n#1,a@x.test,1,Cap\n#2,a@x.test,1,Mug\n")["baskets"] == 2
+
+
+def test_woocommerce_has_guests_as_customer_0_and_refunds_as_negative_lines(entries):
+    header = b"order_id,product_id,variation_id,customer_id,product_qty,tax_amount\n"
+    data = read(header + b"1,11,0,1,1,0\n1,12,0,1,2,0\n2,11,0,1,-1,0\n3,12,0,0,1,0\n")
+    assert (entries(data), len(data.anonymous)) == ({("1", "12"): 2}, 1)
+
+
+def test_a_flattened_ga4_export_keeps_the_names_of_its_records(entries):
+    header = b"event_name,user_pseudo_id,items.item_id,items.item_name\n"
+    rows = b"purchase,1.5,a,Mug\nview_item_list,1.5,b,Cap\nview_item,1.5,(not set),(not set)\n"
+    assert entries(read(header + rows)) == {("1.5", "a"): 5}
+
+
+def test_jesters_first_column_counts_and_99_is_a_gap(entries):
+    data = read(b"2,7.02,-9.87,99,99,99\n1,99,99,-2.5,99,99\n2,99,1,99,99,4.5\n")
+    assert entries(data) == {("1", "1"): 7.02, ("1", "2"): -9.87, ("2", "3"): -2.5, ("3", "2"): 1, ("3", "5"): 4.5}
