@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pooch
 import pytest
+import requests
 
 from likemind.errors import InputError
 from likemind.io.known import downloads
@@ -99,6 +100,21 @@ def test_an_offline_user_is_told_what_to_do(publisher):
     publisher.shutdown()
     publisher.server_close()
     with pytest.raises(InputError, match=r"offline\. Get http.*ml-1m\.zip"):
+        read("ml-1m")
+
+
+def test_a_missing_file_is_not_blamed_on_being_offline(publisher, tmp_path):
+    (tmp_path / "ml-1m.zip").unlink()
+    with pytest.raises(InputError, match="server answered 404"):
+        read("ml-1m")
+
+
+def test_a_lapsed_certificate_is_named(publisher, monkeypatch):
+    def refuse(*arguments, **options):
+        raise requests.exceptions.SSLError("certificate verify failed: certificate has expired (_ssl.c:1006)")
+
+    monkeypatch.setattr(requests, "get", refuse)
+    with pytest.raises(InputError, match=r"certificate has expired\. Get http"):
         read("ml-1m")
 
 

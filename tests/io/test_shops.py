@@ -55,7 +55,9 @@ def test_without_orders_guests_share_a_basket_only_at_one_moment():
 
 
 def test_a_customer_on_an_orders_first_line_holds_for_its_other_lines():
-    data = read(b"order_id,customer,sku,date\n1,ann,a,2024-01-01\n1,,b,\n2,,c,2024-01-02\n3,bob,a,2024-02-01\n")
+    data = read(
+        b"order_id,customer,sku,date\n1,ann,a,2024-01-01\n1,,b,\n2,,c,2024-01-02\n3,bob,a,2024-02-01\n"
+    )
     assert (baskets(data), guests(data)) == ([["a", "b"], ["a"]], [["c"]])
 
 
@@ -86,8 +88,17 @@ def test_charges_are_told_from_products_that_are_named_like_them(with_codes):
     charges += ["Delivery charge", "Shipping & Handling", "Manual adjustment", "Versandkosten", "Sales Tax"]
     products = ["Postage Stamp Album", "Carriage Clock", "Coffee", "Manual Coffee Grinder", "Shipping Box"]
     products += ["The Shipping News", "Discount (2014)", "Service Manual", "Kiki's Delivery Service"]
-    products += ["Battery Charger", "Kleine Fee", "Post-it Notes", "Gift Card", "Bottle", "Q-Tips", "Mail Bag"]
+    products += [
+        "Battery Charger",
+        "Kleine Fee",
+        "Post-it Notes",
+        "Gift Card",
+        "Bottle",
+        "Q-Tips",
+        "Mail Bag",
+    ]
     products += ["Bad Debt Blues", "Heavy Duty", "Post Bag", "Sample Bottle", "Port", "Duty Free", "Vat 69"]
+    products += ["Extra Protection", "Bad Debt", "Discount Card", "Shipping Bag"]
     data = read(shop(charges + products, with_codes))
     assert set(data.catalog.table["title"].filter(data.unlisted)) == set(charges)
 
@@ -102,6 +113,7 @@ def test_a_doubtful_name_needs_a_second_sign():
 
 
 def test_the_caller_overrules_the_charges(caplog):
+    caplog.set_level("INFO", "likemind")
     rows = shop(["Postage"])
     assert read(rows).about.charges == ["S140"]
     assert "Postage (S140)" in caplog.text

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from likemind.io.infer.names import ROLES, fits, fits_role, key
+from likemind.io.infer.names import ROLES, THINGS, fits, fits_role, key
 from likemind.io.options import ReadOptions
 from likemind.io.table import is_number, numbered
 
@@ -21,6 +21,8 @@ def find_header(head: Head, options: ReadOptions) -> int | None:
     """Which of the first rows names the columns, if any does."""
     if options.header == "no":
         return None
+    if options.layout in ("baskets", "user-lines"):
+        head = head[:1]
     named_by_caller = [*options.columns.values(), *options.item_columns.values()]
     given = {key(name) for name in named_by_caller if not name.isdigit()}
     filled = [[cell for cell in row if cell.strip()] for row in head]
@@ -28,8 +30,11 @@ def find_header(head: Head, options: ReadOptions) -> int | None:
     n_known = [_count_known_names(row, given) for row in filled]
     first = _first_full_row(head, filled)
 
+    # Further down, a line with "book" and "game" in it is more likely a basket.
     with_names = [
-        at for at in range(len(head)) if n_known[at] > 1 and (is_all_words[at] or at == (first or 0))
+        at
+        for at, row in enumerate(filled)
+        if n_known[at] > 1 and (at == (first or 0) or (is_all_words[at] and not _names_only_things(row)))
     ]
     if with_names:
         return max(with_names, key=n_known.__getitem__)
@@ -45,6 +50,11 @@ def find_header(head: Head, options: ReadOptions) -> int | None:
 def _count_known_names(row: Sequence[str], given: set[str]) -> int:
     cells = row[:NAMES_CHECKED]
     return len({key(cell) for cell in cells if key(cell) in given or (not is_number(cell) and fits(cell))})
+
+
+def _names_only_things(row: Sequence[str]) -> bool:
+    known = [cell for cell in row[:NAMES_CHECKED] if fits(cell)]
+    return bool(known) and all(fits(cell, THINGS) for cell in known)
 
 
 def _first_full_row(head: Head, filled: Head) -> int | None:

@@ -22,7 +22,7 @@ USUAL_LENGTH_SHARE = 0.7  # where more lines have one length, the others are a l
 RECURRING_SHARE = 0.25  # of the baskets begin with an item that others hold in a later place
 
 _BRACKETED_LIST = r"^\[.*,.*\]$"
-_NUMBER_LIST = r"^\d+(?:(?:[,;|] ?| )\d+){2,}$"
+_NUMBER_LIST = r"^\d+(?:(?:[,;|] ?| )\d+)*$"
 _ANY_LIST = r"\w[,;|]\w|\d,? \d"
 _PLURAL = "(item|product|movie|film|game|track|sku)(id)?(s|list)|basket|sequence|history"
 _NUMBERED_ITEM = r"(item|product)s?\d*"
@@ -39,14 +39,15 @@ def list_column(table: Table, options: ReadOptions) -> str | None:
     column = columns[0]
     if table.sample[column].dtype.is_nested():
         return column if table.sample[column].dtype != pl.Struct else None
-    pattern = f"{_BRACKETED_LIST}|{_NUMBER_LIST}"
-    is_plural = fits(table.names[column], _PLURAL)
-    if is_plural:
-        pattern += f"|{_ANY_LIST}"
     cells = pl.Series(table.examples(column), dtype=pl.String)
-    if options.layout:
-        return column if cells.str.contains(f"{pattern}|[,;|]").any() else None
-    return column if 2 * cells.str.contains(pattern).sum() > len(cells) else None
+    if cells.str.contains(_NUMBER_LIST).all() and not fits(
+        table.names[column], _PLURAL
+    ):  # "1,5" and "12 345 678" are single ids of one length
+        is_list = cells.str.count_matches(r"\d+").n_unique() >= FEWEST_LENGTHS
+    else:
+        pattern = f"{_BRACKETED_LIST}|{_ANY_LIST}" if fits(table.names[column], _PLURAL) else _BRACKETED_LIST
+        is_list = 2 * cells.str.contains(pattern).sum() > len(cells)
+    return column if is_list or (options.layout and cells.str.contains("[,;|]").any()) else None
 
 
 def _names_items(name: str, options: ReadOptions) -> bool:

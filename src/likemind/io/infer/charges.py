@@ -18,25 +18,33 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Each of these is a charge on its own.
 _SURE = _words(
     "postage shipping freight discount discounts coupon surcharge surcharges fee fees charges vat gst "
-    "adjustment adjustments rounding rebate gratuity versand versandkosten rabatt gebühr verzendkosten "
-    "frais remise envío envio descuento spedizione "
+    "adjustment adjustments rounding rebate gratuity "
+    "versand versandkosten rabatt gebühr verzendkosten frais remise envío envio descuento spedizione"
 )
+# These are one with a qualifier, as "Standard delivery", or with a second sign.
+_LIKELY = _words(
+    "carriage delivery handling packing packaging charge tax taxes duty duties commission deposit livraison"
+)
+# These need a second sign, or a sure word beside them.
 _DOUBTFUL = _words(
-    "carriage delivery handling packing packaging charge tax taxes duty duties commission manual adjust "
-    "debt tip tips deposit refund credit insurance protection sample samples post courier donation misc "
-    "miscellaneous porto port livraison pfand "
+    "manual adjust debt tip tips refund credit insurance protection sample samples post courier donation "
+    "misc miscellaneous porto port pfand"
 )
 _QUALIFIERS = _words(
-    "and the of for on de standard express expedited priority economy flat rate free next same day "
-    "overnight first second class international domestic local worldwide uk eu us ground air tracked "
-    "signed extra additional sales order service bank card payment processing transaction bad customer "
-    "staff loyalty promo promotional code cost costs amount price bag bottle package return late small "
-    "fuel import customs gastos ups dhl fedex usps royal mail "
+    "and of for on de gastos standard express expedited priority economy flat rate free next same day "
+    "overnight first second class international domestic local worldwide uk eu us ground air tracked signed "
+    "extra additional sales order service bank payment processing transaction bad customer staff loyalty "
+    "promo promotional code cost costs amount return late small fuel import customs ups dhl fedex usps royal"
 )
-_ENDINGS = _words("fee fees charge charges surcharge postage commission discount adjustment ")
-_ANY_WORD = rf"(?i)(?:\b|_)(?:{'|'.join(sorted(_SURE | _DOUBTFUL))})(?:\b|_)"
+_GOODS = _words("bag bottle card mail package")  # "Bag charge" is a charge, but "Shipping bag" is a bag
+_ENDINGS = _words("fee fees charge charges surcharge postage commission discount adjustment")
+_CHARGE_WORDS = _SURE | _LIKELY | _DOUBTFUL
+_ANY_WORD = rf"(?i)(?:\b|_)(?:{'|'.join(sorted(_CHARGE_WORDS))})(?:\b|_)"
+_NOTE = re.compile(r"\(.*?\)|\d+(?:st|nd|rd|th|h)?")
+_NUMBERED = re.compile(r"[a-z] \d+$")  # as a sequel or a brand is, where an amount has a unit
 _YEAR = re.compile(r"\((?:19|20)\d\d\)")
 
 
@@ -63,15 +71,13 @@ def find_charges(data: Dataset, oddly_priced: list[str]) -> list[str]:
 
 
 def _is_charge(name: str, has_sign: bool) -> bool:
-    if _YEAR.search(name):  # a film or a record
+    name = name.lower()
+    words = re.findall(r"[^\W\d_]+", _NOTE.sub(" ", name))
+    is_a_title = _YEAR.search(name) or words[:1] == ["the"]
+    if is_a_title or not words or words[-1] in _GOODS:
         return False
-    without_notes = re.sub(r"\(.*?\)|\d+(?:st|nd|rd|th|h)?", " ", name.lower())
-    words = re.findall(r"[^\W\d_]+", without_notes)
-    if not words or words[0] == "the":
-        return False
-    telling = [word for word in words if word not in _QUALIFIERS]
-    if telling and set(telling) <= _SURE | _DOUBTFUL:
-        # "Manual" also ends the names of books, and "Shipping insurance" is sure enough.
-        is_qualified = len(words) > 1 and words[-1] not in ("manual", "tips", "samples", "sample", "post")
-        return has_sign or is_qualified or bool(_SURE & set(telling) and len(words) == 1)
-    return has_sign and len(words) <= MOST_WORDS and words[-1] in _ENDINGS
+    telling = set(words) - _QUALIFIERS - _GOODS
+    if not telling or not telling <= _CHARGE_WORDS:
+        return has_sign and len(words) <= MOST_WORDS and words[-1] in _ENDINGS
+    is_sure = bool(telling & _SURE) or (len(words) > 1 and words[-1] in _LIKELY | {"cost", "costs"})
+    return has_sign or (is_sure and not _NUMBERED.search(name))

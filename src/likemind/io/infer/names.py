@@ -38,6 +38,7 @@ WEAK_AMOUNTS = (
 )
 LIKES = "label|target|votedup|(is)?(liked?|click(ed)?|recommend(ed)?|watched|seen|played|bought|purchased)"
 YEAR = f"({_WHAT}|release)?year"
+THINGS = _WHAT
 FILMS = "(movie|film)(id|title|name)?"
 SESSION = "(user|visit)?session(id)?|visitid"
 
