@@ -29,14 +29,22 @@ def text(rows, separator, width=0):
 def workbook(rows):
     file = io.BytesIO()
     padded = [[*row, *[None] * (5 - len(row))] for row in rows]
-    pl.DataFrame(padded, dict.fromkeys("abcde", pl.String), orient="row").write_excel(file, include_header=False)
+    pl.DataFrame(padded, dict.fromkeys("abcde", pl.String), orient="row").write_excel(
+        file, include_header=False
+    )
     return file.getvalue()
 
 
 @pytest.mark.parametrize("layout", [None, "baskets"])
 @pytest.mark.parametrize(
     "content",
-    [text(BASKETS, ","), text(BASKETS, ";", 4), text(BASKETS, "\t"), json.dumps(BASKETS).encode(), workbook(BASKETS)],
+    [
+        text(BASKETS, ","),
+        text(BASKETS, ";", 4),
+        text(BASKETS, "\t"),
+        json.dumps(BASKETS).encode(),
+        workbook(BASKETS),
+    ],
     ids=["commas", "padded", "tabs", "json", "xlsx"],
 )
 def test_one_basket_a_line(content, layout, entries):
@@ -79,13 +87,17 @@ def test_lists_of_items_in_one_cell(source, entries):
 
 def test_lines_of_numbers_that_may_be_either_name_the_option():
     content = text(SEQUENCES.values(), " ") + b"12 41\n"
-    with pytest.raises(InputError, match="layout='baskets'.*layout='user-lines'"):
+    with pytest.raises(InputError, match=r"layout='baskets'.*layout='user-lines'"):
         read(content)
     assert inspect(content, layout="baskets")["interactions"] == 12
 
 
 def test_a_long_table_with_faulty_rows_is_no_basket():
-    rows = [*([f"u{user % 4}", f"i{user}", "4"] for user in range(20)), ["u1", "Fly", "The", "3"], ["u2", "i1"]]
+    rows = [
+        *([f"u{user % 4}", f"i{user}", "4"] for user in range(20)),
+        ["u1", "Fly", "The", "3"],
+        ["u2", "i1"],
+    ]
     assert inspect(text(rows, ","))["users"] == 4
 
 

@@ -21,6 +21,7 @@ def column(cells, name="x"):
         (["3", "0", "", "1,200", "-2"], [3, 0, None, 1200, -2]),
         (["$9.50", "£1,200.00", "3 EUR", "n/a", "(4.25)"], [9.5, 1200.0, 3.0, None, -4.25]),
         (["9,50 €", "1.200,00", "3", "4", "on request"], [9.5, 1200.0, 3.0, 4.0, None]),
+        (["2.5", "#DIV/0!", "about 3", "4", "1"], [2.5, None, None, 4.0, 1.0]),
         (["yes", "No", "TRUE", "false", ""], [True, False, True, False, None]),
         (["2024-01-31", "31 Jan 2024", "", "", ""], [date(2024, 1, 31)] * 2 + [None] * 3),
         (["2024-01-31 18:30"] * 5, [datetime(2024, 1, 31, 18, 30)] * 5),
@@ -49,3 +50,13 @@ def test_a_shops_log_gives_the_latest_price_unless_the_item_table_has_one():
     log += b"3,a,2024-03-01,0\n1,b,2024-01-01,9\n"
     assert read(log).catalog.table["price"].to_list() == [3.5, 9]
     assert read(log, b"id,title,Price\nb,Cap,8\n").catalog.table["Price"].to_list() == [3.5, 8]
+
+
+def test_a_spreadsheets_day_numbers_are_dates_where_the_name_says_so():
+    assert column(["45322"] * 5, "Release date")[0] == date(2024, 1, 31)
+    assert column(["45322"] * 5, "stock")[0] == 45322
+
+
+def test_a_row_of_totals_is_no_item_and_hard_spaces_are_spaces():
+    data = read(LOG, "id,title,stock\na,Tea\xa0mug,3\nb,Cap,4\nTotal,,7\n".encode())
+    assert (len(data.items), data.catalog.table["title"][0]) == (5, "Tea mug")

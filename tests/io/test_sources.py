@@ -59,4 +59,10 @@ def test_a_flattened_ga4_export_keeps_the_names_of_its_records(entries):
 
 def test_jesters_first_column_counts_and_99_is_a_gap(entries):
     data = read(b"2,7.02,-9.87,99,99,99\n1,99,99,-2.5,99,99\n2,99,1,99,99,4.5\n")
-    assert entries(data) == {("1", "1"): 7.02, ("1", "2"): -9.87, ("2", "3"): -2.5, ("3", "2"): 1, ("3", "5"): 4.5}
+    assert entries(data) == {
+        ("1", "1"): 7.02,
+        ("1", "2"): -9.87,
+        ("2", "3"): -2.5,
+        ("3", "2"): 1,
+        ("3", "5"): 4.5,
+    }

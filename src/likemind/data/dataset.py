@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from likemind.data.catalog import Catalog
 from likemind.data.entries import Indices, Mask
-from likemind.data.events import Events
+from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
 from likemind.data.ids import Ids
 from likemind.data.scale import Scale
@@ -88,9 +88,9 @@ class Dataset:
         events = Events.from_rows(rows, shape, scale, renumbered)
         if events.kinds is not None:
             # Repeats were counted as users, so the order is known only now.
-            popularity = events.histories.per_item(events.histories.used)[renumbered]
+            popularity = _count_users(events)[renumbered]
             first_order = order
-            order, renumbered = arrange(popularity.astype(np.int64))
+            order, renumbered = arrange(popularity)
             events = Events.from_rows(events.to_rows(), shape, scale, renumbered[first_order])
         baskets = None
         if anonymous is not None and len(anonymous.users):
@@ -263,6 +263,13 @@ class Dataset:
             self.about,
             None if baskets is None else baskets.to_rows(),
         )
+
+
+def _count_users(events: Events) -> NDArray[np.intp]:
+    """How many users have used each item. Where every event is a use, no pairs need merging for that."""
+    if (events.all_kinds == Kind.USE.value).all() and events.scale.used(events.values).all():
+        return np.bincount(events.items[events.begins_pair()], minlength=events.n_items)
+    return events.histories.per_item(events.histories.used).astype(np.intp)
 
 
 def _count_uses(rows: Rows, scale: Scale, n_items: int) -> NDArray[np.intp]:

@@ -131,6 +131,13 @@ class Events(Entries):
         """Each event's kind, also where the log is plain."""
         return implied_kinds(self.values, self.scale) if self.kinds is None else self.kinds
 
+    def begins_pair(self) -> Mask:
+        """Mark the first event of each user and item."""
+        begins = np.ones(len(self.items), np.bool_)
+        np.not_equal(self.items[1:], self.items[:-1], out=begins[1:])
+        begins[self.indptr[:-1][self.lengths > 0]] = True
+        return begins
+
     def of_kind(self, *kinds: Kind) -> Mask:
         """Mark the events of these kinds."""
         wanted = np.zeros(len(Kind), np.bool_)
@@ -266,9 +273,7 @@ def implied_kinds(values: Floats, scale: Scale) -> NDArray[np.int8]:
 
 
 def _merge_pairs(events: Events) -> _Pairs:
-    begins_pair = np.diff(events.items, prepend=-1) != 0
-    begins_pair[events.indptr[:-1][events.lengths > 0]] = True
-    firsts = np.flatnonzero(begins_pair)
+    firsts = np.flatnonzero(events.begins_pair())
     places = np.arange(1, len(events.items) + 1, dtype=np.int32)
 
     def latest(*kinds: Kind) -> Indices:

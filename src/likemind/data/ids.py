@@ -33,8 +33,9 @@ class Ids:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        # An older model file may hold ids whose accents are not composed.
-        ids = (one if one.isascii() else id_text(one) for one in self.text.to_list())
+        ids = self.text.to_list()
+        if not unicodedata.is_normalized("NFC", " ".join(ids)):  # as in an older model file
+            ids = list(map(id_text, ids))
         return dict(zip(ids, range(len(self.text)), strict=True))
 
     def find(self, ids: Iterable[object]) -> Indices:

@@ -8,22 +8,27 @@ from likemind.data.dataset import About, Dataset
 from likemind.data.events import Events, Kind
 from likemind.data.scale import Scale
 from likemind.errors import InputError
+from likemind.io.infer.feedback import Meaning
 from likemind.io.interactions import Interactions
 from likemind.progress import log
 
 
 def assemble(interactions: Interactions, about: About) -> Dataset:
-    """Sort the events, and find their scale once repeats are merged."""
-    meaning = interactions.meaning
-    data = Dataset.from_rows(
+    """Sort the events into a data set, whose scale `with_scale` has yet to find."""
+    return Dataset.from_rows(
         interactions.users,
         interactions.items,
         interactions.rows,
-        Scale(meaning.feedback, 1, 1, 1),
+        Scale(interactions.meaning.feedback, 1, 1, 1),
         interactions.catalog,
         about,
         interactions.anonymous,
     )
+
+
+def with_scale(data: Dataset, meaning: Meaning) -> Dataset:
+    """The data on the scale that its values show, once repeats are merged."""
+    about = data.about
     n_returns = 0 if data.events.kinds is None else int(data.events.of_kind(Kind.RETURN).sum())
     if not len(data.histories.items):
         cause = " left once returns have canceled purchases" if n_returns else ": no item is used or liked"

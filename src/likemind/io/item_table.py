@@ -20,6 +20,7 @@ DISTINCT_SHARE = 0.9  # of a column's cells, for it to be the ids although its n
 _STATE_FLAG = (
     "|(is)?(instock|onsale|taxable|featured|published|active|available|visible|enabled|deleted|free|new)"
 )
+_TOTALS = "(?i)^(?:grand )?totals?:?$"
 _ON = ("1", "1.0", "true", "yes", "x")
 _OFF = ("", "0", "0.0", "false", "no")
 
@@ -50,6 +51,7 @@ def read_item_table(table: Table, options: ReadOptions, used: LogItems | None = 
     faults = {
         "malformed row": rows["broken"],
         "no id or title": ids.fill_null(known.get("title", ids)).is_null(),
+        "row of totals": _marks_totals(ids, known.get("title", ids)),
         "repeated id": ids.is_not_null() & ~cells.where(ids, ~rows["broken"]).is_first_distinct(),
     }
     kept = pl.select(~pl.any_horizontal(*(pl.lit(fault.rename(name)) for name, fault in faults.items())))
@@ -73,6 +75,11 @@ def read_item_table(table: Table, options: ReadOptions, used: LogItems | None = 
     known |= _properties(table, rows, roles, options)
     catalog = Catalog.of(pl.DataFrame(known)) if known else Catalog.blank(rows.height)
     return ItemTable(table.name, ids.filter(is_kept), catalog, names, groups)
+
+
+def _marks_totals(ids: pl.Series, titles: pl.Series) -> pl.Series:
+    """A row that is headed "Total", and has no title of its own."""
+    return (ids.str.contains(_TOTALS) & (titles.fill_null(ids) == ids)).fill_null(False)
 
 
 def key_column(table: Table) -> str:
@@ -161,7 +168,7 @@ def _read_role(table: Table, role: str, column: pl.Series) -> pl.Series:
         return labels(table, column)
     if role in ("id", "appid"):
         return cells.ids(table, column)
-    return table.text(column).str.normalize("NFC")
+    return table.text(column).str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
 
 
 def _flag_text(column: pl.Series) -> pl.Series:

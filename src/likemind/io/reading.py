@@ -10,7 +10,7 @@ import polars as pl
 from likemind.data.dataset import About, Dataset
 from likemind.errors import InputError, option
 from likemind.io import held_out
-from likemind.io.assembly import assemble
+from likemind.io.assembly import assemble, with_scale
 from likemind.io.formats.database import is_url
 from likemind.io.formats.detect import reading
 from likemind.io.infer import cells
@@ -130,10 +130,12 @@ def read_with_report(
         return source, {}
     interactions, about, beside, report = _read_log(source, options, train)
     data = assemble(interactions, about)
+    meaning = interactions.meaning
     n_valued = len(interactions.rows.values) - report.get("unrated", 0)
-    report["repeats_merged_or_canceled"] = n_valued - len(data.histories.items)
     oddly_priced = interactions.oddly_priced if interactions.is_shop else None
-    del interactions  # its rows are as large as the data set
+    del interactions  # its rows are as large as the data set, and merging repeats needs the memory
+    data = with_scale(data, meaning)
+    report["repeats_merged_or_canceled"] = n_valued - len(data.histories.items)
     if train is None:
         data, report["catalog"] = _with_catalog(data, report["roles"]["item"], items, beside, options)
         data = _with_charges(data, options, oddly_priced)

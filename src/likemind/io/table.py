@@ -16,6 +16,7 @@ MAX_COLUMNS = 50_000
 FREE_CELLS = 20_000_000  # a table may have this many, however few bytes hold them
 SAMPLE_ROWS = 1000  # from which the columns' roles are told
 NAMES_SHOWN = 20
+_NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 _ROW_COLUMNS = ("file", "line", "broken")
 
 Domain = Literal["games", "films", "products", "items"]
@@ -107,8 +108,16 @@ class Table:
 
     def examples(self, column: str) -> list[str]:
         """The first cells of a column that are not empty, as text."""
-        cells = self.sample[column]
-        return [] if cells.dtype.is_nested() else self.text(cells).drop_nulls().to_list()
+        if column not in self._examples:
+            cells = self.sample[column]
+            self._examples[column] = (
+                [] if cells.dtype.is_nested() else self.text(cells).drop_nulls().to_list()
+            )
+        return self._examples[column]
+
+    @cached_property
+    def _examples(self) -> dict[str, list[str]]:
+        return {}
 
     def column(self, column: str) -> pl.Series:
         """All cells of a column."""
@@ -186,7 +195,7 @@ def _sorted_by_key(table: Table) -> tuple[list[str], list[str]]:
 
 def is_number(text: str) -> bool:
     """Whether a cell is a number, with either decimal mark."""
-    return re.fullmatch(r"\s*[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", text, re.IGNORECASE) is not None
+    return _NUMBER.fullmatch(text) is not None
 
 
 def numbered(names: Sequence[str]) -> bool:

@@ -49,7 +49,13 @@ def find_header(head: Head, options: ReadOptions) -> int | None:
 
 def _count_known_names(row: Sequence[str], given: set[str]) -> int:
     cells = row[:NAMES_CHECKED]
-    return len({key(cell) for cell in cells if key(cell) in given or (not is_number(cell) and fits(cell))})
+    return len(
+        {
+            key(cell)
+            for cell in cells
+            if (given and key(cell) in given) or (not is_number(cell) and fits(cell))
+        }
+    )
 
 
 def _names_only_things(row: Sequence[str]) -> bool:

@@ -104,6 +104,7 @@ _TELLING = {tier for roles in (ROLES, ITEM_ROLES) for tiers in roles.values() fo
 _KNOWN = "|".join(sorted(_TELLING))
 
 
+@lru_cache(4096)
 def key(name: str) -> str:
     """As keys, "Customer ID" and "customer_id" are one name."""
     return re.sub(r"[\W_]", "", name.lower())

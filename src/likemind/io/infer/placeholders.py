@@ -19,7 +19,8 @@ _NEVER_REAL = (
 _FOR_MISSING = r"(?i)^(?:n/?a|nan|null|nil|none|undefined|unknown|missing|-+|\?)$"
 _FOR_GUESTS = r"(?i)^(?:guest|anon|anonymous|walk[- ]?in|cash)(?:[ _-]?(?:user|customer|sale))?$|^-1$"
 _FILLER_NUMBER = r"^(?:[0-]+|9{4,})$"  # also the nil UUID
-_SUSPECT = "|".join(f"(?:{one})" for one in (_NEVER_REAL, _FOR_MISSING, _FOR_GUESTS, _FILLER_NUMBER))
+_WORDS = f"(?:{_NEVER_REAL})|(?:{_FOR_MISSING})|(?:{_FOR_GUESTS})"
+_SUSPECT = f"{_WORDS}|{_FILLER_NUMBER}"
 _ONE_SHAPE = (
     r"^(?:0|[1-9]\d*)(?:\.\d+)?$",
     "@",
@@ -53,8 +54,7 @@ def suspects(ids: Ids) -> pl.Series:
 
 def by_shape(ids: Ids) -> list[str]:
     """The placeholders that their look gives away: "(not set)" anywhere, and a word among numbers."""
-    found = suspects(ids)
-    found = found.filter(~found.str.contains(_FILLER_NUMBER) | found.str.contains("^-+$"))
+    found = ids.text.filter(ids.text.str.contains(_WORDS))
     if found.is_empty():
         return []
     others = ids.text.filter(~ids.text.is_in(found.implode()))
@@ -70,7 +70,7 @@ def by_behavior(users: IdColumn, items: pl.Series, baskets: pl.Series | None) ->
         items: Each row's item number.
         baskets: Each row's basket, if there are any.
     """
-    found = users.ids.find(suspects(users.ids))
+    found = users.ids.text.str.contains(_SUSPECT).arg_true().to_numpy()
     if not len(found) or len(users.ids) - len(found) < FEWEST_OTHERS:
         return []
     counts = np.bincount(users.numbers.drop_nulls().to_numpy(), minlength=len(users.ids))

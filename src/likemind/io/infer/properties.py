@@ -8,7 +8,8 @@ import polars as pl
 from likemind.errors import InputError
 from likemind.io.infer.cells import numbers, where
 from likemind.io.infer.labels import BRACKETED, labels
-from likemind.io.infer.times import read_times
+from likemind.io.infer.names import fits
+from likemind.io.infer.times import SPREADSHEET_1970, read_times
 from likemind.io.options import ReadOptions
 from likemind.io.table import Table
 from likemind.progress import log
@@ -19,7 +20,7 @@ MAX_LABEL_LENGTH = 40  # longer parts are clauses of a sentence
 SAMPLE_CELLS = 1000  # tell the type, before the whole column is read as it
 EXACT_UP_TO = 2**53  # a float holds no larger whole number exactly
 
-_MISSING = r"(?i)^(?:n/?a|nan|null|none|unknown|tb[ad]|#n/a|\(not set\)|-+|\?)$"
+_MISSING = r"(?i)^(?:n/?a|nan|null|none|unknown|tb[ad]|#n/a|#[\w/]+[!?]|-?inf|\(not set\)|-+|\?)$"
 _TRUTH = {
     "true": True,
     "yes": True,
@@ -30,6 +31,8 @@ _TRUTH = {
     "f": False,
     "n": False,
 }
+_DATED = ".*(date|released|created|updated|published|added|since|until|expires)(at|on)?|date.*"
+_DAY_NUMBERS = (10_000, 80_000)  # as a spreadsheet writes the dates from 1927 to 2119
 _CODE = r"^(?:0\d+|\d{16,})$"  # a postcode or a barcode, which would lose digits as a number
 _DATE = r"(?i)^(?:\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d|.{0,8}\b[a-z]{3,9}\b.{1,7}\b\d{4}\b)"
 
@@ -60,11 +63,13 @@ def typed(table: Table, cells: pl.Series, name: str, options: ReadOptions) -> pl
     if sample.is_empty():
         return text
     for convert in (_as_truth, _as_numbers, _as_dates, _as_lists):
-        if convert(table, sample, options).count() >= FITTING_SHARE * len(sample):
+        if _mostly_fit(convert(table, sample, options), sample):
             values = convert(table, stated, options)
-            misfits = stated.filter(values.is_null()).drop_nulls()
-            if len(misfits) > (1 - FITTING_SHARE) * stated.count() + 1:
+            if not _mostly_fit(values, stated):
                 break
+            if values.dtype == pl.Int64 and fits(name, _DATED) and values.is_between(*_DAY_NUMBERS).all():
+                return (values - SPREADSHEET_1970).cast(pl.Date)
+            misfits = stated.filter(values.is_null()).drop_nulls()
             if len(misfits) and not values.dtype.is_nested():
                 log.info(
                     f"Cells of {name!r} in {table.name} that are unlike the rest count as unknown: "
@@ -72,6 +77,12 @@ def typed(table: Table, cells: pl.Series, name: str, options: ReadOptions) -> pl
                 )
             return values
     return text
+
+
+def _mostly_fit(values: pl.Series, text: pl.Series) -> bool:
+    """Whether a type fits the cells, but for a few, or for one in a small table."""
+    n_misfits = text.count() - values.count()
+    return values.count() > n_misfits and (n_misfits <= 1 or values.count() >= FITTING_SHARE * text.count())
 
 
 def _nothing(text: pl.Series) -> pl.Series:

@@ -31,6 +31,7 @@ Columns = dict[str, str]  # column -> name
 
 FEW_COLUMNS = 4  # among more, a date under an unknown name may well be about something else
 FEWEST_COUNTED_ROWS = 50  # with fewer, 1, 2, 3 may be users who have one row each
+CELLS_CHECKED = 100  # of a column, to tell what it holds
 _ANY_WILL_DO = ("title", "genres", "price", "basket")  # roles whose first candidate is taken unasked
 _INDEX = r"|index|unnamed\d+"
 _TIME = (
@@ -202,6 +203,7 @@ def _is_flag(table: Table, column: str) -> bool:
 def _content(table: Table, column: str) -> str:
     """What most of a column's cells are: "event", "time", "value" or "text"."""
     cells = table.examples(column)
+    cells = cells[:: 1 + len(cells) // CELLS_CHECKED]
     counts = {
         "event": sum(map(is_event_type, cells)),
         "time": pl.Series(cells).str.contains(_TIME).sum(),
