@@ -31,13 +31,17 @@ def test_rows_with_repeats(bits, feedback, grouped, monkeypatch):
         .filter((value > 0) | (pl.col("lowest") >= 0) | (feedback == "ratings"))
         .drop("lowest")
     )
-    data = read(rows, feedback=feedback)
+    data = read(rows, feedback=feedback, scale=(-1, 5) if feedback == "ratings" else None)
     got = data.histories
     columns = data.users.as_given[got.rows], data.items.as_given[got.items], got.values, got.times // 10**9
     found = pl.DataFrame(dict(zip(limits, columns, strict=True))).cast(pl.Int64)
     assert found.sort("user", "item").equals(expected.sort("user", "item"))
     assert data.users.as_given.equals(rows["user"].unique(maintain_order=True))
-    named = read(rows.with_columns(pl.format("u{}", "user")), feedback=feedback)
+    named = read(
+        rows.with_columns(pl.format("u{}", "user")),
+        feedback=feedback,
+        scale=(-1, 5) if feedback == "ratings" else None,
+    )
     assert named.users.text.equals("u" + data.users.text)
     assert np.array_equal(named.histories.values, got.values)
     assert (np.diff(data.popularity) <= 0).all()
