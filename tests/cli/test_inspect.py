@@ -1,6 +1,7 @@
 """What a person sees from `inspect`."""
 
 import pytest
+
 from likemind.cli import main
 
 
