@@ -20,7 +20,8 @@ def test_a_forked_child_never_hangs(monkeypatch):
         for call in (
             lambda: recommender.recommend(history={"portal 2": 30}),
             lambda: recommender.recommend(1, genres="RPG"),
-            lambda: recommender.audience_for("Portal 2"),
+            lambda: recommender.similar_items("Portal 2"),
+            lambda: recommender.recommend(1, context=["portal"]),
         ):
             with pytest.raises(lm.InputError) as refusal:
                 call()
@@ -29,7 +30,7 @@ def test_a_forked_child_never_hangs(monkeypatch):
     process = context.Process(target=child, daemon=True)
     process.start()
     try:
-        items, *refusals = (answers.get(timeout=30) for _ in range(4))
+        items, *refusals = (answers.get(timeout=30) for _ in range(5))
     finally:
         process.kill()
     assert items == recommender.recommend(1)["item"].to_list()

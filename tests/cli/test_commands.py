@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -21,7 +22,7 @@ def run(tmp_path, monkeypatch, capsys):
     """Run a command in a folder that has ratings.csv, items.csv and a fitted `model`."""
     monkeypatch.chdir(tmp_path)
     toy.ratings().write_csv("ratings.csv")
-    toy.catalog().write_csv("items.csv")
+    toy.priced_catalog().write_csv("items.csv")
 
     def command(line, *more, status=0):
         with pytest.raises(SystemExit) as exit:
@@ -54,6 +55,27 @@ def test_ways_to_say_who(run):
     Path("allowed.txt").write_text("i1\ni2\ni40\n")
     assert rows("--user u0 --include-seen --allow allowed.txt --exclude i1 --genre action")[0]["item"] == "i2"
     assert rows("--user u0 --allow i1 --exclude i1") == []
+
+
+def test_rules_scores_and_audiences_are_those_of_the_python_calls(run):
+    def rows(line, *more):
+        return json.loads(run(f"{line} --format json", *more).out)
+
+    recommender = lm.load("model")
+    wanted = recommender.recommend("u1", where="stock > 0", promote="price < 9", promote_share=0.5)
+    rules = ["--where", "stock > 0", "--promote", "price < 9"]
+    assert rows("recommend model --user u1 --promote-share 0.5", *rules) == wanted.to_dicts()
+    wanted = recommender.recommend("u1", only_seen=True, context=["i1", "i2"], per_series=0)
+    assert rows("recommend model --user u1 --only-seen --context i1 i2 --per-series 0") == wanted.to_dicts()
+    assert rows("score model ratings.csv") == recommender.score("ratings.csv").to_dicts()
+    assert rows("audience model -n 4 --item", "title 3") == recommender.audience_for("i3", 4).to_dicts()
+
+
+def test_running_out_of_memory_is_one_message(run, monkeypatch):
+    monkeypatch.setattr(lm.EASE, "fit", lambda *_: np.empty(2**60, np.uint8))
+    printed = run("fit ratings.csv --model ease -o other", status=1)
+    assert printed.err.splitlines()[-1].startswith("Error: Out of memory. Unable to allocate 1.00 EiB")
+    assert not Path("other").exists()
 
 
 def test_inspect_predict_similar_and_evaluate(run):
@@ -98,6 +120,10 @@ def test_inspect_predict_similar_and_evaluate(run):
         ("recommend model --all --format json -o lists.csv", "does not agree"),
         ("evaluate ratings.csv --report same.csv -o same.csv", "a file each"),
         ("recommend model --like i1=11", "from 1 to 5"),
+        ("recommend model --all --user-col id", "--user-col says how to read --history"),
+        ("recommend model --all --where cost<5", "rule in --where: there is no column 'cost'"),
+        ("recommend model --all --promote-share 0.5", "--promote-share needs a rule in --promote"),
+        ("audience model --item Titel", "no item"),
         ("similar model --item Titel", "no item"),
     ],
 )

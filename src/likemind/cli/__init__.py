@@ -15,6 +15,8 @@ from likemind.cli.text import Notices, as_flag, printable
 from likemind.errors import InputError, spell
 from likemind.progress import log
 
+MANY_VALUED_FLAGS = ("--user", "--like", "--context")  # of `recommend`
+
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
@@ -83,9 +85,8 @@ def _repeat_flags(arguments: list[str]) -> list[str]:
     """Let `recommend MODEL --user 1 2` mean `--user 1 --user 2`, which is all that the parser knows."""
     if len(arguments) < 2 or arguments[0] != "recommend" or arguments[1].startswith("-"):
         return arguments
-    result: list[str] = []
-    for argument in arguments:
-        if len(result) > 3 and result[-2] in ("--user", "--like") and not argument.startswith("-"):
-            result.append(result[-2])
-        result.append(argument)
-    return result
+    repeated = arguments[:2]
+    for argument in arguments[2:]:
+        follows_value = repeated[-2] in MANY_VALUED_FLAGS and not argument.startswith("-")
+        repeated += [repeated[-2], argument] if follows_value else [argument]
+    return repeated

@@ -4,33 +4,34 @@ import os
 import signal
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from likemind.files import discard_drafts
 
-GRACE = 1.0  # seconds for the command to stop by itself
-INTERRUPTED = 130
+GRACE_SECONDS = 1.0  # for the command to stop by itself
+INTERRUPTED = 130  # the exit status that shells give a process ended by Ctrl-C
 
 
 @contextmanager
 def prompt_interrupts() -> Iterator[None]:
-    """The signal's number reaches a socket at once, where a second thread hears it."""
-    heard, told = socket.socketpair()
-    told.setblocking(False)
+    """The signal's number reaches a socket at once, where a second thread reads it and ends the process."""
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
 
     def watch() -> None:
-        with heard:
-            while number := heard.recv(1):
+        with reader:
+            while number := reader.recv(1):
                 if number[0] == signal.SIGINT:
-                    threading.Event().wait(GRACE)
+                    time.sleep(GRACE_SECONDS)
                     discard_drafts()
                     os._exit(INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()
-    before = signal.set_wakeup_fd(told.fileno())
+    earlier_fd = signal.set_wakeup_fd(writer.fileno())
     try:
         yield
     finally:
-        signal.set_wakeup_fd(before)
-        told.close()
+        signal.set_wakeup_fd(earlier_fd)
+        writer.close()

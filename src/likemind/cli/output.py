@@ -41,6 +41,7 @@ def write(pieces: Iterable[pl.DataFrame], form: str, output: Path | None) -> Non
 
 
 def write_text(texts: Iterable[str], output: Path | None) -> None:
+    """Write text as UTF-8, to a file or to standard output."""
     if output is None:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(text.encode() for text in texts)
@@ -70,17 +71,23 @@ def _tables(pieces: Iterable[pl.DataFrame]) -> Iterator[str]:
 
 def aligned(table: pl.DataFrame) -> str:
     """Plain columns, never cut short, with numbers to the right."""
-    columns = []
-    for column in table:
-        cells = [printable(column.name), *map(cell, column)]
-        lengths = [len(text) if text.isascii() else cell_len(text) for text in cells]
-        gaps = [" " * (width - length) for width in [max(lengths)] for length in lengths]
-        sides = zip(gaps, cells, strict=True) if column.dtype.is_numeric() else zip(cells, gaps, strict=True)
-        columns.append(["".join(pair) for pair in sides])
-    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+    rows = zip(*map(_padded_cells, table), strict=True)
+    return "".join("  ".join(row).rstrip() + "\n" for row in rows)
+
+
+def _padded_cells(column: pl.Series) -> list[str]:
+    """The heading and the values, all as wide on the screen as the widest."""
+    cells = [printable(column.name), *map(cell, column)]
+    widths = [len(text) if text.isascii() else cell_len(text) for text in cells]
+    widest = max(widths)
+    paddings = (" " * (widest - width) for width in widths)
+    if column.dtype.is_numeric():
+        return [padding + text for padding, text in zip(paddings, cells, strict=True)]
+    return [text + padding for padding, text in zip(paddings, cells, strict=True)]
 
 
 def cell(value: Any) -> str:
+    """A value as a table shows it, on one line."""
     if isinstance(value, float):
         return f"{value:.4f}" if 1e-3 <= abs(value) < 100 or not value else f"{value:.5g}"
     if isinstance(value, list):

@@ -8,7 +8,7 @@ import typer
 import likemind as lm
 from likemind.cli import options as o
 from likemind.controls import ListControls
-from likemind.errors import InputError
+from likemind.errors import InputError, option
 from likemind.files import check_writable
 
 
@@ -51,6 +51,11 @@ def recommend(
         )
     if (cluster or data) and not (cluster and everyone and output):
         raise InputError("A cluster writes everyone's lists: give --cluster, --all and -o FOLDER together.")
+    if reading and not (history or steam or data):
+        name = next(iter(reading))
+        raise InputError(f"{option(name)} says how to read --history or --data, and neither is given.")
+    if cluster and form:
+        raise InputError("A cluster writes Parquet, so it takes no --format.")
     if not cluster:
         chosen = format_of(form, output)
         check_writable(output, sources=[model, history, *o.named_in(controls)])

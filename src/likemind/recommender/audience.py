@@ -29,12 +29,15 @@ BY_ACTIVITY = "activity"  # the source of users whom no model has an opinion of
 def audience_table(recommender: "Recommender", item: int, n: int, include_seen: bool) -> pl.DataFrame:
     """The table of `Recommender.audience_for`."""
     everyone = recommender.queries_for()
-    rows = np.flatnonzero(_may_be_offered(everyone.queries, item, include_seen))
-    queries = everyone.queries.take(rows)
+    queries = everyone.queries
+    offered = _may_be_offered(queries, item, include_seen)
+    rows = np.flatnonzero(offered)
     fitted = _comparable_model(recommender, item)
     source = Source(fitted.model.name, lambda: fitted, None)
-    scores = score_cells([source], queries, Cells.repeated(np.array([item], np.int32), len(rows))).scores
-    activity = queries.histories.per_row(queries.histories.liked)
+    scores = score_cells(
+        [source], queries, Cells.repeated(np.array([item], np.int32), len(queries)).keep(offered)
+    ).scores
+    activity = queries.histories.per_row(queries.histories.liked)[rows]
     # A score below 0 speaks against the item, and so comes after 0, where the model has no opinion.
     best = np.lexsort((-activity, -scores))[:n]
     no_opinion = scores[best] == 0

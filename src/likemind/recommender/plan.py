@@ -101,5 +101,14 @@ class ListPlan:
         return lists
 
 
+def source_of(recommender: "Recommender", query: Queries, item: int) -> tuple[Source, float] | None:
+    """What would list an item for one query, and with which score. Nothing lists a hidden item."""
+    if reserved := recommender.plan().listed_by(query, item):
+        return reserved
+    models = recommender.plan(allow=[recommender.data.items.text[item]]).models
+    lists = make_lists(models, query, Cells.empty(1), 1)
+    return (models[lists.sources.item()], lists.scores.item()) if lists.numbers.item() >= 0 else None
+
+
 def _narrowed(source: Source, within: Mask) -> Source:
     return source._replace(allowed=within if source.allowed is None else source.allowed & within)

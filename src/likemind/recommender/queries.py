@@ -15,6 +15,7 @@ from likemind.data.histories import Histories
 from likemind.data.ids import Ids, id_text, number
 from likemind.data.queries import Queries
 from likemind.errors import InputError, option
+from likemind.forking import require_polars
 from likemind.io.library import Library, read_history
 from likemind.kernels.arrays import Array
 from likemind.progress import log
@@ -91,6 +92,18 @@ class StoredHistories:
                 f"Name the partitions with {option('data')} and {option('cluster')}."
             )
         return UserQueries(data.users, Queries.of_users(data.events))
+
+
+def look_up(supplier: HistorySupplier, data: Dataset, users: Any, history: Any) -> UserQueries:
+    """The queries of some users, or of all, or else of the one history given. Queries pass through."""
+    if isinstance(users, UserQueries):
+        return users
+    if history is not None:
+        if users is not None:
+            raise InputError("Give users or a history, not both.")
+        require_polars()
+        return UserQueries.of_history(data, history)
+    return supplier.of_everyone(data) if users is None else supplier.of_users(data, users)
 
 
 @dataclass(frozen=True, eq=False)

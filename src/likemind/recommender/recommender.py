@@ -19,20 +19,18 @@ from likemind.forking import prepare_before_forks, require_polars
 from likemind.io.reading import read_pairs
 from likemind.models import Model, Popular, get_model
 from likemind.models.fitted import FittedModel
-from likemind.progress import log
 from likemind.recommender import fallbacks, model_file
 from likemind.recommender.audience import audience_table
 from likemind.recommender.cold_items import ColdItems
 from likemind.recommender.explanations import Explanation, explanation_of
 from likemind.recommender.exports import Factors, factors_of, weight_table
 from likemind.recommender.item_indexes import ItemIndexes
-from likemind.recommender.lists import Source, make_lists
-from likemind.recommender.plan import ListPlan
+from likemind.recommender.plan import ListPlan, source_of
 from likemind.recommender.predictions import Ratings, predict_ratings, prediction_table
-from likemind.recommender.queries import HistorySupplier, Pairs, StoredHistories, UserQueries
+from likemind.recommender.queries import HistorySupplier, Pairs, StoredHistories, UserQueries, look_up
 from likemind.recommender.scoring import score_table
 from likemind.recommender.similar_items import similar_tables
-from likemind.recommender.tables import stream_tables
+from likemind.recommender.tables import list_tables
 from likemind.recommender.trending import nobody, trending_plan
 
 
@@ -219,7 +217,7 @@ class Recommender:
         plan = self.plan(**controls)
         if users is None and history is None and plan.controls["context"] is not None:
             history = self.data.events.take(np.array([-1]))
-        return self._stream(self.queries_for(users, history), plan, n, explain)
+        return list_tables(self, self.queries_for(users, history), plan, n, explain)
 
     @takes_controls(ItemControls)
     def trending(self, n: int = 10, **controls: Unpack[ItemControls]) -> pl.DataFrame:
@@ -233,18 +231,8 @@ class Recommender:
             One row an item: `rank`, `item`, `score`, `source`, and `title` where there are any. Without
             times in the data, the source is `popular`.
         """
-        table = pl.concat(self._stream(nobody(self.data), trending_plan(self, controls), n))
+        table = pl.concat(list_tables(self, nobody(self.data), trending_plan(self, controls), n))
         return table.drop("user", "prediction", strict=False)
-
-    def _stream(
-        self, asked: UserQueries, plan: ListPlan, n: int, explain: bool = False
-    ) -> Iterator[pl.DataFrame]:
-        for notice in plan.notices:
-            log.warning("%s", notice)
-        if n_users := self.ranker.only_dislikes(asked.histories).sum():
-            who = "The history holds" if len(asked.users) == 1 else f"{n_users:,} of the histories hold"
-            log.warning("%s only dislikes: using the fall-back.", who)
-        return stream_tables(self, asked, plan, min(list_length(n), len(self.data.items)), explain)
 
     def plan(self, **controls: Unpack[ListControls]) -> ListPlan:
         """Check and resolve some controls. `plan(...).lists(queries, n)` gives served lists as arrays."""
@@ -279,22 +267,10 @@ class Recommender:
 
     def queries_for(self, users: Any = None, history: Any = None) -> UserQueries:
         """The queries of some users, or of all, or else of the one history given."""
-        asked = self._look_up(users, history)
+        asked = look_up(self.supplier, self.data, users, history)
         if not len(self.erased_users):
             return asked
         return replace(asked, queries=replace(asked.queries, erased_users=self.erased_users))
-
-    def _look_up(self, users: Any, history: Any) -> UserQueries:
-        if isinstance(users, UserQueries):
-            return users
-        if history is not None:
-            if users is not None:
-                raise InputError("Give users or a history, not both.")
-            require_polars()
-            return UserQueries.of_history(self.data, history)
-        if users is None:
-            return self.supplier.of_everyone(self.data)
-        return self.supplier.of_users(self.data, users)
 
     # Pairs
 
@@ -343,6 +319,7 @@ class Recommender:
         Returns:
             The tables `users` and `items`, each with the ids and a `vector`. A dot product is a score.
         """
+        require_polars()
         return factors_of(self, self.queries_for(users))
 
     def item_weights(self, n: int | None = 100) -> pl.DataFrame:
@@ -354,6 +331,7 @@ class Recommender:
         Returns:
             The columns `item`, `other` and `weight`: what one vote for the item adds to the other's score.
         """
+        require_polars()
         return weight_table(self, n if n is None else list_length(n))
 
     # Explanations
@@ -376,19 +354,11 @@ class Recommender:
         wanted = self.data.titles.require(item, hidden=self.hidden)
         if len(asked.users) != 1:
             raise InputError("explain takes one user, or a history.")
-        source, score = self.plan().listed_by(asked.queries, wanted) or self._asked_alone(
-            asked.queries, wanted
-        )
-        if source is None:
+        found = source_of(self, asked.queries, wanted)
+        if found is None:
             raise InputError(f"{item!r} is hidden.")
+        source, score = found
         return explanation_of(self.data, source, asked.queries, wanted, score)
-
-    def _asked_alone(self, query: Queries, item: int) -> tuple[Source | None, float]:
-        """The first model that would list an item if it were the only one allowed, and its score."""
-        models = self.plan(allow=[self.data.items.text[item]]).models
-        lists = make_lists(models, query, Cells.empty(1), 1)
-        source = models[lists.sources.item()] if lists.numbers.item() >= 0 else None
-        return source, float(lists.scores.item())
 
     # Similar items and users
 
@@ -407,6 +377,7 @@ class Recommender:
             One row a listed item: `rank`, `item`, `score`, `source` (`behavior`, `content` or `both`), and
             `title` where there are any. Unless one item was asked about, `similar_to` comes first.
         """
+        require_polars()
         return pl.concat(similar_tables(self, item, list_length(n), controls))
 
     def similar_users(self, user: Any = None, n: int = 10, *, history: Any = None) -> pl.DataFrame:
@@ -421,6 +392,7 @@ class Recommender:
             One row a user: `rank`, `user`, `score` (the cosine), `source`, and `shared`, the number of
             items that both have.
         """
+        require_polars()
         mine = self.queries_for(user, history).queries
         if len(mine) != 1 or not len(mine.histories.items):
             raise InputError(f"similar needs one user with a history, and {user!r} is not one.")

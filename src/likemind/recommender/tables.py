@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from likemind.controls import list_length
 from likemind.data.queries import Queries
-from likemind.progress import progress
+from likemind.progress import log, progress
 from likemind.recommender.explanations import reasons_for
 from likemind.recommender.lists import Lists, Source
 from likemind.recommender.plan import ListPlan
@@ -23,10 +24,22 @@ STREAMED_ROWS = 500_000  # in one piece of a stream
 EXPLAINED_USERS = 200  # in one piece: reasons are slow, and the progress bar should move
 
 
-def stream_tables(
+def list_tables(
+    recommender: "Recommender", asked: UserQueries, plan: ListPlan, n: int, explain: bool = False
+) -> Iterator[pl.DataFrame]:
+    """The table of `Recommender.recommend` in pieces, of which there is always one. Notices come at once."""
+    n = min(list_length(n), len(recommender.data.items))
+    for notice in plan.notices:
+        log.warning("%s", notice)
+    if n_users := recommender.ranker.only_dislikes(asked.histories).sum():
+        who = "The history holds" if len(asked.users) == 1 else f"{n_users:,} of the histories hold"
+        log.warning("%s only dislikes: using the fall-back.", who)
+    return _pieces(recommender, asked, plan, n, explain)
+
+
+def _pieces(
     recommender: "Recommender", asked: UserQueries, plan: ListPlan, n: int, explain: bool
 ) -> Iterator[pl.DataFrame]:
-    """The table of `Recommender.recommend`, a block of users at a time. There is always one piece."""
     count = len(asked.users)
     step = EXPLAINED_USERS if explain else max(1, STREAMED_ROWS // plan.depth(n))
     with progress("Recommending", count) if count > step else nullcontext(float) as advance:
