@@ -1,4 +1,4 @@
-"""How well an item's audience finds its new buyers of the next four weeks, against the most active customers."""
+"""How many of an item's next buyers its audience finds, against the most active customers."""
 
 import tempfile
 from pathlib import Path

@@ -68,11 +68,11 @@ def test_rules_scores_and_audiences_are_those_of_the_python_calls(run):
     wanted = recommender.recommend("u1", only_seen=True, context=["i1", "i2"], per_series=0)
     assert rows("recommend model --user u1 --only-seen --context i1 i2 --per-series 0") == wanted.to_dicts()
     assert rows("score model ratings.csv") == recommender.score("ratings.csv").to_dicts()
-    assert rows("audience model -n 4 --item", "title 3") == recommender.audience_for("i3", 4).to_dicts()
+    assert rows("audience model -n 4", "--item", "title 3") == recommender.audience_for("i3", 4).to_dicts()
 
 
 def test_running_out_of_memory_is_one_message(run, monkeypatch):
-    monkeypatch.setattr(lm.EASE, "fit", lambda *_: np.empty(2**60, np.uint8))
+    monkeypatch.setattr(lm.Recommender, "save", lambda *_: np.empty(2**60, np.uint8))
     printed = run("fit ratings.csv --model ease -o other", status=1)
     assert printed.err.splitlines()[-1].startswith("Error: Out of memory. Unable to allocate 1.00 EiB")
     assert not Path("other").exists()

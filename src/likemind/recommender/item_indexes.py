@@ -5,6 +5,7 @@ from functools import cached_property
 
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask
+from likemind.forking import require_polars
 from likemind.kernels.arrays import Array
 from likemind.models import Content
 from likemind.models.fitted import FittedModel
@@ -31,6 +32,7 @@ class ItemIndexes:
     @cached_property
     def content(self) -> FittedModel:
         """The model that ranks items that nobody has used."""
+        require_polars()
         model = Content().resolve_defaults(self.data)
         arrays = model.fit_with(self.similarity.text.vectors, self.data.without_unlisted)
         return FittedModel.from_arrays(model, arrays, self.data)

@@ -11,6 +11,7 @@ from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.queries import Queries
+from likemind.forking import require_polars
 from likemind.recommender.diversity import VARIETY_POOL, vary
 from likemind.recommender.fallbacks import sources_for
 from likemind.recommender.filters import allowed_items
@@ -49,6 +50,8 @@ class ListPlan:
     def of(cls, recommender: "Recommender", given: Mapping[str, Any]) -> Self:
         """Check the controls that a caller gave, and apply the filters to the catalog."""
         controls = checked(ListControls, given)
+        if controls["context"]:
+            require_polars()
         allowed = allowed_items(recommender.data, controls, recommender.hidden)
         models = sources_for(recommender, allowed.mask)
         related = RelatedSources.of(recommender, controls, allowed, first_number=len(models))
