@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import likemind as lm
+from likemind.recommender import cold_items
 from tests import department_store, toy
 
 LAST_DAY = department_store.START + timedelta(days=department_store.DAYS)
@@ -43,6 +44,12 @@ def test_an_unused_item_in_a_history_speaks_through_its_text(name):
 def test_it_gets_its_share_of_the_places():
     assert toys_in(fitted().recommend(history=["hoop", "tea1"], explore=0)) == 5
     assert toys_in(fitted().recommend(history=["hoop", *(f"tea{n}" for n in range(1, 5))], explore=0)) == 2
+
+
+def test_of_very_many_cold_items_the_most_liked_speak(monkeypatch):
+    monkeypatch.setattr(cold_items, "MAX_SEEDS", 1)
+    table = lm.fit(toy.dataset(), "ease").recommend(history={"i60": 4, "i61": 5}, n=5, explain=True)
+    assert table["reason"].str.contains("Title 61").all()
 
 
 def test_one_user_of_an_item_does_not_silence_its_text():

@@ -8,9 +8,10 @@ from likemind.data.queries import Queries
 from likemind.errors import option
 from likemind.kernels.arrays import Array, sparse
 from likemind.models.base import Arrays, Evidence, setting
+from likemind.models.core.links import item_pairs_cost, links_memory
 from likemind.models.core.scores import Scores, SparseProduct, Table
 from likemind.models.core.weighting import Votes, item_evidence
-from likemind.models.related.borrowing import all_lenders, behavior_links, lenders_of
+from likemind.models.related.borrowing import LENDERS, LINKS, all_lenders, behavior_links, lenders_of
 from likemind.models.related.item_vectors import ItemVectors, take_rows
 from likemind.models.related.text_index import text_index_of
 
@@ -37,6 +38,13 @@ class Content(Votes):
         if not data.texts.described:
             return f"genres, tags or text. Give a table of items with {option('items')}"
         return super().missing_requirement(data)
+
+    def memory(self, data: Dataset) -> float:
+        # The lenders are kept both by borrower and by lender.
+        return links_memory(data, LINKS + 2 * LENDERS) if self.borrowing else 0
+
+    def cost(self, data: Dataset, n_queries: int) -> float:
+        return super().cost(data, n_queries) + (item_pairs_cost(data) if self.borrowing else 0)
 
     def fit(self, data: Dataset) -> Arrays:
         return self.fit_with(text_index_of(data).vectors, data)

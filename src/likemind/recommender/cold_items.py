@@ -21,7 +21,7 @@ from likemind.models.core.weighting import item_evidence
 from likemind.models.fitted import FittedModel
 from likemind.models.related.similarity import NO_ITEMS, Measure, Similarity
 
-COLDNESS = (1, 1, 0.6, 0.3)  # of an item with no users, with one, with two and with three
+COLDNESS = (1, 1, 0.8, 0.6, 0.5, 0.4, 0.3)  # of an item with no users, with one, with two, and so on
 # Few users mean little only where the usual item has many times more. In a small log they are all there is.
 USUAL_TIMES_MORE = 10
 # Most long histories hold a few barely used items, and the model does well on the rest. So these get places
@@ -30,6 +30,7 @@ BARELY_USED_FROM = 0.3
 # Of two items with like texts, the better known one is the safer guess.
 RESEMBLES = Measure(content=1, popularity_power=0.15)
 NEIGHBORS = 100  # of each cold item
+MAX_SEEDS = 100  # cold items of one history that speak, as each costs a search
 FAINTEST = 0.01  # a lower score is a chance word in common
 
 
@@ -78,7 +79,7 @@ class ColdItems:
     def top(self, queries: Queries, n: int, seen: Cells, allowed: Mask | None = None) -> Top:
         """Each query's best n, as `FittedModel.top` gives them."""
         histories = queries.histories
-        votes = self._votes(histories) * (self.shares(histories) > 0)[histories.rows]
+        votes = self._leading_votes(histories) * (self.shares(histories) > 0)[histories.rows]
         cold = histories.keep(votes > 0)
         seeds, columns = np.unique(cold.items, return_inverse=True)
         left = csr_array((votes[votes > 0], columns, cold.indptr), shape=(len(cold), len(seeds)))
@@ -87,7 +88,7 @@ class ColdItems:
     def explain(self, query: Queries, items: Array) -> list[Evidence]:
         """What each entry of the history adds to each item's score."""
         history = query.histories
-        votes = self._votes(history)
+        votes = self._leading_votes(history)
         wanted = np.zeros(len(self.coldness), np.bool_)
         wanted[items] = True
         links = np.zeros((len(votes), len(items)))
@@ -96,6 +97,17 @@ class ColdItems:
 
     def _votes(self, histories: Histories) -> Array:
         votes: Array = self.coldness[histories.items] * histories.liked
+        return votes
+
+    def _leading_votes(self, histories: Histories) -> Array:
+        """The votes of each row's `MAX_SEEDS` cold entries with the highest values."""
+        votes = self._votes(histories)
+        cold = np.flatnonzero(votes)
+        if len(cold) > MAX_SEEDS:
+            rows = histories.rows[cold]
+            by_value = cold[np.lexsort((-histories.values[cold], rows))]
+            places = np.arange(len(cold)) - np.searchsorted(rows, rows)
+            votes[by_value[places >= MAX_SEEDS]] = 0
         return votes
 
     def _links(self, seeds: Array, n: int, allowed: Mask | None) -> csr_array:

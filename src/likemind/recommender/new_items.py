@@ -159,9 +159,22 @@ class NewItems:
         places = np.searchsorted(self.items, items)
         return np.where(self.items.take(places, mode="clip") == items, places, -1)
 
+    def suit(self, histories: Histories) -> Mask:
+        """Mark the histories that some new item suits."""
+        suited: Mask = self._scores(histories).top(1, Cells.empty(len(histories))).numbers[:, 0] >= 0
+        return suited
+
     def top(self, queries: Queries, n: int, seen: Cells, allowed: Mask | None = None) -> Top:
         """Each query's best n among the new items that suit it, as `FittedModel.top` gives them."""
-        histories = queries.histories
+        places = self.places_of(seen.columns)
+        barred = Cells(seen.indptr, places).keep(places >= 0)
+        top = self._scores(queries.histories).top(
+            n, barred, EVERY if allowed is None else allowed[self.items]
+        )
+        return Top(np.where(top.numbers >= 0, self.items[top.numbers], np.int32(-1)), top.scores)
+
+    def _scores(self, histories: Histories) -> Table:
+        """Histories by explored items: the sum of the entries' likeness, or 0 where the fit is too low."""
         votes = weighted(histories, _votes(histories))
         links = sparse(self.links_by_item)
         lengths = histories.lengths.astype(np.float32)
@@ -172,11 +185,7 @@ class NewItems:
             add_product(votes.row_range(start, stop), links, table)
             table *= table > lengths[start:stop, None] * self.bars
 
-        places = self.places_of(seen.columns)
-        barred = Cells(seen.indptr, places).keep(places >= 0)
-        scores = Table((len(queries), len(self.items)), write, floor=0)
-        top = scores.top(n, barred, EVERY if allowed is None else allowed[self.items])
-        return Top(np.where(top.numbers >= 0, self.items[top.numbers], np.int32(-1)), top.scores)
+        return Table((len(histories), len(self.items)), write, floor=0)
 
     def explain(self, query: Queries, items: Array) -> list[Evidence]:
         """What each entry of the history adds to each item's score."""

@@ -87,9 +87,24 @@ class Placement:
             )
             claims.insert(1, promotion)
         shares = np.array([np.broadcast_to(claim.share, len(queries)) for claim in claims[1:]])
-        if shares.any():
+        if not shares.any():
+            return self._unreserved(main, queries, n, has_seen)
+        rounding = np.array([[claim.rounding + TOLERANCE] for claim in claims[1:]])
+        is_owed = (shares * n + rounding >= 1).any(axis=0)
+        if is_owed.all():
             return self._place(claims, shares, queries, n, n, has_seen)
-        lists = rank(queries, n, None)
+        if not is_owed.any():
+            return self._unreserved(main, queries, n, has_seen)
+        # Only the lists that owe a place pay for placing.
+        owing, others = np.flatnonzero(is_owed), np.flatnonzero(~is_owed)
+        placed = self._place(claims, shares[:, owing], queries.take(owing), n, n, has_seen)
+        plain = self._unreserved(main, queries.take(others), n, has_seen)
+        order = np.argsort(np.append(owing, others))
+        return Lists(*(np.concatenate(tables)[order] for tables in zip(placed, plain, strict=True)))
+
+    def _unreserved(self, main: Reserved, queries: Queries, n: int, has_seen: bool) -> Lists:
+        """The main ranking, under the limit on series."""
+        lists = main.ranker(queries, n)
         if len(self.series):
             # Most lists keep the limit as they are, and only the others pay for it.
             numbers = contiguous(lists.numbers, np.int32)

@@ -76,13 +76,11 @@ class ListPlan:
         n = min(n, len(self.data.items))
         if self.related.context is not None:
             queries = replace(queries, context=Cells.repeated(self.related.context.items, len(queries)))
-        return self.placement.lists(
-            self._rank, queries, n, self.related.reserved(queries, n), has_seen=has_seen
-        )
+        return self.placement.lists(self._rank, queries, n, self.related.reserved(queries), has_seen=has_seen)
 
     def listed_by(self, query: Queries, item: int) -> tuple[Source, float] | None:
         """The source and the score of an item that has a reserved place near the top of one query's list."""
-        if not self.related.reserved(query, EXPLAINED_PLACES):
+        if not self.related.reserved(query):
             return None
         lists = self.lists(query, EXPLAINED_PLACES)
         found = (lists.numbers == item) & (lists.sources >= len(self.models))

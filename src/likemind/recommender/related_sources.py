@@ -13,7 +13,7 @@ from likemind.recommender.context import ContextRanker, context_items
 from likemind.recommender.filters import Allowed
 from likemind.recommender.lists import Lists, Ranking, Source, followed_by, make_lists
 from likemind.recommender.new_items import NewItems
-from likemind.recommender.placement import TOLERANCE, Ranker, Reserved
+from likemind.recommender.placement import Ranker, Reserved
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
@@ -69,17 +69,15 @@ class RelatedSources:
             sources.append(_source("new", new_items, _both(allowed.mask, unrated)))
         return cls(context, cold_items, new_items, sources, first_number, controls)
 
-    def reserved(self, queries: Queries, n: int) -> list[Reserved]:
-        """The claims on places that can bear on these queries' lists of n."""
+    def reserved(self, queries: Queries) -> list[Reserved]:
+        """The claims on the places of these queries' lists."""
         claims = []
-        if self.cold_items is not None:
-            shares = self.cold_items.shares(queries.histories)
-            if shares.max(initial=0) * n + NEAREST + TOLERANCE >= 1:
-                claims.append(Reserved(self._ranker("content"), shares, NEAREST))
-        share = self.controls["explore"]
-        if self.new_items is not None and share * n + TOLERANCE >= 1:
+        if self.cold_items is not None and (shares := self.cold_items.shares(queries.histories)).any():
+            claims.append(Reserved(self._ranker("content"), shares, NEAREST))
+        if self.new_items is not None and (suited := self.new_items.suit(queries.histories)).any():
             # A new item that the model lists of its own accord has had its chance.
-            claims.append(Reserved(self._ranker("new"), share, satisfied_by=self.new_items.mask))
+            shares = self.controls["explore"] * suited
+            claims.append(Reserved(self._ranker("new"), shares, satisfied_by=self.new_items.mask))
         return claims
 
     def led_by_context(self, lists: Lists, queries: Queries, within: Mask | None) -> Lists:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-import pytest
 
 from likemind.data.catalog import SCHEMA, Catalog
 from likemind.kernels.arrays import sparse
@@ -33,7 +32,7 @@ def cosines(index):
 
 def test_what_links_two_items():
     table = cosines(TextIndex.of(FILMS))
-    assert table.diagonal().tolist() == pytest.approx([1, 1, 1, 1, 0])
+    assert 1 > table[2, 2] > table[0, 0] > table[4, 4] == 0  # the more is known, the longer the vector
     assert table[1, 3] > 0  # a tag matches a genre
     assert table[1, 2] > 0  # by their years
     assert table[2, 3] == 0  # and not by an article or the number of a sequel

@@ -18,7 +18,7 @@ from likemind.models.related.item_vectors import ItemVectors
 LENDERS = 30  # for each item
 LINKS = 100  # for each used item
 # In the search for lenders, a term leads only to its most used items, so that the work is linear.
-HOLDERS_PER_TERM = 1000
+HOLDERS_PER_TERM = 300
 MAX_PAIRS = 2e8  # of items in one history; past this, the links come from a sample of the users
 # The links are those of `Graph`, with these powers of the sizes of the first item, the user, and the second.
 FROM_SPREAD = 0.7

@@ -1,4 +1,4 @@
-"""Each item's genres, tags and text as a TF-IDF vector of unit length."""
+"""Each item's genres, tags and text as a TF-IDF vector."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -10,11 +10,12 @@ from scipy.sparse import csr_array
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import Dataset
 from likemind.data.terms import Field, Terms, terms_of
+from likemind.forking import require_polars
 from likemind.kernels.arrays import Array
 from likemind.models.core.linalg import inverse_power
 from likemind.models.related.item_vectors import ItemVectors
 
-# Each field's part of a vector's squared length, before the fields that an item lacks are left out. Without
+# Each field's part of a vector's squared length, among the fields that the catalog has. Without
 # them, one rare word of a title would outweigh all genres, and a long description everything else.
 FIELD_SHARES = {Field.GENRE: 1.0, Field.TAG: 1.2, Field.TITLE: 0.8, Field.PERIOD: 0.2, Field.DESCRIPTION: 0.8}
 IDF_POWER = 1.25  # a rare term tells more than plain IDF gives it
@@ -69,19 +70,24 @@ class TextIndex:
         vectors: Items by terms.
         vocabulary: The terms of the catalog that the index was built from.
         later_vocabulary: The terms that came since. It is kept apart so that a change copies only it.
+        coverage: For each field, the share of that catalog's items that have it.
     """
 
     vectors: ItemVectors
     vocabulary: Vocabulary
     later_vocabulary: Vocabulary
+    coverage: Array
 
     @classmethod
     def of(cls, catalog: Catalog) -> Self:
         n_items = catalog.table.height
         terms = terms_of(catalog)
         vocabulary = Vocabulary.of(terms.keys, n_items)
-        rows = _unit_vectors(terms, *vocabulary.look_up(terms.keys), (n_items, len(vocabulary.keys)))
-        return cls(ItemVectors.of(rows), vocabulary, Vocabulary.of(terms.keys[:0], n_items))
+        has_field = np.zeros((n_items, len(Field)), np.bool_)
+        has_field[terms.items, terms.fields] = True
+        coverage = has_field.sum(axis=0) / max(n_items, 1)
+        rows = _vectors(terms, *vocabulary.look_up(terms.keys), coverage, (n_items, len(vocabulary.keys)))
+        return cls(ItemVectors.of(rows), vocabulary, Vocabulary.of(terms.keys[:0], n_items), coverage)
 
     def with_items(self, items: Array, described: Catalog) -> "TextIndex":
         """The index after some distinct items were added or changed. All other vectors stay as they are.
@@ -98,10 +104,9 @@ class TextIndex:
         later = self.later_vocabulary.joined(Vocabulary.of(unseen, n_items, self.vectors.n_features))
         is_later = columns < 0
         columns[is_later], weights[is_later] = later.look_up(later_keys)
-        rows = _unit_vectors(
-            terms, columns, weights, (len(items), len(self.vocabulary.keys) + len(later.keys))
-        )
-        return TextIndex(self.vectors.replaced(items, rows), self.vocabulary, later)
+        shape = len(items), len(self.vocabulary.keys) + len(later.keys)
+        rows = _vectors(terms, columns, weights, self.coverage, shape)
+        return TextIndex(self.vectors.replaced(items, rows), self.vocabulary, later, self.coverage)
 
 
 _indexes: WeakKeyDictionary[Catalog, TextIndex] = WeakKeyDictionary()
@@ -110,17 +115,24 @@ _indexes: WeakKeyDictionary[Catalog, TextIndex] = WeakKeyDictionary()
 def text_index_of(data: Dataset) -> TextIndex:
     """The index of a data set's items. It is built once a catalog, as tuning fits many models on one."""
     if data.catalog not in _indexes:
+        require_polars()
         _indexes[data.catalog] = TextIndex.of(data.texts)
     return _indexes[data.catalog]
 
 
-def _unit_vectors(terms: Terms, columns: Array, weights: Array, shape: tuple[int, int]) -> csr_array:
-    """Scale each field of each item to its share, and then each item to unit length."""
+def _vectors(
+    terms: Terms, columns: Array, weights: Array, coverage: Array, shape: tuple[int, int]
+) -> csr_array:
+    """Scale each field of each item to its share of a unit length.
+
+    A missing field keeps its share as far as other items have that field. Otherwise the items of which
+    least is known would resemble everything.
+    """
     weights = weights * np.where(terms.is_phrase, np.float32(PHRASE_WEIGHT), np.float32(1))
     shares = np.array([FIELD_SHARES[field] for field in Field])
     parts = terms.items.astype(np.int64) * len(Field) + terms.fields
     squares = np.bincount(parts, np.square(weights), shape[0] * len(Field)).reshape(-1, len(Field))
-    present = (squares > 0) * shares
-    factors = np.sqrt(present * inverse_power(squares) * inverse_power(present.sum(axis=1, keepdims=True)))
+    totals = (np.maximum(squares > 0, coverage) * shares).sum(axis=1, keepdims=True)
+    factors = np.sqrt(shares * inverse_power(squares * totals))
     values = weights * factors.astype(np.float32).ravel()[parts]
     return csr_array((values, (terms.items, columns)), shape=shape)
