@@ -60,3 +60,9 @@ def test_a_spreadsheets_day_numbers_are_dates_where_the_name_says_so():
 def test_a_row_of_totals_is_no_item_and_hard_spaces_are_spaces():
     data = read(LOG, "id,title,stock\na,Tea\xa0mug,3\nb,Cap,4\nTotal,,7\n".encode())
     assert (len(data.items), data.catalog.table["title"][0]) == (5, "Tea mug")
+
+
+@pytest.mark.parametrize("key", ["title", "id"])
+def test_stock_is_a_property_and_never_the_id_or_title(key):
+    catalog = read(LOG, {key: list("abcde"), "stock": [0, 1, 1, 2, 0]}).catalog
+    assert catalog.table["stock"].to_list() == [0, 1, 1, 2, 0]

@@ -12,6 +12,7 @@ _WHAT = (
     "(item|product|movie|film|game|app|book|song|track|artist|album|article|stock|anime|video|show"
     "|business|place|venue|recipe|course|content|joke|post)"
 )
+_NAMES_ITEM = f"(?!stock$){_WHAT}"  # in an item table, a bare "stock" is how many are left
 _ID = "(id|no|nr|num|number|key|code|idx|uuid)"
 _DID = "(order|invoice|purchased?|transaction|event|review|rating|rated|created|played|watched|viewed|visit)"
 _ORDER = "((sales)?order|invoice|basket|receipt|transaction|bill|checkout)"
@@ -89,8 +90,8 @@ ROLES = {
 USER_IDS = ROLES["user"][:3]  # as against names, addresses and sessions
 
 ITEM_ROLES = {
-    "id": [ROLES["item"][0], "id", f"{_WHAT}|code|key|tconst", _SKU, f"{_WHAT}ids"],
-    "title": [_TITLE, "name", _WHAT],
+    "id": [ROLES["item"][0], "id", f"{_NAMES_ITEM}|code|key|tconst", _SKU, f"{_WHAT}ids"],
+    "title": [_TITLE, "name", _NAMES_ITEM],
     "genres": ROLES["genres"],
     "tags": ["tags?|keywords", ".*tags"],
     "description": [f"({_WHAT}|short)?description|overview|summary|synopsis|plot|about|text"],
