@@ -13,6 +13,9 @@ import psutil
 
 from benchmarks import common
 from benchmarks.generate import generate
+from likemind.server.comparison.counts import ListCounter
+from likemind.server.comparison.variants import Variants
+from likemind.server.feedback.store import Store
 from tests.server.running import Server, until
 
 DATA = common.DATA.resolve() / "ml-1m"
@@ -67,6 +70,22 @@ def rates(home, models, count):
                 for name, (rate, *times) in {"/health": bare, "list of 10": full}.items():
                     figures = " | ".join(f"{figure:.2f}" for figure in (*times, rate / bare[0]))
                     print(f"| {model} | {connections} | {name} | {rate:,.0f} | {figures} |")
+
+
+def counting(home, count=40_000, between_savings=4000):
+    """What measuring adds to a list: choosing its model, making its id, and saving its count."""
+    store = Store(str(home / "counting.db"))
+    counter = ListCounter(store, store.prepare()[1])
+    variants = Variants("auto", {"popular": 0.1})
+    began = time.process_time()
+    for turn in range(1, count + 1):
+        user = str(turn)
+        variant = variants.of_user(user)
+        variant.new_list_id(user)
+        counter.count(user, variant)
+        if turn % between_savings == 0:
+            counter.flush(0)
+    print(f"\nCounting a list takes {1000 * (time.process_time() - began) / count:.4f} CPU ms.")
 
 
 def memory(home, count):
@@ -159,6 +178,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         if asked.models:
             rates(Path(folder), asked.models, asked.requests)
+        counting(Path(folder))
         if asked.soak:
             memory(Path(folder), asked.soak)
         if asked.feedback:

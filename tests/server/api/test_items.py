@@ -42,6 +42,22 @@ def test_properties_are_typed_and_outlast_a_refit(shop):
         refit_here(shop)
 
 
+def test_any_name_can_be_a_property(shop):
+    odd = {
+        "*": 1,
+        "^p.*$": 2.5,
+        "item": "x",
+        "index": [],
+        "a\0b": "2024-02-30",
+        "when": "2024-01-02T03:04:05",
+    }
+    put(shop, {"item": "i5", "properties": odd}, {"item": "new", "title": "New"}).raise_for_status()
+    for _ in range(2):
+        assert item(shop, "i5")["properties"].items() >= odd.items()
+        assert listed(shop, "nobody", where="price = 10") == ["i5"]
+        refit_here(shop)
+
+
 @pytest.mark.parametrize(
     ("properties", "cause"),
     [

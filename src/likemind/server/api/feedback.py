@@ -36,7 +36,11 @@ def _plausible(time: datetime) -> datetime:
 
 
 class FeedbackRow(Pair):
-    kind: Label = Field(USE, description="`use`, `dismiss`, or an event type such as `view` or `purchase`.")
+    kind: Label = Field(
+        USE,
+        pattern=r"^[^\x00]*$",
+        description="`use`, `dismiss`, or an event type such as `view` or `purchase`.",
+    )
     value: Value | None = Field(None, description="A rating or an amount. A use without one is a like.")
     time: Annotated[datetime, AfterValidator(_plausible)] | None = Field(
         None, description="When it happened: ISO 8601, or seconds or milliseconds since 1970. Default: now."

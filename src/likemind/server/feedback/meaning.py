@@ -67,7 +67,7 @@ class Meaning:
             return self._among_ratings(name, value)
         if scale.feedback == "amounts":
             kind, amount = self._among_amounts(name, value)
-        elif name == USE:
+        elif event_key(name) == USE:
             kind, amount = Kind.USE, scale.typical if value is None else value
         else:
             kind, weight = self._type(name)
@@ -79,7 +79,7 @@ class Meaning:
         event = self._type(name)
         if event.kind == Kind.USE and value is not None:
             return Kind.USE, min(max(value, scale.low), scale.high)  # the scale may have been wider then
-        if name == USE or event_key(name) in _LIKES:
+        if event_key(name) == USE or event_key(name) in _LIKES:
             return Kind.LIKE, scale.typical
         if event.kind == Kind.USE:  # bought or watched, but not rated
             return Kind.OWN, scale.low
@@ -88,7 +88,7 @@ class Meaning:
     def _among_amounts(self, name: str, value: float | None) -> tuple[Kind, float]:
         scale = self.data.scale
         event = self._type(name)
-        if name == USE and value is None:
+        if event_key(name) == USE and value is None:
             return Kind.LIKE, scale.typical
         if scale.unit in PLAY_UNITS:
             if _is_purchase(name):
