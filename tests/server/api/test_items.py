@@ -42,18 +42,17 @@ def test_properties_are_typed_and_outlast_a_refit(shop):
         refit_here(shop)
 
 
-def test_any_name_can_be_a_property(shop):
+def test_odd_names_can_be_a_property(shop):
     odd = {
-        "*": 1,
-        "^p.*$": 2.5,
-        "item": "x",
+        "a*": 1,
+        "item": "x\0y",
         "index": [],
-        "a\0b": "2024-02-30",
+        "Größe (EU)": "2024-02-30",
         "when": "2024-01-02T03:04:05",
     }
     put(shop, {"item": "i5", "properties": odd}, {"item": "new", "title": "New"}).raise_for_status()
     for _ in range(2):
-        assert item(shop, "i5")["properties"].items() >= odd.items()
+        assert item(shop, "i5")["properties"] == odd | {"price": 10, "Brand": "Acme"}
         assert listed(shop, "nobody", where="price = 10") == ["i5"]
         refit_here(shop)
 
@@ -65,6 +64,8 @@ def test_any_name_can_be_a_property(shop):
         ({"price": True}, "'price' is a number"),
         ({"brand": 7}, "'Brand' is text"),
         ({"fresh": "x"}, "'fresh' is a number"),
+        ({"^p.*$": 1}, "begins with ^"),
+        ({"a\0b": 1}, "not printable"),
         ({"Title": "x"}, "field of the item"),
         ({"size": {"eu": 40}}, "body.1.properties.size: A property is a number"),
         ({f"p{number}": 1 for number in range(300)}, "200 different"),
