@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from likemind.data.catalog import Catalog
+from likemind.data.catalog import SCHEMA, Catalog
 from likemind.data.titles import normalize, year
 
 # Function words and the numbers of sequels. Two titles that share only these have nothing in common.
@@ -53,7 +53,7 @@ class Terms(NamedTuple):
 
 def terms_of(catalog: Catalog) -> Terms:
     """Find the terms of every item. A term that an item repeats comes once."""
-    table = catalog.table.with_row_index("item")
+    table = catalog.table.select(*SCHEMA).with_row_index("item")  # a property may be called "item"
 
     def exploded(lists: pl.Expr) -> pl.DataFrame:
         return table.select("item", term=lists).explode("term").drop_nulls()

@@ -40,7 +40,7 @@ class PropertyTypes:
         """Make room for a value, and return its column's name. Raise an InputError if it does not fit."""
         if name.casefold() in RESERVED_NAMES:
             raise InputError(f"{name!r} is a field of the item itself, and cannot be a property.")
-        # Polars reads * and ^...$ as patterns of columns, and has no column with a NUL in its name.
+        # Polars reads * and ^...$ as patterns of columns.
         if name == "*" or name.startswith("^") or not name.isprintable():
             raise InputError(f"{name!r} cannot name a property: it is *, begins with ^ or is not printable.")
         if name.casefold() not in self._names and len(self._names) >= MAX_PROPERTIES:
