@@ -1,17 +1,19 @@
 """A service that starts empty and is sent three months of a shop's sales, against one fit on the same rows.
 
-Both are scored, by the outside scorer, on what the shop's customers bought in the four weeks after.
+Both are scored, by the separate scorer, on what the shop's customers bought in the four weeks after.
 """
 
 import argparse
+import math
 import tempfile
 from pathlib import Path
 
-import pandas as pd
 import polars as pl
 
 import likemind as lm
-from benchmarks.common import heading, holdout, row
+from benchmarks.common import heading, row
+from benchmarks.scoring import score
+from benchmarks.splits import write_split
 from tests.server import replay
 from tests.server.calls import refitted
 from tests.server.running import Server
@@ -26,12 +28,21 @@ def served_lists(http, users, include_seen):
         asked = {"users": users[start : start + USERS_A_REQUEST], "include_seen": include_seen}
         for one in http.post("/api/recommendations/batch", json=asked).raise_for_status().json()["lists"]:
             rows += [(one["user"], item["rank"], item["item"]) for item in one["items"]]
-    return pd.DataFrame(rows, columns=["user", "rank", "item"])
+    return pl.DataFrame(rows, ["user", "rank", "item"], orient="row")
 
 
-def fitted_lists(recommender, users, include_seen):
-    table = recommender.recommend(users, include_seen=include_seen).select("user", "rank", "item")
-    return pd.DataFrame(table.rows(), columns=table.columns)
+def ndcg(folder, wanted, lists):
+    wanted.write_csv(folder / "test.csv")
+    lists.select("user", "rank", "item").write_csv(folder / "lists.csv")
+    return score(folder, folder / "lists.csv")["ndcg"]
+
+
+def send_all(http, rows):
+    for step, part in enumerate(rows.iter_slices(math.ceil(rows.height / REFITS))):
+        for number, batch in enumerate(part.iter_slices(replay.BATCH)):
+            replay.post(http, batch, (step, number))
+        status = refitted(http, seconds=1800)
+        assert status["error"] is None, status
 
 
 def main():
@@ -41,37 +52,26 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        holdout().split("shop-month", folder, arguments.seed)
+        write_split("shop-month", folder, arguments.seed)
         lines = replay.last_three_months(pl.read_csv(folder / "train.csv", infer_schema=False))
-        test = pd.read_csv(folder / "test.csv", dtype=str)
-        test = test[test["user"].isin(lines["CustomerID"].unique().to_list())]
-        users = sorted(set(test["user"]))
+        rows = replay.as_feedback(lines)
+        later = pl.read_csv(folder / "test.csv", infer_schema=False).join(rows, on="user", how="semi")
+        new_to_them = later.join(rows.filter(kind="purchase"), on=["user", "item"], how="anti")
+        users = later["user"].unique().sort().to_list()
         replay.item_table(lines).write_csv(folder / "items.csv")
-        lines.write_csv(folder / "lines.csv")
-        fitted = lm.fit(lm.read(folder / "lines.csv"), arguments.model)
+        fitted = lm.fit(lm.read(lines), arguments.model)
 
         options = "--items", folder / "items.csv", "--feedback", "amounts", "--model", arguments.model
         with Server(folder / "home", *options).ready() as server:
-            rows = replay.as_feedback(lines)
-            for step, part in enumerate(rows.iter_slices(-(-rows.height // REFITS))):
-                for number, batch in enumerate(part.iter_slices(replay.BATCH)):
-                    replay.post(server.http, batch, (step, number))
-                status = refitted(server.http, seconds=1800)
-                assert status["error"] is None, status
-
+            send_all(server.http, rows)
             print(f"{rows.height:,} rows, {REFITS} refits, {len(users):,} customers scored.\n")
             heading("nDCG@10", "One fit", "The service", "Difference")
-            bought = pd.DataFrame(
-                rows.filter(kind="purchase").select("user", "item").rows(), columns=["user", "item"]
-            )
-            is_new = test.merge(bought.drop_duplicates(), how="left", indicator=True)["_merge"] == "left_only"
-            for label, include_seen in (("New to the customer", False), ("With repeats", True)):
-                wanted = test if include_seen else test[is_new.to_numpy()]
-                lists = (
-                    fitted_lists(fitted, users, include_seen),
-                    served_lists(server.http, users, include_seen),
-                )
-                once, served = (holdout().score_lists(wanted, one, 10)["ndcg"] for one in lists)
+            for label, wanted, include_seen in (
+                ("New items", new_to_them, False),
+                ("With repeats", later, True),
+            ):
+                once = ndcg(folder, wanted, fitted.recommend(users, include_seen=include_seen))
+                served = ndcg(folder, wanted, served_lists(server.http, users, include_seen))
                 row(label, f"{once:.4f}", f"{served:.4f}", f"{served / once - 1:+.1%}")
 
 

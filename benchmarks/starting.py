@@ -18,10 +18,15 @@ def main():
         file = Path(name, "steam-200k.csv")
         file.write_bytes(b"".join(lines[: int((1 - NEW_ROWS) * len(lines))]))
         home = Path(name, "home")
-        Server(home, file, "--model", "graph").ready().stop()  # so that the kernels are compiled
+        heading("Step", "Seconds")
+        began = time.perf_counter()
+        with Server(home, file, env={"NUMBA_CACHE_DIR": f"{name}/kernels"}).ready() as server:
+            server.http.get("/").raise_for_status()
+            row("To the first page, with no kernel compiled yet", f"{time.perf_counter() - began:.1f}")
+            server.http.get("/random", follow_redirects=True).raise_for_status()
+            row("To the first profile, likewise", f"{time.perf_counter() - began:.1f}")
         shutil.rmtree(home)
 
-        heading("Step", "Seconds")
         began = time.perf_counter()
         with Server(home, file).ready() as server:
             server.http.get("/").raise_for_status()

@@ -38,10 +38,15 @@ def test_a_refit_of_autos_blend_keeps_its_network_and_learns_new_items():
     assert "novelty" in refitted.recommend("u0")["item"]
 
 
-@pytest.mark.parametrize(("factor", "outdated"), [(1, False), (0.55, False), (0.5, True), (2, True)])
-def test_settings_go_stale_when_the_data_has_doubled_or_halved(factor, outdated):
+@pytest.mark.parametrize(
+    ("factor", "same_kind", "outdated"),
+    [(0.7, True, False), (0.6, True, True), (1.6, True, True), (0.95, False, False), (0.8, False, True)],
+)
+def test_settings_go_stale_when_the_data_changes_much_in_size_or_in_kind(factor, same_kind, outdated):
     data = toy.dataset()
-    assert refit.settings_are_outdated(int(factor * refit.count_interactions(data)), data) == outdated
+    basis = refit.TuningBasis.of(data)
+    basis = basis._replace(interactions=int(factor * basis.interactions))
+    assert (basis if same_kind else basis._replace(holdout="random")).is_outdated(data) == outdated
 
 
 @pytest.mark.parametrize("model", ["ease", "user-knn"])

@@ -36,6 +36,7 @@ POLL_SECONDS = 0.5
 READ_SECONDS = 2  # a request waits this long for the store, and is then answered from what is known
 WRITE_SECONDS = 10
 COUNT_SECONDS = 2  # between savings of the counts of lists
+RELOAD_SECONDS = 60  # before another try at a version that could not be loaded
 WRITE_FAULT_SECONDS = 60  # for which a failed write shows in the health, unless a later one succeeds
 
 
@@ -58,6 +59,8 @@ class Service:
         self.store_fault: str | None = None
         self.refitter = Refitter(settings)
         self.follower = self._follow(versions.active(settings.folder))
+        if not self.version.is_provisional:
+            self.follower.warm()
         self.variants = Variants(self.version.asked.name, settings.compare)
         self.counter = ListCounter(self.store, self.follower.seen)
         # Threads of their own, so that a store that hangs cannot take up those that make lists.
@@ -196,22 +199,27 @@ class Service:
     def _follow(self, path: Path) -> Follower:
         follower = Follower(ModelVersion.open(path), self.store)
         follower.advance()
-        follower.warm()
         return follower
 
     def _swap(self, follower: Follower) -> None:
         follower.advance()  # on the reader's thread, so the new model knows all that the old one does
+        was_stand_in = self.version.main.stage != "ready"
         self.follower = follower
-        log.info("Serving the refitted model.")
+        if was_stand_in and self.version.main.stage == "ready":
+            log.info("Serving %s. %s", self.version.asked.name, self.recommender.quality.get("chosen", ""))
+        else:
+            log.info("Serving the refitted model.")
 
     async def _take_up(self, path: Path) -> None:
         try:
             follower = await asyncio.to_thread(self._follow, path)
+            await asyncio.to_thread(follower.warm)
             await self._in_reader(lambda: self._swap(follower))
         except StoreError:
             return  # the next round tries again
         except Exception as error:
             self._unusable = path
+            asyncio.get_running_loop().call_later(RELOAD_SECONDS, setattr, self, "_unusable", None)
             log.warning("Cannot load the refitted model, and the old one keeps serving: %s", error)
         else:
             gc.collect()  # cycles keep the earlier model mapped, and Windows cannot remove it until it is not
@@ -232,20 +240,31 @@ class Service:
         self._disk_is_full = disk_is_full(self.store.file, self.version.path)
         self.refitter.tidy(self.version, self._unusable)
         reason = self.refitter.due(self.version, self.follower.new_events, self._holds_erased_users)
-        return None if self._newer() else reason  # another worker's refit may have just ended
+        # Another worker's refit may have just ended.
+        return reason if versions.active(self.settings.folder) == self.version.path else None
 
     async def _watch(self) -> None:
         supervisor = multiprocessing.parent_process()
+        if note := self.serving.note:
+            log.info("%s", note)
+        if self.version.is_provisional:
+            # Only now, as a first run compiles the kernels, and the first page need not wait for that.
+            await asyncio.to_thread(self.follower.warm)
         while True:
             await asyncio.sleep(POLL_SECONDS)
             if supervisor and not supervisor.is_alive():
                 signal.raise_signal(signal.SIGTERM)  # an orphaned worker would keep the port
             await self.catch_up()
-            with suppress(InputError, OSError):  # the next round tries again
+            try:
                 if newer := await asyncio.to_thread(self._newer):
                     await self._take_up(newer)
                 elif reason := await asyncio.to_thread(self._tidy_and_plan):
                     self.refitter.start(reason, self.version)
+            except (InputError, OSError):
+                continue  # the model folder is full or gone, and the next round tries again
+            except Exception:
+                log.exception("Looking after the models failed.")  # erasures must not end with it
+                await asyncio.sleep(RELOAD_SECONDS)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -1,6 +1,6 @@
 """Choosing what to fit: tune the candidate models, try their blend, and keep what does best when held out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from likemind.data.dataset import Dataset
@@ -35,16 +35,22 @@ def fit_recommender(
     data: Dataset, model: Model, search: Auto | None = None, executor: Executor = run_locally
 ) -> Recommender:
     """Fit a model, and choose its fall-back. With a `search`, its settings are tuned at that one's effort."""
+
+    def fit(learned: Dataset) -> Recommender:
+        if isinstance(model, Auto):
+            return fit_auto(learned, model, executor)
+        return fit_tuned(learned, model, search, executor) if search else Recommender.fit(learned, model)
+
+    return with_fallback(fit_without_store_only(data, model, fit))
+
+
+def fit_without_store_only(data: Dataset, model: Model, fit: Callable[[Dataset], Recommender]) -> Recommender:
+    """Have `fit` learn from no more of a store's list than the model can score, and answer for all of it."""
     learned = data if model.new_items else data.without_store_only
-    if isinstance(model, Auto):
-        recommender = fit_auto(learned, model, executor)
-    elif search:
-        recommender = fit_tuned(learned, model, search, executor)
-    else:
-        recommender = Recommender.fit(learned, model)
-    if learned is not data:
-        recommender = replace(recommender, data=data, baseline=FittedModel.of(Popular(), data))
-    return with_fallback(recommender)
+    recommender = fit(learned)
+    if learned is data:
+        return recommender
+    return replace(recommender, data=data, baseline=FittedModel.of(Popular(), data))
 
 
 def with_fallback(recommender: Recommender) -> Recommender:

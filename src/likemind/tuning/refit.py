@@ -1,18 +1,50 @@
 """Fitting again as data grows: with the settings that were found before, until they are out of date."""
 
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from likemind.data.dataset import Dataset
-from likemind.models import Auto, Content, Graph, Model, Popular
+from likemind.data.splits import Holdout, usual_holdout
+from likemind.models import Auto, Content, Model, Popular, UserKNN
 from likemind.models.fitted import FittedModel
 from likemind.recommender import Recommender
-from likemind.tuning.auto import with_fallback
+from likemind.tuning.auto import fit_without_store_only, with_fallback
 
-# The best settings drift slowly with the size of the data. Tuning at each doubling also bounds the work:
-# all earlier searches together cost about as much as the last.
-RETUNE_FACTOR = 2
+# A blend's network reads counts and ages, and misjudges those far beyond what it was trained on. Tuning at
+# a fixed ratio also bounds the work: all earlier searches together cost about twice as much as the last.
+RETUNE_GROWTH = 1.5
+SETTLED_GROWTH = 1.1  # past which a change in the kind of data is no mere wavering at a threshold
 # Until this many users link two items, a search has too little to hold out and content is the safer guide.
 FEWEST_LINKING_USERS = 20
+
+
+class TuningBasis(NamedTuple):
+    """What the data was like when some settings were chosen on it.
+
+    Attributes:
+        interactions: Its size.
+        holdout: How it was best held out. A young shop's customers have yet to come back, and settings that
+            were aimed at each one's last basket do poorly once it is the coming weeks that count.
+        has_repeats: Whether users took items again, which takes a network of its own.
+    """
+
+    interactions: int
+    holdout: Holdout
+    has_repeats: bool
+
+    @classmethod
+    def of(cls, data: Dataset) -> "TuningBasis":
+        return cls(count_interactions(data), usual_holdout(data.events), bool(data.events.has_repeats))
+
+    def is_outdated(self, data: Dataset) -> bool:
+        """Whether the data has changed so much that the settings should be searched for afresh."""
+        smaller, larger = sorted((self.interactions, count_interactions(data)))
+        if larger < SETTLED_GROWTH * smaller:
+            return False
+        now = TuningBasis.of(data)
+        is_another_kind = (now.holdout, now.has_repeats) != (self.holdout, self.has_repeats)
+        return is_another_kind or larger >= RETUNE_GROWTH * smaller
 
 
 def count_interactions(data: Dataset) -> int:
@@ -34,14 +66,8 @@ def cold_start_model(data: Dataset) -> Model:
 
 
 def quick_model(data: Dataset) -> Model:
-    """What to serve while a search runs. The graph needs no tuning, and fits wherever the data does."""
-    return Graph() if count_interactions(data) else Popular()
-
-
-def settings_are_outdated(tuned_on: int, data: Dataset) -> bool:
-    """Whether settings that were chosen on so many interactions should be searched for afresh."""
-    smaller, larger = sorted((tuned_on, count_interactions(data)))
-    return larger >= RETUNE_FACTOR * smaller
+    """What to serve while a search runs. Its fit only arranges the histories, and compiles no kernel."""
+    return UserKNN() if count_interactions(data) else Popular()
 
 
 def can_reuse(earlier: Recommender, data: Dataset) -> bool:
@@ -69,6 +95,10 @@ def refit(earlier: Recommender, data: Dataset) -> Recommender:
 
 def refit_models(earlier: Recommender, data: Dataset) -> Recommender:
     """Like `refit`, but without choosing again what strangers get."""
+    return fit_without_store_only(data, earlier.model, partial(_refit_parts, earlier))
+
+
+def _refit_parts(earlier: Recommender, data: Dataset) -> Recommender:
     model = earlier.model
     if not isinstance(model, Auto) and model.resolve_defaults(data) != earlier.ranker.model:
         # A setting that follows the data has moved with it.

@@ -107,7 +107,7 @@ def test_an_export_of_the_latest_days_may_shrink_as_it_moves_on(sites, ratings_f
     assert {"u0", "u124"} & fitted_users(client) == {"u124"}
 
 
-def test_a_quick_model_serves_until_auto_is_ready_and_only_doubled_data_is_tuned_afresh(
+def test_a_quick_model_serves_until_auto_is_ready_and_only_much_grown_data_is_tuned_afresh(
     sites, ratings_file, searches, monkeypatch
 ):
     may_refit = threading.Event()
@@ -119,7 +119,7 @@ def test_a_quick_model_serves_until_auto_is_ready_and_only_doubled_data_is_tuned
         client = sites.start(ratings_file, model=QUICK)
         assert client.get("/health").json()["stage"] == "quick"
         assert {row["source"] for row in client.get("/api/users/u1/recommendations").json()["items"]} == {
-            "graph"
+            "user-knn"
         }
         assert "quick model" in client.get("/users/u1").text
         may_refit.set()
@@ -194,17 +194,17 @@ def test_a_compared_model_is_refitted_with_each_version_on_the_same_data(sites, 
     toy.assert_same_lists(challenger.recommend("late"), lm.fit(ratings_file, "item-knn").recommend("late"))
 
 
-def test_a_removed_models_folder_is_written_again(sites, ratings_file):
+def test_a_removed_models_folder_is_written_again(sites, ratings_file, tmp_path):
     client = sites.start(ratings_file)
     folder = client.app.state.service.settings.folder
     before = listed(client, "u1"), client.get("/api/refit").json()
     ratings_file.unlink()
-    shutil.rmtree(folder.parent)
+    shutil.rmtree(folder.parent.rename(tmp_path / "gone"))
     assert client.get("/api/refit").status_code == 200
     until(lambda: versions.is_on_disk(folder) and not client.get("/api/refit").json()["running"])
     assert (listed(client, "u1"), client.get("/api/refit").json()) == before
 
-    shutil.rmtree(folder.parent)
+    (versions.active(folder) / "absorbed.json").unlink()
     assert refitted(client)["error"] is None
     assert len(fitted_users(client)) == 120
 

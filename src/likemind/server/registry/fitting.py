@@ -22,18 +22,18 @@ class Fit(NamedTuple):
         asked: The model that was asked for. A stand-in may be serving in its place.
         recommender: What serves.
         stage: Which of the two it is.
-        tuned_on: How many interactions its settings were chosen on.
+        basis: The data that its settings were chosen on. A stand-in has none.
     """
 
     asked: Model
     recommender: Recommender
     stage: Stage
-    tuned_on: int
+    basis: refit.TuningBasis | None = None
 
     @classmethod
     def of(cls, recommender: Recommender) -> "Fit":
         """That of a model that was just fitted as asked, or read from a file."""
-        return cls(recommender.model, recommender, "ready", refit.count_interactions(recommender.data))
+        return cls(recommender.model, recommender, "ready", refit.TuningBasis.of(recommender.data))
 
 
 def fit(asked: Model, data: Dataset, earlier: Fit | None, allowance: Allowance, *, began_empty: bool) -> Fit:
@@ -47,14 +47,14 @@ def fit(asked: Model, data: Dataset, earlier: Fit | None, allowance: Allowance, 
         began_empty: All of the interactions came through the API.
     """
     if _must_wait_for_behavior(asked, data, began_empty):
-        return Fit(asked, Recommender.fit(data, refit.cold_start_model(data)), "no-history", 0)
-    if earlier and (earlier.stage != "ready" or not refit.can_reuse(earlier.recommender, data)):
+        return Fit(asked, Recommender.fit(data, refit.cold_start_model(data)), "no-history")
+    if earlier and not (earlier.basis and refit.can_reuse(earlier.recommender, data)):
         earlier = None
     if isinstance(asked, Auto) and (allowance == "stand-in" or (allowance == "reuse" and not earlier)):
-        return Fit(asked, Recommender.fit(data, refit.quick_model(data)), "quick", 0)
-    if earlier is None:
+        return Fit(asked, Recommender.fit(data, refit.quick_model(data)), "quick")
+    if earlier is None or earlier.basis is None:
         return Fit.of(fit_recommender(data, asked))
-    if allowance == "reuse" or not refit.settings_are_outdated(earlier.tuned_on, data):
+    if allowance == "reuse" or not earlier.basis.is_outdated(data):
         return earlier._replace(recommender=refit.refit(earlier.recommender, data))
     if isinstance(asked, Auto):
         return Fit.of(guard.retune(earlier.recommender, data, asked))

@@ -116,13 +116,18 @@ class Refitter:
             backlog = backlog._replace(files_changed=files_changed, changes_unseen=source.changes_unseen)
         return "scheduled" if schedule.is_due(backlog, last, now) else None
 
-    def tidy(self, serving: ModelVersion, unusable: Path | None) -> None:
-        """Put the serving version back if the active one is lost, and remove what none needs. It blocks."""
+    def tidy(self, serving: ModelVersion, suspect: Path | None) -> None:
+        """Put the serving version back if the active one is lost, and remove what none needs. It blocks.
+
+        Args:
+            serving: This worker's version.
+            suspect: A version that may be damaged, and is worth opening to see.
+        """
         self._claim.renew()
         folders.remove_unused(self._folder)
-        if (self._is_lost(unusable) or versions.inactive(self._folder)) and not self.running:
+        if (self._is_lost(suspect) or versions.inactive(self._folder)) and not self.running:
             with suppress(Timeout), folders.fitting_lock(self._folder).acquire(blocking=False):
-                self._restore(serving, unusable)
+                self._restore(serving, suspect)
                 versions.remove(versions.inactive(self._folder))
 
     async def close(self) -> None:
@@ -132,12 +137,15 @@ class Refitter:
             await asyncio.wait([self._task])
         self._claim.close()
 
-    def _is_lost(self, unusable: Path | None) -> bool:
-        return not versions.is_on_disk(self._folder) or versions.active(self._folder) == unusable
+    def _is_lost(self, suspect: Path | None) -> bool:
+        if not versions.is_on_disk(self._folder):
+            return True
+        # One worker may fail to load a sound version, for want of memory, while the others serve it.
+        return versions.active(self._folder) == suspect and versions.open_active(self._folder) is None
 
-    def _restore(self, serving: ModelVersion, unusable: Path | None = None) -> None:
+    def _restore(self, serving: ModelVersion, suspect: Path | None) -> None:
         """A worker keeps a removed version's files mapped, and data from a pipe is nowhere else."""
-        if self._is_lost(unusable):
+        if self._is_lost(suspect):
             versions.remove([serving.path])
             serving.write()
             versions.activate(serving.path)
@@ -147,7 +155,7 @@ class Refitter:
         began = time.monotonic()
         try:
             try:
-                await asyncio.to_thread(self._restore, serving)
+                await asyncio.to_thread(self._restore, serving, serving.path)
                 report = await _in_own_process(self._settings, reason)
             except (InputError, OSError) as error:
                 report = Report(error=str(error))

@@ -20,6 +20,7 @@ from likemind.server.feedback.absorbed import Absorbed
 from likemind.server.feedback.merge import BaseData
 from likemind.server.registry import folders
 from likemind.server.registry.fitting import Fit
+from likemind.tuning.refit import TuningBasis
 
 POINTER = "active"
 FACTS_FILE = "facts.json"  # written last, so that a version which has it is whole
@@ -133,13 +134,12 @@ def _challenger_file(place: int) -> str:
 
 
 def _facts_of(fit: Fit) -> dict[str, Any]:
-    return {"asked": fit.asked.spec(), "stage": fit.stage, "tuned_on": fit.tuned_on}
+    return {"asked": fit.asked.spec(), "stage": fit.stage, "basis": fit.basis}
 
 
 def _open_fit(file: Path, facts: dict[str, Any]) -> Fit:
-    return Fit(
-        get_model(**facts["asked"]), Recommender.load(file, mapped=True), facts["stage"], facts["tuned_on"]
-    )
+    basis = facts["basis"] and TuningBasis(*facts["basis"])
+    return Fit(get_model(**facts["asked"]), Recommender.load(file, mapped=True), facts["stage"], basis)
 
 
 def new_path(folder: Path) -> Path:
