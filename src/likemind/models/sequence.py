@@ -1,13 +1,13 @@
 """What comes next, from the order and recency of a history."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Events
-from likemind.kernels.arrays import Array, Csr, unsigned
+from likemind.data.histories import Histories
+from likemind.kernels.arrays import Array, Csr, contiguous, unsigned
+from likemind.kernels.sequence import Timeline, nearby
 from likemind.models.base import NANOSECOND, Arrays, Model, setting
 from likemind.models.core.linalg import inverse_power
 from likemind.models.core.links import links_memory, strongest_links
@@ -15,16 +15,6 @@ from likemind.models.core.scores import SparseProduct
 from likemind.models.core.weighting import ItemWeights
 
 POPULARITY_DAMPING = 5.0  # users added to an item's, so that one user's path does not make a strong link
-
-
-@dataclass(frozen=True)
-class _Timeline:
-    """All entries, user by user and then in the order of time. A place in it is a visit."""
-
-    users: Array
-    items: Array
-    ages: Array
-    votes: Array
 
 
 class Sequence(ItemWeights):
@@ -51,15 +41,21 @@ class Sequence(ItemWeights):
         return super().votes(events) * fading
 
     def fit(self, data: Dataset) -> Arrays:
-        timeline = self._timeline(data)
-        n_visits, n_items = len(timeline.items), len(data.items)
+        histories = data.histories
+        order = _by_time(histories)
+        items = histories.items[order]
+        # A dislike takes a step, and links nothing.
+        unfaded_votes = np.maximum(super().votes(data.events), 0)[order]
+        n_visits, n_items = len(items), len(data.items)
         damped = data.popularity + POPULARITY_DAMPING
         as_source = inverse_power(damped, 1 - self.popularity_penalty).astype(np.float32)
         as_target = inverse_power(damped, self.popularity_penalty).astype(np.float32)
-        leaving = timeline.votes * as_source[timeline.items]
-        arriving = timeline.votes * as_target[timeline.items]
+        leaving = unfaded_votes * as_source[items]
+        timeline = Timeline(
+            histories.rows, items, histories.ages[order], contiguous(unfaded_votes * as_target[items])
+        )
         one_a_row = np.arange(n_visits + 1, dtype=np.int32)
-        item_visits = csr_array((leaving, timeline.items, one_a_row), shape=(n_visits, n_items)).T.tocsr()
+        item_visits = csr_array((leaving, items, one_a_row), shape=(n_visits, n_items)).T.tocsr()
 
         def all_links(start: int, stop: int) -> SparseProduct:
             """From some items to their visits, and from those to the items nearby."""
@@ -69,42 +65,30 @@ class Sequence(ItemWeights):
             to_visits = Csr(
                 unsigned(indptr - indptr[0]), unsigned(np.arange(len(visits))), item_visits.data[entries]
             )
-            return SparseProduct(to_visits, self._nearby(timeline, visits, arriving, n_items))
+            return SparseProduct(to_visits, self._nearby(timeline, visits, n_items))
 
         return {"weights": strongest_links(all_links, item_visits.indptr, n_items, self.k)}
 
-    def _timeline(self, data: Dataset) -> _Timeline:
-        histories = data.histories
-        # The jitter, of less than half a step, keeps item numbers from ordering the items of one moment.
-        jitter = 0.25 * np.random.default_rng(0).random(len(histories.items))
-        order = np.argsort(histories.indptr[histories.rows + 1] - histories.ages + jitter - 0.5)
-        unfaded_votes = np.maximum(super().votes(data.events), 0)  # a dislike takes a step, and links nothing
-        return _Timeline(histories.rows, histories.items[order], histories.ages[order], unfaded_votes[order])
-
-    def _nearby(self, timeline: _Timeline, visits: Array, arriving: Array, n_items: int) -> csr_array:
+    def _nearby(self, timeline: Timeline, visits: Array, n_items: int) -> csr_array:
         """Visits by items: the weight of each item that the same user has within the window."""
-        offsets = np.delete(np.arange(-self.window, self.window + 1), self.window)
-        sources = visits[:, None]
-        targets = (sources + offsets).clip(0, len(timeline.items) - 1)
-        exists = (targets == sources + offsets) & (timeline.users[sources] == timeline.users[targets])
-        steps_later = timeline.ages[sources] - timeline.ages[targets]
-        weights = np.where(steps_later < 0, np.float32(self.backward), 1) * exists
-        weights *= arriving[targets] / np.sqrt(1 + np.abs(steps_later))
-        indptr = np.arange(len(visits) + 1, dtype=np.int32) * len(offsets)
+        room = 2 * self.window * len(visits)
+        links = Csr(np.empty(len(visits) + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32))
+        nearby(timeline, unsigned(visits), self.window, float(self.backward), links)
+        count = links.indptr[-1]
         return csr_array(
-            (weights.ravel(), timeline.items[targets].ravel(), indptr), shape=(len(visits), n_items)
+            (links.data[:count], links.indices[:count], links.indptr), shape=(len(visits), n_items)
         )
 
     def missing_requirement(self, data: Dataset) -> str | None:
         return "a column of times" if data.histories.times is None else None
 
     def memory(self, data: Dataset) -> float:
-        # The most used item's visits are worked on together, in some ten arrays of their windows.
-        windows = 48.0 * 2 * self.window * int(data.popularity.max(initial=0))
+        # The most used item's visits are worked on together, with an item and a weight for each link.
+        windows = 8.0 * 2 * self.window * int(data.popularity.max(initial=0))
         return links_memory(data, self.k, 2 * self.window) + windows
 
     def cost(self, data: Dataset, n_queries: int) -> float:
-        return super().cost(data, n_queries) + 25 * NANOSECOND * self.window * len(data.histories.items)
+        return super().cost(data, n_queries) + 8 * NANOSECOND * self.window * len(data.histories.items)
 
     def variants(self, data: Dataset) -> list[Model]:
         """The very next step, the near ones in both directions, and the long run."""
@@ -113,3 +97,10 @@ class Sequence(ItemWeights):
             self.with_params(window=5, recency=2, backward=1),
             self.with_params(window=40, recency=0.5, backward=1, popularity_penalty=0.4),
         ]
+
+
+def _by_time(histories: Histories) -> Array:
+    """The entries' places, user by user and then in the order of time."""
+    # The jitter, of less than half a step, keeps item numbers from ordering the items of one moment.
+    jitter = 0.25 * np.random.default_rng(0).random(len(histories.items))
+    return np.argsort(histories.indptr[histories.rows + 1] - histories.ages + jitter - 0.5)
