@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 import likemind as lm
-from benchmarks.common import heading, holdout, row
+from benchmarks.common import heading, row
+from benchmarks.splits import write_split
 
 N = 50  # users listed for each item
 MIN_BUYERS = 5  # new buyers that an item needs to be measured
@@ -16,7 +17,7 @@ DISCOUNTS = 1 / np.log2(np.arange(2, N + 2))
 
 def main():
     with tempfile.TemporaryDirectory() as name:
-        holdout().split("shop-new", Path(name))
+        write_split("shop-new", Path(name))
         data = lm.read(Path(name, "train.csv"))
         lines = pl.read_csv(Path(name, "train.csv"), infer_schema=False).drop_nulls("CustomerID")
         test = pl.read_csv(Path(name, "test.csv"), infer_schema=False)

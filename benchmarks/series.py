@@ -4,7 +4,9 @@ import tempfile
 from pathlib import Path
 
 import likemind as lm
-from benchmarks.common import DATA, heading, holdout, row
+from benchmarks.common import DATA, heading, row
+from benchmarks.scoring import score
+from benchmarks.splits import write_split
 
 # By task: the table of titles, where the training file has none, and whether repeats are listed.
 TASKS = {
@@ -20,7 +22,7 @@ def main():
     for task, (items, include_seen) in TASKS.items():
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            holdout().split(task, folder)
+            write_split(task, folder)
             data = lm.read(folder / "train.csv", items=items)
             for model in (lm.EASE(), lm.Auto(effort="quick")):
                 recommender = lm.fit(data, model)
@@ -32,7 +34,7 @@ def main():
 
 def ndcg(folder, lists):
     lists.write_csv(folder / "result.csv")
-    return f"{holdout().score(folder, folder / 'result.csv')['ndcg']:.4f}"
+    return f"{score(folder, folder / 'result.csv')['ndcg']:.4f}"
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from likemind.controls import Control, ItemControls, Items, declared
+from likemind.controls import Control, Genres, ItemControls, Items, declared
 from likemind.errors import InputError, option
 from likemind.io.options import LOG_OPTIONS, ReadOptions
 
@@ -79,7 +79,7 @@ def has_controls(group: type[ItemControls], *names: str) -> Callable[[Command], 
 def _control_flag(name: str, control: Control) -> Any:
     flag = control.flag or "--" + name.replace("_", "-")
     help = f"{control.help} Default: {control.default}." if control.default else control.help
-    metavar = "ITEM|FILE" if control.kind == Items else None
+    metavar = {Items: "ITEM|FILE", Genres: "GENRE"}.get(control.kind)
     kind = list[str] if control.is_list else control.kind
     return Annotated[kind | None, typer.Option(flag, help=help, metavar=metavar)]
 

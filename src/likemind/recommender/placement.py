@@ -124,13 +124,13 @@ class Placement:
             *map(np.stack, zip(*(claim.ranker(queries, depth) for claim in claims), strict=True))
         )
         numbers = contiguous(rankings.numbers, np.int32)
-        exempt = np.empty((0, 0, 0), np.bool_)
-        if has_seen and len(self.series):
-            exempt = np.stack([queries.events.had.hits(ranking) for ranking in numbers])
+        candidates = placement.Rankings(
+            numbers, self._series_of(numbers, queries, has_seen), depth == self.n_items
+        )
         picks = np.empty((len(queries), n), np.int64)
         with borrowed(self.n_items, np.bool_) as listed:
             too_shallow = placement.place(
-                numbers, exempt, depth == self.n_items, self._rules(claims, shares), listed, picks
+                candidates, self._quotas(claims, shares), self.per_series, listed, picks
             )
         lists = Lists(*(table.take(picks) for table in rankings))
         lists.numbers[picks < 0] = -1
@@ -140,17 +140,26 @@ class Placement:
             _overwrite(lists, rows, deeper)
         return lists
 
-    def _rules(self, claims: list[Reserved], shares: Array) -> placement.Rules:
-        quotas = np.zeros((len(claims), shares.shape[1]))
-        quotas[1:] = shares
+    def _series_of(self, numbers: Array, queries: Queries, has_seen: bool) -> Array:
+        """The series of each ranked item, or -1 where no limit holds for it."""
+        if not len(self.series):
+            return np.full(numbers.shape, -1, np.int32)
+        series: Array = self.series[numbers]
+        if has_seen:
+            series[np.stack([queries.events.had.hits(ranking) for ranking in numbers])] = -1
+        return series
+
+    def _quotas(self, claims: list[Reserved], shares: Array) -> placement.Quotas:
+        all_shares = np.zeros((len(claims), shares.shape[1]))
+        all_shares[1:] = shares
         rounding = np.array([claim.rounding + TOLERANCE for claim in claims])
         masks = {
             row: claim.satisfied_by for row, claim in enumerate(claims) if claim.satisfied_by is not None
         }
-        satisfies = np.zeros((len(claims), self.n_items if masks else 0), np.bool_)
+        satisfied_by = np.zeros((len(claims), self.n_items if masks else 0), np.bool_)
         for row, mask in masks.items():
-            satisfies[row] = mask
-        return placement.Rules(self.series, self.per_series, quotas, rounding, satisfies)
+            satisfied_by[row] = mask
+        return placement.Quotas(all_shares, rounding, satisfied_by)
 
 
 def _overwrite(lists: Lists, rows: Array, replacement: Lists) -> None:
