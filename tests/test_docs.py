@@ -24,7 +24,7 @@ def examples(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    request.addfinalizer(lambda: MODELS.pop("lift", None))
+    request.addfinalizer(lambda: [MODELS.pop(name, None) for name in ("lift", "svd")])
     data = lm.sample(players=300)
     histories = data.histories
     columns = {"user": data.users.text[histories.rows], "item": data.items.text[histories.items]}

@@ -41,7 +41,7 @@ def models(form: o.Format = None) -> None:
     import polars as pl
 
     from likemind.cli.output import write
-    from likemind.models import MODELS
+    from likemind.models.base import all_models
 
     rows = [
         (
@@ -50,7 +50,7 @@ def models(form: o.Format = None) -> None:
             "by data size" if field.default is None else str(field.default).lower(),
             field.description,
         )
-        for name, kind in sorted(MODELS.items())
+        for name, kind in all_models().items()
         for key, field in kind.model_fields.items()
     ]
     write(

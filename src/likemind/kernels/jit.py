@@ -21,6 +21,7 @@ uint64 = cast(Callable[[Any], int], np.uint64)
 _SHARED_FILES = ("arrays.py", "intrinsics.py", "select.py")
 _CHECKSUM = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("likemind")) / f"kernels-{_CHECKSUM:08x}"
+_REORDERING = {"reassoc", "contract", "nsz"}  # what LLVM may do to sums
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -41,4 +42,9 @@ def kernel(function: Function) -> Function:
 
 def arithmetic(function: Function) -> Function:
     """A kernel whose sums may be reordered into vector instructions. Infinities keep their meaning."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+    return _compile(function, fastmath=_REORDERING)
+
+
+def inlined(function: Function) -> Function:
+    """An `arithmetic` helper that is built into its callers, as a call would cost as much as a short row."""
+    return _compile(function, fastmath=_REORDERING, forceinline=True)

@@ -1,5 +1,6 @@
 """Working arrays that outlive a call, so that one list does not pay for arrays as long as the catalog."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -8,7 +9,15 @@ import numpy as np
 
 from likemind.kernels.arrays import Array
 
-CACHE_LINE = 64  # bytes; arrays begin at one, as a short row that straddles two is slow
+CACHE_LINE = 64  # bytes
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> Array:
+    """An array that begins at a line of the cache. A vector load that straddles two lines is slow."""
+    size = math.prod(shape)
+    padded: Array = np.zeros(size + CACHE_LINE, dtype)
+    start = -padded.ctypes.data % CACHE_LINE // padded.itemsize
+    return padded[start : start + size].reshape(shape)
 
 
 @lru_cache(16)
@@ -25,7 +34,6 @@ def borrowed(length: int, dtype: type, *, zeros: bool = True) -> Iterator[Array]
     try:
         array = spares.pop()
     except IndexError:
-        array = np.zeros((1 << size_class) + CACHE_LINE, dtype)
-        array = array[-array.ctypes.data % CACHE_LINE // array.itemsize :]
+        array = aligned_zeros((1 << size_class,), dtype)
     yield array[:length]
     spares.append(array)  # not after an error, which may have left it dirty

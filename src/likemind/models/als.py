@@ -9,7 +9,8 @@ from likemind.data.entries import Indices
 from likemind.data.queries import Queries
 from likemind.kernels.als import improve_factors
 from likemind.kernels.arrays import Array, Csr, contiguous, sparse
-from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
+from likemind.kernels.pool import chunks, parallel_map, row_blocks, serial_blas
+from likemind.kernels.scratch import aligned_zeros
 from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
 from likemind.models.core.long_histories import usual_size
 from likemind.models.core.scores import Factors, Scores, weighted
@@ -22,6 +23,7 @@ SCORING_STEPS = 64  # at most; it stops once converged
 WARM_STEPS = 4  # for the users' factors to catch up with the item factors of an earlier fit
 WARM_SHARE = 1 / 3  # of the passes are enough after that
 SEARCH_PASSES = 5  # are enough to tell good settings from bad
+ROTATED_ROWS = 2048  # at a time, so that they stay in the cache
 LARGE_CATALOG = 10_000  # items, past which twice the factors pay
 
 
@@ -62,11 +64,13 @@ class ALS(Votes):
         passes = max(1, round(WARM_SHARE * self.iterations))
         return self._alternate(data, item_factors, passes, first_steps=WARM_STEPS)
 
-    def _alternate(self, data: Dataset, item_factors: Array, passes: int, first_steps: int) -> Arrays:
+    def _alternate(self, data: Dataset, initial_items: Array, passes: int, first_steps: int) -> Arrays:
         confidences = self.vote_matrix(data.events) * np.float32(self.confidence or 0)
         by_user = sparse(confidences)
         by_item = sparse(confidences.T.tocsr())
-        user_factors = np.zeros((len(data.users), item_factors.shape[1]), np.float32)
+        user_factors = aligned_zeros((len(data.users), initial_items.shape[1]))
+        item_factors = aligned_zeros(initial_items.shape)
+        item_factors[:] = initial_items
         with serial_blas(), progress("Factorizing", passes) as advance:
             item_gram = item_factors.T @ item_factors
             for done in range(passes):
@@ -75,17 +79,18 @@ class ALS(Votes):
                 item_gram = self._update(item_factors, by_item, user_factors, user_gram, TRAINING_STEPS)
                 advance(1)
             rotation, gram_diagonal = self._diagonalize(item_gram)
-            return {"item_factors": item_factors @ rotation, "gram_diagonal": gram_diagonal}
+            _rotate(item_factors, rotation)
+        return {"item_factors": item_factors, "gram_diagonal": gram_diagonal}
 
     def _update(self, factors: Array, confidences: Csr, fixed: Array, fixed_gram: Array, steps: int) -> Array:
         """Rotate both sides in place, improve `factors` for the `fixed` side, and give their Gram matrix."""
         rotation, gram_diagonal = self._diagonalize(fixed_gram)
-        fixed[:] = fixed @ rotation
+        _rotate(fixed, rotation)
 
         def update_block(start: int, stop: int) -> Array:
-            block = factors[start:stop] @ rotation
+            block = factors[start:stop]
+            _rotate(block, rotation)
             improve_factors(confidences.row_range(start, stop), fixed, gram_diagonal, steps, block)
-            factors[start:stop] = block
             gram: Array = block.T @ block
             return gram
 
@@ -134,7 +139,9 @@ class ALS(Votes):
         }
 
     def memory(self, data: Dataset) -> float:
-        return 8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)  # in float32, and once rotated
+        return (
+            8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)
+        )  # in float32, and at most twice
 
     def cost(self, data: Dataset, n_queries: int) -> float:
         factors = self.factors or 0
@@ -145,3 +152,10 @@ class ALS(Votes):
 
     def search_shortcuts(self) -> dict[str, Any]:
         return {"iterations": min(self.iterations, SEARCH_PASSES)}
+
+
+def _rotate(factors: Array, rotation: Array) -> None:
+    def rotate_rows(start: int, stop: int) -> None:
+        factors[start:stop] = factors[start:stop] @ rotation
+
+    parallel_map(rotate_rows, chunks(len(factors), ROTATED_ROWS), "Factorizing")

@@ -14,6 +14,8 @@ from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.kernels.arrays import Array
 from likemind.models.core.scores import Scores
+from likemind.models.installed import GROUP, installed_models, load_installed, plain_name
+from likemind.progress import log
 
 Arrays = dict[str, Any]  # NumPy arrays, SciPy CSR arrays, and further such dictionaries
 
@@ -96,7 +98,7 @@ class Model(BaseModel):
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "name" in vars(cls):
-            MODELS[cls.name] = cls
+            MODELS[plain_name(cls.name)] = cls
 
     def __str__(self) -> str:
         given = ", ".join(f"{key}={value}" for key, value in self.model_dump(exclude_defaults=True).items())
@@ -257,13 +259,29 @@ def get_model(model: Model | str, **settings: object) -> Model:
     """Make a model by name.
 
     Args:
-        model: A name such as "ease". What is already a model passes through.
+        model: A name such as "ease", also of an installed package's model. A model itself passes through.
         **settings: Values for its settings.
     """
     if isinstance(model, Model):
         return model
     model = getattr(model, "name", model)  # a class where its instance was meant
-    model_class = MODELS.get(str(model).strip().lower().replace("_", "-"))
-    if model_class is None:
-        raise InputError(f"There is no model {model!r}. The models: {', '.join(sorted(MODELS))}.")
-    return model_class(**settings)
+    name = plain_name(model)
+    if name not in MODELS:
+        installed = installed_models()
+        if name not in installed:
+            raise InputError(
+                f"There is no model {model!r}. The models: {', '.join(sorted({*MODELS, *installed}))}. "
+                f"Another package adds one through an entry point of the group {GROUP}."
+            )
+        load_installed(installed[name])
+    return MODELS[name](**settings)
+
+
+def all_models() -> dict[str, type[Model]]:
+    """Every model by name, with those of installed packages. One that cannot be imported gets a warning."""
+    for entry in installed_models().values():
+        try:
+            load_installed(entry)
+        except InputError as error:
+            log.warning("%s", error.message)
+    return dict(sorted(MODELS.items()))

@@ -13,6 +13,7 @@ from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.data.scale import DISLIKED_UP_TO
 from likemind.kernels.arrays import Array, Csr, contiguous, unsigned
+from likemind.kernels.pool import chunks
 from likemind.models.base import Arrays, Evidence, Model, setting
 from likemind.models.core.long_histories import sampled_entries
 from likemind.models.core.scores import DenseProduct, Scores, SparseProduct, weighted
@@ -22,6 +23,7 @@ RELATIVE = 0.75  # how far values count against the user's own; at 1, a lone 3 s
 # What a dislike counts for, at the foot of the scale and where dislikes end. Stronger votes begin to cost
 # hits, as people go on watching films like those that they disliked.
 DISLIKE_VOTES = -0.5, -0.25
+LEFT_OUT_AT_ONCE = 64  # shortened copies of a history that are scored together
 FADED = 0.1  # what is left of a vote long after its half-life: old entries still say something of taste
 
 
@@ -61,6 +63,19 @@ class Votes(Model):
             "half_life": data.events.times is None,
         }
         return {name for name, is_idle in idle.items() if is_idle}
+
+    def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
+        """Unless a model knows better, an entry contributes what the score loses without it."""
+        history = query.histories
+        scores = self.score(arrays, query).at(Cells.repeated(items, 1))
+        contributions = np.empty((len(history.items), len(items)))
+        for start, stop in chunks(len(history.items), LEFT_OUT_AT_ONCE):
+            copies = query.take(np.zeros(stop - start, np.int32))
+            shortened = copies.keep(copies.histories.items != history.items[start + copies.histories.rows])
+            without = self.score(arrays, shortened).at(Cells.repeated(items, stop - start))
+            contributions[start:stop] = scores - without.reshape(stop - start, len(items))
+        contributions[~np.isfinite(contributions)] = 0  # where the model has no opinion
+        return item_evidence(history, contributions, scores - contributions.sum(axis=0))
 
     def votes(self, events: Events) -> Array:
         """Weigh the histories of some queries.
