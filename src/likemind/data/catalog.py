@@ -9,8 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from likemind.data.titles import normalize
-
 SCHEMA = pl.Schema(
     {
         "title": pl.String(),
@@ -95,22 +93,11 @@ class Catalog:
         shares.data /= np.repeat(np.maximum(counts, 1), np.maximum(counts, 1))
         return shares
 
-    @cached_property
-    def series(self) -> NDArray[np.int32]:
-        """One number for the titles that begin alike: by two telling words, less a numeral or a subtitle."""
-        words = normalize(pl.col("title").str.replace(":.*", "")).str.replace_all(
-            r"\b(?:the|an?|of|in|and) ", ""
-        )
-        start = words.str.extract(r"^(\S+(?: \S+)?)").str.replace(r" (?:\d+|[ivx]+)$", "")
-        numbers = start.rank("dense").cast(pl.Int32).fill_null(-pl.int_range(pl.len(), dtype=pl.Int32))
-        return self.table.select(numbers).to_series().to_numpy()
-
     def _labels(self, lists: pl.Expr) -> Labels:
         pairs = self.table.select(label=lists).with_row_index("item").explode("label").drop_nulls().unique()
         names = pairs["label"].unique().sort()
-        where = (pairs["item"].cast(pl.Int32), (pairs["label"].rank("dense") - 1).cast(pl.Int32))
-        matrix = csr_array(
-            (np.ones(pairs.height, np.float32), tuple(side.to_numpy() for side in where)),
-            shape=(self.table.height, len(names)),
-        )
+        items = pairs["item"].cast(pl.Int32).to_numpy()
+        labels = (pairs["label"].rank("dense") - 1).cast(pl.Int32).to_numpy()
+        ones = np.ones(pairs.height, np.float32)
+        matrix = csr_array((ones, (items, labels)), shape=(self.table.height, len(names)))
         return Labels(matrix, names.to_list())

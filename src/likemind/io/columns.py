@@ -1,5 +1,6 @@
 """The columns of a log that have roles, each read as its role needs it."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from likemind.progress import log
 
 INT32_DIGITS = 8  # ids this long in the first rows leave room for a longer one further down
 _PLAIN_WHOLE_NUMBER = r"^(?:0|[1-9]\d{0,17})$"
+_HAS_CLOCK = r"^\d{9}|(?!00:00:00)\b\d\d:\d\d:\d\d"  # a workbook writes a bare date with midnight
 _ROUNDED_BY_SPREADSHEET = r"^\d[.,]\d+E\+\d\d$"
 
 
@@ -123,6 +125,8 @@ def _prices(table: Table, written: pl.Series, options: ReadOptions) -> pl.Series
 
 def _with_clock(table: Table, column: str, dates: pl.Series) -> pl.Series:
     """Dates, joined with the time of day where that has a column of its own."""
+    if any(re.search(_HAS_CLOCK, cell) for cell in table.examples(column)):
+        return dates
     for other, name in table.names.items():
         if key(name) == "time" and other != column and any(":" in cell for cell in table.examples(other)):
             clock = table.text(table.column(other)).str.replace(r"^\d{4}-\d\d-\d\d ", "").fill_null("")

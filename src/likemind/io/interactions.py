@@ -20,7 +20,7 @@ from likemind.io.identities import Identities, filled_from_basket, identify
 from likemind.io.infer import stray_times
 from likemind.io.infer.event_types import names_a_purchase
 from likemind.io.infer.feedback import Meaning, interpret
-from likemind.io.infer.names import ROLES, SESSION, fits
+from likemind.io.infer.names import ROLES, SALES, fits
 from likemind.io.infer.placeholders import IdColumn
 from likemind.io.infer.roles import Roles
 from likemind.io.infer.times import DAY, fill_times
@@ -68,7 +68,7 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     faults = _structural_faults(table, roles, frame, users, items)
     frame, meaning = _with_values(table, roles, frame, _any_of(faults), options, like)
     is_shop = _is_shop(table, roles, meaning)
-    if not _may_be_anonymous(frame, meaning, is_shop):
+    if not _may_be_anonymous(frame, meaning, is_shop or "user" in identities.placeholders):
         faults = {"malformed row": frame["broken"], _NO_USER: frame["user"].is_null()} | faults
     faults |= _value_faults(frame["value"], meaning)
     kept = ~_any_of(faults)
@@ -134,21 +134,21 @@ def _with_values(
 
 
 def _is_shop(table: Table, roles: Roles, meaning: Meaning) -> bool:
-    """Whether the log is one of sales: it has quantities, orders, prices or purchases."""
+    """Whether the log is one of sales: it has quantities, prices, purchases, orders or customers."""
     if table.conventions.domain:
         return table.conventions.domain == "products"
     if meaning.feedback == "ratings" or meaning.is_ownership or meaning.unit not in ("", "units"):
         return False
-    has_orders = "basket" in roles and not fits(table.names[roles["basket"]], SESSION)
-    return (
-        meaning.unit == "units" or has_orders or "price" in roles or names_a_purchase(meaning.weights or ())
-    )
+    if meaning.weights:
+        return names_a_purchase(meaning.weights) or "price" in roles
+    names = [table.names[roles[role]] for role in ("user", "time", "basket") if role in roles]
+    return meaning.unit == "units" or "price" in roles or any(fits(name, SALES) for name in names)
 
 
-def _may_be_anonymous(frame: pl.DataFrame, meaning: Meaning, is_shop: bool) -> bool:
+def _may_be_anonymous(frame: pl.DataFrame, meaning: Meaning, has_guests: bool) -> bool:
     """A sale or a visit with no user tells what sells and what goes together. A rating tells nothing."""
     is_log_of_visits = meaning.feedback == "events" and ("time" in frame or "basket" in frame)
-    return (is_shop or is_log_of_visits) and frame["user"].count() > 0
+    return meaning.feedback != "ratings" and (has_guests or is_log_of_visits) and frame["user"].count() > 0
 
 
 def _value_faults(values: pl.Series, meaning: Meaning) -> set_aside.Faults:

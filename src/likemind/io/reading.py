@@ -17,7 +17,7 @@ from likemind.io.infer import cells
 from likemind.io.infer.charges import find_charges
 from likemind.io.infer.feedback import refuse_other_kind
 from likemind.io.infer.names import FILMS, fits
-from likemind.io.infer.roles import assign, refuse_doubt, unused_numbers
+from likemind.io.infer.roles import Roles, assign, refuse_doubt, unused_dates, unused_numbers
 from likemind.io.interactions import Interactions, read_interactions
 from likemind.io.item_table import LogItems, key_column, read_item_table
 from likemind.io.joining import Match, describe_items
@@ -156,8 +156,7 @@ def _read_log(source: Any, options: ReadOptions, train: Dataset | None) -> _Log:
         elif "value" in roles:
             refuse_other_kind(table.name, table.names[roles["value"]], train.scale, options)
         interactions = read_interactions(table, roles, options, train)
-        if not {"value", "event"} & {*roles, *options.columns}:
-            _name_unused_numbers(table, unused_numbers(table, roles))
+        _name_unused_columns(table, roles, options)
     used = interactions.roles
     report = {
         "roles": {role: table.label(column) for role, column in used.items()},
@@ -173,11 +172,20 @@ def _read_log(source: Any, options: ReadOptions, train: Dataset | None) -> _Log:
     return _Log(interactions, about, item_table, report)
 
 
-def _name_unused_numbers(table: Table, columns: list[str]) -> None:
-    if columns:
+def _name_unused_columns(table: Table, roles: Roles, options: ReadOptions) -> None:
+    """Point to the columns that could fill an open role, but were not guessed at."""
+    settled = {*roles, *options.columns}
+    numbers = [] if settled & {"value", "event"} else unused_numbers(table, roles)
+    if numbers:
         log.warning(
-            f"Left unused, as numbers of unknown meaning: {table.listed(columns)}. If they are ratings or "
-            f"amounts, give {option('value_col', table.names[columns[0]])}."
+            f"Left unused, as numbers of unknown meaning: {table.listed(numbers)}. If they are ratings or "
+            f"amounts, give {option('value_col', table.names[numbers[0]])}."
+        )
+    dates = [] if "time" in settled else unused_dates(table, roles)
+    if dates:
+        log.warning(
+            f"Left unused, as dates of unknown meaning: {table.listed(dates)}. If they tell when each row "
+            f"happened, give {option('time_col', table.names[dates[0]])}."
         )
 
 

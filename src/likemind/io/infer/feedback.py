@@ -90,14 +90,13 @@ def interpret(
         rows = rows.with_columns(value=_signed_by_kind())
 
     levels = ratings.Levels.of(rows["value"])
-    if not feedback and len(levels.values) <= 1:
+    is_named_amount = fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}") or bool(usual_unit)
+    if not feedback and len((levels if is_named_amount else ratings.bulk(levels)).values) <= 1:
         return _as_events(rows, types) if types else Interpretation(Meaning("events"), rows["value"] * 0 + 1)
     if not feedback:
-        is_named_amount = fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}") or bool(
-            usual_unit and usual_unit != "stars"
-        )
-        are_ratings = is_named_rating or (not is_named_amount and not types and ratings.are_ratings(levels))
-        feedback = "ratings" if are_ratings or (types and _are_rated_events(name, levels)) else "amounts"
+        has_returns = bool(types) and levels.values[0] < 0
+        look_like_ratings = not (is_named_amount or has_returns) and ratings.are_ratings(levels)
+        feedback = "ratings" if is_named_rating or look_like_ratings else "amounts"
     if feedback == "ratings":
         return _as_ratings(rows, levels, "stars" if unit == "stars" else "", options, like)
     return _as_amounts(rows, "" if unit == "stars" else unit)
@@ -186,12 +185,6 @@ def _as_ownership(rows: pl.DataFrame, name: str, unit: str) -> Interpretation:
 def _signed_by_kind() -> pl.Expr:
     """A return's quantity is negative, however it is written."""
     return pl.when(_KIND.is_in([Kind.RETURN, Kind.RETRACT])).then(-_VALUE.abs()).otherwise(_VALUE)
-
-
-def _are_rated_events(name: str, levels: ratings.Levels) -> bool:
-    """Beside event types, negative values are returns, and so tell nothing of ratings."""
-    is_amount = fits(name, f"{AMOUNTS}|{WEAK_AMOUNTS}") or levels.values[0] < 0
-    return not is_amount and ratings.are_ratings(levels)
 
 
 def _as_amounts(rows: pl.DataFrame, unit: str) -> Interpretation:

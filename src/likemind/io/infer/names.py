@@ -41,6 +41,7 @@ LIKES = "label|target|votedup|(is)?(liked?|click(ed)?|recommend(ed)?|watched|see
 YEAR = f"({_WHAT}|release)?year"
 THINGS = _WHAT
 FILMS = "(movie|film)(id|title|name)?"
+SALES = f"(customer|buyer|shopper|household).*|{_ORDER}.*|purchase.*"  # names that only a shop uses
 SESSION = "(user|visit)?session(id)?|visitid"
 
 # An id of something other than an order or a review, which may be the user or the item.
@@ -79,7 +80,7 @@ ROLES = {
         "(event)?timestamp(ms|s|utc)?|datetime|ts|epoch|unix(review)?time",
         f"{_DID}(date|time|datetime|timestamp|at|on)|date{_DID}?",
         "time|day|when|tdat|lastplayed|rtimelastplayed",
-        f"uts|{_DID}ts",
+        f"uts|{_DID}ts|datum|fecha",
     ],
     "event": ["(event|action|behaviou?r|interaction|activity)(type|name)?"],
     "basket": [f"({_ORDER}|cart|ticket){_ID}", _ORDER, SESSION],

@@ -12,7 +12,9 @@ FEWEST_VALUES = 20  # among fewer, an odd one may be all that is seen of a large
 RARE_SHARE = 0.01  # of all values, or of the level next to it
 ZERO_EXCESS = 3  # where 0 is this much commoner than the lowest quarter of the scale, it is no rating
 LOWEST_QUARTER = 0.25
-FEWEST_LEVELS = 4  # above 0, so that the 0 of a like or a thumb is never taken for a mark
+FEWEST_LEVELS = 4  # so that the 0 of a like or a thumb is never taken for a mark
+LOWEST_TOP = 4  # of a scale of stars or points. Smaller ones often do run from -1
+SLIP_SHARE = 1e-4  # of the values may have a level between the steps, and always one
 MOST_STEPS = 40  # of a scale of even steps: -10 to 10 in halves
 SMALL_SCALE = 10  # values under an unknown name are ratings only up to this size
 NEGATIVE_SHARE = 0.2  # more negative values than this are too many to be returns
@@ -70,7 +72,7 @@ def unrated_marks(levels: Levels, low: float) -> tuple[float, ...]:
 
 def bulk(levels: Levels) -> Levels:
     """The levels that make up the scale. Those beyond either end are strays or marks."""
-    if len(levels.values) <= 2:
+    if len(levels.values) <= 1:
         return levels
     total = float(levels.counts.sum())
     most_strays = max(1, RARE_SHARE * total) if total >= FEWEST_VALUES else 0
@@ -87,8 +89,8 @@ def _without_high_strays(levels: Levels, most_strays: float) -> Levels:
     usual_top = np.append(_USUAL_TOPS, np.inf)[np.searchsorted(_USUAL_TOPS, below)]
     is_far = (below > 0) & (above > usual_top) & (above >= 2 * below - 1) & (n_unmarked <= most_strays)
     is_abrupt = np.isin(below, _TOPS) & (n_above < RARE_SHARE * counts[:-1])
+    is_abrupt[0] = False  # a rare second level is still a level, as a rare like is
     cuts = np.flatnonzero(is_far | is_abrupt)
-    cuts = cuts[cuts > 0]  # two levels stay
     return levels.part(0, cuts[0] + 1) if len(cuts) else levels
 
 
@@ -99,12 +101,11 @@ def _without_low_strays(levels: Levels, most_strays: float) -> Levels:
     high = values[-1]
     marks = (*_FAR_MARKS, -1) if most_strays else _FAR_MARKS
     n_unmarked = np.cumsum(counts * ~np.isin(values, marks))[:-1]
-    # A scale that runs from -1 to 1 or to 2 is a real one.
-    is_only_negative = (below < 0) & (above >= 0) & (high >= FEWEST_LEVELS) & (values[0] != -high)
+    is_only_negative = (below < 0) & (above >= 0) & (high >= LOWEST_TOP) & (values[0] != -high)
     is_far = below < -2 * np.maximum(np.abs(above), max(high, 1))
     is_abrupt = np.isin(above, _BOTTOMS) & (np.cumsum(counts)[:-1] < RARE_SHARE * counts[1:])
     cuts = np.flatnonzero(
-        ((is_only_negative | is_far) & (n_unmarked <= most_strays)) | (is_abrupt & (high >= 4))
+        ((is_only_negative | is_far) & (n_unmarked <= most_strays)) | (is_abrupt & (high >= LOWEST_TOP))
     )
     cuts = cuts[cuts + 2 < len(values)]  # two levels stay
     return levels.part(cuts[-1] + 1) if len(cuts) else levels
@@ -113,7 +114,7 @@ def _without_low_strays(levels: Levels, most_strays: float) -> Levels:
 def _zero_is_mark(levels: Levels) -> bool:
     """Ratings thin out toward the bottom of their scale. A heap of zeros under that is something else."""
     values, counts = levels
-    if values[0] != 0 or len(values) <= FEWEST_LEVELS:
+    if values[0] != 0 or len(values) < FEWEST_LEVELS or np.diff(values).min() > LOWEST_QUARTER * values[-1]:
         return False
     n_lowest = counts[1:][values[1:] <= LOWEST_QUARTER * values[-1]].sum()
     n_upper = counts[values > values[-1] / 2].sum()
@@ -130,9 +131,10 @@ def are_ratings(levels: Levels) -> bool:
     is_tail_of_counts = scale.counts.argmax() == 0 and not np.isin(beyond, _FAR_MARKS).all()
     if np.abs(scale.values).max() > SMALL_SCALE or is_tail_of_counts:
         return False
-    # One value between the steps is a slip.
-    common = scale.values[scale.counts > RARE_SHARE**2 * scale.counts.sum()]
-    return len(common) < 2 or _are_even_steps(common)
+    total = scale.counts.sum()
+    is_slip = scale.counts <= max(1, SLIP_SHARE * total)
+    steps = scale.values[~is_slip] if scale.counts[is_slip].sum() <= RARE_SHARE * total else scale.values
+    return len(steps) < 2 or _are_even_steps(steps)
 
 
 def are_plain(column: pl.Series) -> bool:

@@ -111,6 +111,11 @@ def unused_numbers(table: Table, roles: Roles) -> list[str]:
     return [column for column in free if _may_be_value(table, column) and not _is_flag(table, column)]
 
 
+def unused_dates(table: Table, roles: Roles) -> list[str]:
+    """The columns of dates that have no role, and might be the time."""
+    return [column for column, content in _contents(table, roles).items() if content == "time"]
+
+
 def _free(table: Table, roles: Roles) -> Columns:
     return {column: name for column, name in table.names.items() if column not in roles.values()}
 

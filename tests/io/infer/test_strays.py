@@ -79,6 +79,16 @@ def test_a_mark_for_not_rated_is_had_but_no_rating(mark, caplog):
     assert not len(read_test(log([mark, mark, 9]), data).histories.values[1:])
 
 
+def test_one_odd_value_changes_no_kind_of_feedback():
+    assert read(log([1] * 200 + [99])).scale.feedback == "events"
+    assert read(log([*stars(200), 3.7], "value")).scale.feedback == "ratings"
+    assert read(log(np.random.default_rng(0).uniform(0, 9, 20_000), "value")).scale.feedback == "amounts"
+
+
+def test_zeros_under_only_high_ratings_are_marks():
+    assert inspect(log([0] * 20 + stars(200, (3, 4, 5))))["unrated"] == 20
+
+
 def test_a_common_99_is_a_gap():
     report = inspect(log([*stars(200), *[99] * 400], "value"))
     assert (report["feedback"], report["scale"]["high"], report["interactions"]) == ("ratings", 5, 200)
@@ -117,6 +127,11 @@ def test_a_stray_date_leaves_the_calendar_as_it_is(layout, stray, count, caplog)
     report = inspect(log([*dates, stray], "date"))
     assert (report["times"], report["interactions"]) == (clean["times"], count + 1)
     assert f"line {count + 1}" in caplog.text
+
+
+def test_dates_under_an_unknown_name_among_many_columns_are_named(caplog):
+    assert read(log(stars(10), seen_last="2024-01-01", shop="a")).events.times is None
+    assert "time_col='seen_last'" in caplog.text
 
 
 def test_a_slow_beginning_and_a_closed_season_are_no_strays(caplog):

@@ -150,6 +150,12 @@ def test_date_order_settles_doubt_and_a_clock_column_joins_its_date(entries):
         assert np.datetime64(time, "ns") == np.datetime64(f"{day}T18:30")
 
 
+def test_a_whole_timestamp_takes_no_clock_from_another_column(entries):
+    content = b"user,item,time,timestamp\n1,a,2020-07-05 05:27:48,1593898068\n"
+    content += b"1,b,2020-07-05 05:28:00,1593898080\n"
+    assert entries(read(content), "times")["1", "a"] == 1593898068 * 10**9
+
+
 def test_a_short_year_among_iso_times_does_not_wrap_round(entries):
     found = entries(read(column("time", ["2020-01-02 10:00:00", "17-03-21 10:00:00"])), "times")
     assert np.datetime64(found["1", "i1"], "ns") == np.datetime64("2021-03-17T10:00")
