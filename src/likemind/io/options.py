@@ -58,12 +58,14 @@ class ReadOptions:
     @classmethod
     def of(cls, options: Mapping[str, Any], *, for_log: bool = True) -> "ReadOptions":
         """Check options that a caller gave by name, for a log or else for a library or a table of pairs."""
-        types = {
-            one.name: get_args(one.type)[0] for one in fields(cls) if for_log or one.name not in LOG_OPTIONS
-        }
+        types = {one.name: get_args(one.type)[0] for one in fields(cls)}
         for name, value in options.items():
             if name not in types:
                 raise InputError(f"Unknown option {name!r}. The options are {', '.join(types)}.")
+            if value is not None and name in LOG_OPTIONS and not for_log:
+                raise InputError(
+                    f"{option(name)} is for a log of many users, not for a library or for pairs."
+                )
             choices = get_args(types[name]) if get_origin(types[name]) is Literal else None
             if choices and value is not None and value not in choices:
                 raise InputError(f"{option(name)} must be one of {', '.join(choices)}, not {value!r}.")

@@ -30,7 +30,6 @@ SHORT_ANSWER_BYTES = 1_000  # a web API's answer that has no rows is shorter
 SHOWN_LETTERS = 200  # of a line that cannot be read
 
 _TOTAL = "(grand)?total|sum"  # the last row of a spreadsheet
-_ONLY_FOR_LOGS = ("basket_col", "items_col", "layout", "placeholders", "charges")
 
 
 def read_history(
@@ -59,7 +58,7 @@ def read_history(
     if getattr(source, "ndim", None) == 1 and hasattr(source, "dropna"):
         source = _from_series(source)
     if _is_table(source):
-        library = _from_table(source, data, _checked(options), hidden)
+        library = _from_table(source, data, ReadOptions.of(options, for_log=False), hidden)
     elif given := [name for name, value in options.items() if value is not None]:
         raise InputError(f"The option {given[0]!r} is for a file or a table, not for a list of items.")
     else:
@@ -68,14 +67,6 @@ def read_history(
     return replace(
         library, lines=lines, events=Library.of(lines, data).events if overrides else library.events
     )
-
-
-def _checked(options: Mapping[str, Any]) -> ReadOptions:
-    checked = ReadOptions.of(options)
-    for name in _ONLY_FOR_LOGS:
-        if options.get(name):
-            raise InputError(f"{option(name)} is for a log of many users, not for one person's library.")
-    return checked
 
 
 def _is_table(source: Any) -> bool:
