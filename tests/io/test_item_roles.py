@@ -69,3 +69,8 @@ def test_a_role_or_column_that_is_not_there_is_refused(items, given, message):
 def test_a_site_with_no_history_takes_the_same_options(write):
     data = read_catalog(str(write(FOREIGN)), scale="1-10", items_col="title=nome")
     assert (titles(data), data.scale.low, data.scale.high, len(data.users)) == (["Tazza", "Penna"], 1, 10, 0)
+
+
+def test_a_header_of_unknown_words_is_told_by_the_logs_item_column():
+    data = read(b"kunde,artikel\nann,a\n", b"artikel,bezeichnung\na,Tasse\n", header="yes", user_col="kunde")
+    assert (data.items.text.to_list(), data.catalog.properties) == (["a"], ["bezeichnung"])

@@ -4,7 +4,6 @@ from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from likemind.data.catalog import Catalog
@@ -13,21 +12,22 @@ from likemind.data.events import Kind
 from likemind.data.ids import Ids, number
 from likemind.data.sorting import Rows
 from likemind.errors import InputError, option
-from likemind.io import set_aside
+from likemind.io import anonymous, set_aside
 from likemind.io.columns import read_columns
 from likemind.io.described import catalog_from_log, oddly_priced
-from likemind.io.identities import Identities, filled_from_basket, identify
-from likemind.io.infer import stray_times
+from likemind.io.identities import Identities, identify
 from likemind.io.infer.event_types import names_a_purchase
 from likemind.io.infer.feedback import Meaning, interpret
 from likemind.io.infer.names import ROLES, SALES, fits
 from likemind.io.infer.placeholders import IdColumn
 from likemind.io.infer.roles import Roles
-from likemind.io.infer.times import DAY, fill_times
+from likemind.io.infer.times import fill_times
+from likemind.io.log_times import with_sound_times
 from likemind.io.options import NONE, ReadOptions
 from likemind.io.table import EmptyError, Table
 from likemind.progress import log
 
+_MALFORMED = "malformed row"
 _NO_USER = "no user id"
 _NO_ITEM = "no item id"
 _NOT_A_NUMBER = "value is not a finite number"
@@ -45,7 +45,7 @@ class Interactions(NamedTuple):
     meaning: Meaning
     is_shop: bool
     catalog: Catalog  # what the rows say of their items
-    oddly_priced: list[str]
+    oddly_priced: list[str]  # the ids of a shop's items that are priced as charges are
     roles: Roles  # the columns that were used in the end
     report: dict[str, Any]
 
@@ -65,19 +65,26 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     frame = columns.frame.with_columns(user=users.numbers, item=items.numbers)
     del columns
 
+    # Find what the values mean, and which rows cannot be used.
     faults = _structural_faults(table, roles, frame, users, items)
     frame, meaning = _with_values(table, roles, frame, _any_of(faults), options, like)
     is_shop = _is_shop(table, roles, meaning)
-    if not _may_be_anonymous(frame, meaning, is_shop or "user" in identities.placeholders):
-        faults = {"malformed row": frame["broken"], _NO_USER: frame["user"].is_null()} | faults
+    if not anonymous.can_count(frame, meaning, has_guests=is_shop or "user" in identities.placeholders):
+        faults = {_MALFORMED: faults[_MALFORMED], _NO_USER: frame["user"].is_null()} | faults
     faults |= _value_faults(frame["value"], meaning)
     kept = ~_any_of(faults)
-    report: dict[str, Any] = {"set_aside": _account(table, roles, faults, kept, meaning, options)}
+
+    # Account for every row, while each still has its line.
+    report: dict[str, Any] = {"set_aside": _account(table, roles, faults, kept, meaning)}
     report["rows"] = int(kept.sum()) + set_aside.count_rows(report["set_aside"])
+    if identities.placeholders:
+        report["placeholders"] = identities.placeholders
     if "time" in frame:
-        frame = _with_sound_times(table, roles, frame, kept)
-    if frame["user"].has_nulls() and (kept & frame["user"].is_null()).any():
-        kept, report["anonymous"] = _account_for_anonymous(table, frame, kept)
+        frame = with_sound_times(table, roles["time"], frame, kept)
+    if (kept & frame["user"].is_null()).any():
+        kept, report["anonymous"] = anonymous.account(table, frame, kept)
+
+    # Keep the rest.
     user_ids, item_ids = users.ids, items.ids
     if not kept.all() or identities.placeholders:
         frame = frame.filter(kept)
@@ -86,14 +93,20 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     frame = _without_idle_columns(frame, options)
     if meaning.feedback == "ratings" and "kind" in frame:
         report |= _account_for_unrated(frame, meaning, options)
-    if identities.placeholders:
-        report["placeholders"] = identities.placeholders
-
-    rows, anonymous = _split_rows(frame)
+    rows, anonymous_rows = _split_rows(frame)
     catalog = catalog_from_log(table, frame, len(item_ids))
-    odd = item_ids.text.gather(oddly_priced(frame)).to_list() if is_shop else []
-    used = _used_roles(roles, frame, catalog, meaning, identities)
-    return Interactions(user_ids, item_ids, rows, anonymous, meaning, is_shop, catalog, odd, used, report)
+    return Interactions(
+        users=user_ids,
+        items=item_ids,
+        rows=rows,
+        anonymous=anonymous_rows,
+        meaning=meaning,
+        is_shop=is_shop,
+        catalog=catalog,
+        oddly_priced=item_ids.text.gather(oddly_priced(frame)).to_list() if is_shop else [],
+        roles=_used_roles(roles, frame, catalog, meaning, identities),
+        report=report,
+    )
 
 
 def _any_of(faults: set_aside.Faults) -> pl.Series:
@@ -104,7 +117,7 @@ def _structural_faults(
     table: Table, roles: Roles, frame: pl.DataFrame, users: IdColumn, items: IdColumn
 ) -> set_aside.Faults:
     """The rows that are no interaction at all."""
-    faults = {"malformed row": frame["broken"], _NO_ITEM: frame["item"].is_null()}
+    faults = {_MALFORMED: frame["broken"], _NO_ITEM: frame["item"].is_null()}
     user_heading = users.ids.text.index_of(table.names[roles["user"]])
     item_heading = items.ids.text.index_of(table.names[roles["item"]])
     if table.header and user_heading is not None and item_heading is not None:  # files joined end to end
@@ -145,12 +158,6 @@ def _is_shop(table: Table, roles: Roles, meaning: Meaning) -> bool:
     return meaning.unit == "units" or "price" in roles or any(fits(name, SALES) for name in names)
 
 
-def _may_be_anonymous(frame: pl.DataFrame, meaning: Meaning, has_guests: bool) -> bool:
-    """A sale or a visit with no user tells what sells and what goes together. A rating tells nothing."""
-    is_log_of_visits = meaning.feedback == "events" and ("time" in frame or "basket" in frame)
-    return meaning.feedback != "ratings" and (has_guests or is_log_of_visits) and frame["user"].count() > 0
-
-
 def _value_faults(values: pl.Series, meaning: Meaning) -> set_aside.Faults:
     faults = {
         "no event type" if meaning.weights else "no value": values.is_null(),
@@ -167,7 +174,6 @@ def _account(
     faults: set_aside.Faults,
     kept: pl.Series,
     meaning: Meaning,
-    options: ReadOptions,
 ) -> list[set_aside.Group]:
     """Count and announce the faulty rows, with advice where they point to a wrong reading."""
     if kept.all() and len(kept):
@@ -204,72 +210,6 @@ def _advice_on_blanks(table: Table, column: str, role: str) -> str:
     if ids and len(set(ids)) == len(ids):  # each id is written once
         return " If a blank stands for the cell above it, as in merged cells, fill it in."
     return f" If another column names the {role}s, give it as {option(f'{role}_col')}."
-
-
-def _with_sound_times(table: Table, roles: Roles, frame: pl.DataFrame, kept: pl.Series) -> pl.DataFrame:
-    """Times with their gaps and strays accounted for."""
-    times = frame["time"]
-    if "basket" in frame:
-        times = filled_from_basket(times, frame["basket"])
-    if times.has_nulls():
-        _check_missing_times(table, times, kept, roles["time"])
-    span = stray_times.usual_span(times if kept.all() else times.filter(kept))
-    if span:
-        strays = (kept & ~times.is_between(*span)).arg_true()
-        first, last = np.datetime_as_string(np.array(span, "datetime64[ns]"), "D")
-        log.warning(
-            f"Rows dated far from all the others are kept within {first} to {last}: "
-            f"{len(strays):,} ({table.place(strays[0])})."
-        )
-        times = stray_times.contained(times, span)
-    return frame.with_columns(time=times)
-
-
-def _check_missing_times(table: Table, times: pl.Series, kept: pl.Series, column: str) -> None:
-    timeless = (kept & times.is_null()).arg_true()
-    written = table.text(table.column(column).gather(timeless))
-    if 2 * written.count() > kept.sum():
-        at = written.is_not_null().arg_true()[0]
-        raise InputError(
-            f"{table.place(timeless[at])}: cannot read {written[at][:40]!r} as a time. "
-            f"Write times as 2024-01-31 18:30, or give {option('time_col', NONE)}."
-        )
-    if 0 < len(timeless) < kept.sum():
-        first = table.place(timeless[0])
-        log.warning(f"Rows with no readable time count as the earliest: {len(timeless):,} ({first}).")
-
-
-def _account_for_anonymous(
-    table: Table, frame: pl.DataFrame, kept: pl.Series
-) -> tuple[pl.Series, dict[str, Any]]:
-    """The rows to keep, and the report on those with no user.
-
-    Such a row cancels nobody's purchase if it is negative, and at no price it only corrects the stock.
-    """
-    anonymous = kept & frame["user"].is_null()
-    is_no_sale = frame["value"] <= 0
-    if "price" in frame and (frame["price"] > 0).sum() > frame.height / 2:
-        is_no_sale |= (frame["price"] <= 0).fill_null(False)
-    no_sales = (anonymous & is_no_sale).fill_null(False)
-    first_rows = anonymous.arg_true().head(set_aside.LINES_KEPT)
-    places = table.cells.select("file", "line").head(first_rows[-1] + 1).collect()[first_rows]
-    report: dict[str, Any] = {
-        "rows": anonymous.sum(),
-        "not_counted": no_sales.sum(),
-        "lines": places["line"].to_list(),
-    }
-    notice = (
-        f"Rows with no user count only for what is popular and what goes together: {report['rows']:,} "
-        f"({report['rows'] / kept.sum():.1%}; {set_aside.place({'file': places['file'][0], **report})})."
-    )
-    if report["not_counted"]:
-        notice += f" Returns and stock corrections among them count for nothing: {report['not_counted']:,}."
-    known = frame["user"].filter(kept).drop_nulls()
-    if 2 * len(known) < kept.sum() and known.is_unique().all():
-        log.warning(f"{notice} If a blank stands for the cell above it, as in merged cells, fill it in.")
-    else:
-        log.info(notice)
-    return kept & ~no_sales, report
 
 
 def _account_for_unrated(frame: pl.DataFrame, meaning: Meaning, options: ReadOptions) -> dict[str, int]:
@@ -310,32 +250,21 @@ def _without_idle_columns(frame: pl.DataFrame, options: ReadOptions) -> pl.DataF
 
 
 def _split_rows(frame: pl.DataFrame) -> tuple[Rows, Rows | None]:
-    """The users' events, and the anonymous ones by basket."""
+    """The users' events, and the anonymous ones with a basket in the place of the user."""
+    if not frame["user"].has_nulls():
+        return _rows(frame), None
+    guests = frame.filter(pl.col("user").is_null())
+    _, baskets = number(anonymous.basket_keys(guests))
+    guests = guests.with_columns(user=baskets).drop("basket", strict=False)
+    return _rows(frame.drop_nulls("user")), _rows(guests)
+
+
+def _rows(frame: pl.DataFrame) -> Rows:
     if "basket" in frame and frame["basket"].has_nulls():
         # Rows outside any order, as views are, make up baskets by their times.
         moment = pl.col("time").rank("dense") if "time" in frame else pl.lit(1)
         further = pl.col("basket").max().fill_null(0) + moment
-        frame = frame.with_columns(in_order=pl.col("basket").is_not_null())
         frame = frame.with_columns(pl.col("basket").fill_null(further).cast(pl.Int32))
-    if not frame["user"].has_nulls():
-        return _rows(frame), None
-    anonymous = frame.filter(pl.col("user").is_null())
-    baskets = number(_anonymous_baskets(anonymous))[1]
-    anonymous = anonymous.with_columns(user=baskets).drop("basket", strict=False)
-    return _rows(frame.drop_nulls("user")), _rows(anonymous)
-
-
-def _anonymous_baskets(rows: pl.DataFrame) -> pl.Series:
-    """A key for each row's basket: its order, or else its time. All of a day's guests are not one basket."""
-    has_clock = "time" in rows and (rows["time"] % DAY != 0).any()
-    alone = pl.int_range(pl.len(), dtype=pl.Int64)
-    key = -1 - (pl.col("time").rank("dense").cast(pl.Int64) if has_clock else alone)
-    if "basket" in rows:
-        key = pl.when("in_order" if "in_order" in rows else True).then("basket").otherwise(key)
-    return rows.select(key).to_series()
-
-
-def _rows(frame: pl.DataFrame) -> Rows:
     times, kinds, baskets = (frame.get_column(name, default=None) for name in ("time", "kind", "basket"))
     return Rows(frame["user"].to_numpy(), frame["item"].to_numpy(), frame["value"], times, kinds, baskets)
 

@@ -44,6 +44,8 @@ class LogItems(NamedTuple):
 
 def read_item_table(table: Table, options: ReadOptions, used: LogItems | None = None) -> ItemTable:
     """Read an item table. The log's items, if given, tell which column holds the ids."""
+    if used is not None and not table.header:
+        table = _with_header_of_unknown_names(table, used.column_name)
     rows = table.cells.with_columns(filled=table.filled).collect()
     roles = _find_roles(table, rows.filter("filled", ~pl.col("broken")), options, used)
     known = {role: _read_role(table, role, rows[column]) for role, column in roles.items()}
@@ -54,8 +56,7 @@ def read_item_table(table: Table, options: ReadOptions, used: LogItems | None = 
         "row of totals": _marks_totals(ids, known.get("title", ids)),
         "repeated id": ids.is_not_null() & ~cells.where(ids, ~rows["broken"]).is_first_distinct(),
     }
-    kept = pl.select(~pl.any_horizontal(*(pl.lit(fault.rename(name)) for name, fault in faults.items())))
-    is_kept = kept.to_series()
+    is_kept = ~pl.DataFrame(faults).select(pl.any_horizontal(pl.all())).to_series()
     groups = [] if is_kept.all() else set_aside.group_rows(table, faults)
     if not is_kept.any():
         if groups:
@@ -75,6 +76,13 @@ def read_item_table(table: Table, options: ReadOptions, used: LogItems | None = 
     known |= _properties(table, rows, roles, options)
     catalog = Catalog.of(pl.DataFrame(known)) if known else Catalog.blank(rows.height)
     return ItemTable(table.name, ids.filter(is_kept), catalog, names, groups)
+
+
+def _with_header_of_unknown_names(table: Table, item_column: str) -> Table:
+    """A first row of words is a header after all, if it names the log's item column."""
+    first_row = [str(cell or "") for row in table.sample.head(1).rows() for cell in row]
+    is_header = key(item_column) in map(key, first_row)
+    return table.with_cells(table.cells.slice(1), first_row) if is_header else table
 
 
 def _marks_totals(ids: pl.Series, titles: pl.Series) -> pl.Series:

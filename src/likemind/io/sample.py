@@ -17,7 +17,15 @@ MOST_FAVORITES = 3
 
 
 def sample(seed: int = 0, players: int = 1500) -> Dataset:
-    """Simulate players who buy famous games, games of their favorite genres, and whole series."""
+    """Simulate players who buy famous games, games of their favorite genres, and whole series.
+
+    Args:
+        seed: One seed gives one data set.
+        players: How many to simulate.
+
+    Returns:
+        Their hours, with the catalog of well-known games.
+    """
     rng = np.random.RandomState(seed % 2**32)  # unlike Generator, its draws never change with NumPy
     games = well_known_games()
     catalog = Catalog.of(games.drop("reach"))
@@ -45,12 +53,14 @@ def sample(seed: int = 0, players: int = 1500) -> Dataset:
     user, item = np.divmod(np.unique(pairs), len(games))
 
     fit = genres[favorites[user], item[:, None]].mean(axis=1)
-    quality, keenness = rng.normal(0.5 * reach, 0.4), rng.normal(0, 0.5, players)
+    quality = rng.normal(0.5 * reach, 0.4)
+    keenness = rng.normal(0, 0.5, players)
     hours = np.maximum(rng.lognormal(quality[item] + keenness[user] + 2.2 * fit, 0.8).round(1), 0.1)
     unplayed = rng.rand(len(user)) < 0.25 * (1 - 0.7 * fit)
     hours[unplayed & (np.diff(user, prepend=-1) == 0)] = 0  # everyone has played something
 
-    users, items = Ids(pl.int_range(1, players + 1, eager=True).cast(pl.String)), Ids(games["title"])
+    users = Ids(pl.int_range(1, players + 1, eager=True).cast(pl.String))
+    items = Ids(games["title"])
     about = About(name="Sample players", domain="games", simulated=True, model_labelled=True)
     scale = Scale.of("amounts", hours, "hours")
     return Dataset.from_rows(users, items, Rows(user, item, hours), scale, catalog, about)

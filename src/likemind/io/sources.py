@@ -18,7 +18,7 @@ from likemind.io.formats.excel import is_workbook
 from likemind.io.formats.frames import from_memory
 from likemind.io.formats.layouts import to_long
 from likemind.io.formats.survey import plain_file
-from likemind.io.infer.names import ITEM_ROLES, ROLES, candidates, fits, fits_role
+from likemind.io.infer.names import ITEM_ROLES, ROLES, THINGS, candidates, fits, fits_role
 from likemind.io.known import adapters, downloads
 from likemind.io.options import ReadOptions
 from likemind.io.table import File, Table, stack
@@ -29,7 +29,6 @@ _DATA_FILE = re.compile(
     r"(?i)(?![._~]|readme|licen[cs]e|note)(.+)\.(csv|tsv|txt|data?|inter|jsonl?|ndjson|parquet|xlsx)(\.gz)?"
 )
 _PEOPLE = ROLES["user"][1]  # "users", "customers"
-_THINGS = ITEM_ROLES["title"][2]  # "movie", "product"
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -111,7 +110,7 @@ def _has_interactions(table: Table, options: ReadOptions) -> bool:
         return False
     if table.header:
         return bool(candidates(table.names, ROLES["user"])) or options.user_col in table.names.values()
-    return len(table.names) > 1 and not fits(_stem(table).removesuffix("s"), _THINGS)
+    return len(table.names) > 1 and not fits(_stem(table).removesuffix("s"), THINGS)
 
 
 def _describes_items(table: Table) -> bool:

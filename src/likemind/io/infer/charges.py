@@ -11,6 +11,7 @@ import polars as pl
 from likemind.data.dataset import Dataset
 
 COMMON_SHARE = 0.9  # of the ids share a shape, for another shape to be a sign
+LONGEST_NAME = 80
 MOST_WORDS = 3  # in a name that only ends like a charge, as "Amazon fee"
 
 
@@ -66,7 +67,7 @@ def find_charges(data: Dataset, oddly_priced: list[str]) -> list[str]:
             "has_sign": has_odd_id | ids.is_in(oddly_priced) | ((names != ids) & ids.str.contains(_ANY_WORD)),
         }
     )
-    named = items.filter(names.str.contains(_ANY_WORD))
+    named = items.filter(names.str.contains(_ANY_WORD), names.str.len_chars() <= LONGEST_NAME)
     return [id for id, name, has_sign in named.iter_rows() if _is_charge(name, has_sign)]
 
 

@@ -39,7 +39,7 @@ WEAK_AMOUNTS = (
 )
 LIKES = "label|target|votedup|(is)?(liked?|click(ed)?|recommend(ed)?|watched|seen|played|bought|purchased)"
 YEAR = f"({_WHAT}|release)?year"
-THINGS = _WHAT
+THINGS = _WHAT  # "movie", "product"
 FILMS = "(movie|film)(id|title|name)?"
 SALES = f"(customer|buyer|shopper|household).*|{_ORDER}.*|purchase.*"  # names that only a shop uses
 SESSION = "(user|visit)?session(id)?|visitid"

@@ -99,17 +99,20 @@ def _as_truth(table: Table, text: pl.Series, options: ReadOptions) -> pl.Series:
 def _as_numbers(table: Table, text: pl.Series, options: ReadOptions) -> pl.Series:
     if text.str.contains(_CODE).any():
         return _nothing(text)
-    text = where(text, text.str.contains(r"\d"))
-    try:
-        values = numbers(table, text, options)
-    except InputError:  # 1,234 may be either, and the file's separator tells its writer's custom
-        values = numbers(
-            table, text, replace(options, decimal="comma" if table.separator == ";" else "point")
-        )
+    values = text.cast(pl.Float64, strict=False)
+    if values.count() < text.count() or table.separator == ";" or options.decimal:
+        values = _written_numbers(table, where(text, text.str.contains(r"\d")), options)
     values = where(values, values.is_finite())
     has_decimals = text.str.contains(r"[.,]\d\d?\b").any()
     is_whole = ((values == values.round()) & (values.abs() < EXACT_UP_TO)).all()
     return values.cast(pl.Int64) if is_whole and not has_decimals else values
+
+
+def _written_numbers(table: Table, text: pl.Series, options: ReadOptions) -> pl.Series:
+    try:
+        return numbers(table, text, options)
+    except InputError:  # 1,234 may be either, and the file's separator tells its writer's custom
+        return numbers(table, text, replace(options, decimal="comma" if table.separator == ";" else "point"))
 
 
 def _as_dates(table: Table, text: pl.Series, options: ReadOptions) -> pl.Series:
