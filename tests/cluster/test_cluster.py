@@ -138,6 +138,13 @@ def test_a_rerun_resumes_and_never_mixes_models(client, tmp_path, monkeypatch):
             lm.recommend_all(other, tmp_path, cluster=client, n=n)
 
 
+def test_the_workers_take_every_control(client, tmp_path):
+    recommender = lm.fit(toy.ratings(), "graph", items=toy.priced_catalog())
+    controls = {"where": "stock > 0", "promote": "price < 9", "exclude": {"i1", "i2"}, "include_seen": True}
+    lm.recommend_all(recommender, tmp_path, cluster=client, **controls)
+    assert pl.read_parquet(tmp_path).equals(recommender.recommend(**controls))
+
+
 def test_lists_are_whole_when_a_worker_is_killed_midway(client, tmp_path, monkeypatch):
     monkeypatch.setattr(batch, "PART_USERS", 10)
     recommender, done_at_death = lm.fit(lm.sample(), "graph"), []
