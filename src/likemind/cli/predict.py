@@ -1,5 +1,7 @@
 """The commands that answer for pairs of user and item."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -21,11 +23,7 @@ def predict(
     reading: dict[str, Any],
 ) -> None:
     """Predict the rating or amount for each pair of user and item."""
-    from likemind.cli.output import format_of, write
-
-    chosen = format_of(form, output)
-    check_writable(output, sources=[model, pairs])
-    write([lm.load(model).predict(pairs, **reading)], chosen, output)
+    _write_answers(lm.Recommender.predict, model, pairs, form, output, reading)
 
 
 @o.reads_tables
@@ -38,8 +36,19 @@ def score(
     reading: dict[str, Any],
 ) -> None:
     """Give each pair of user and item its list score, and rank each user's pairs."""
+    _write_answers(lm.Recommender.score, model, pairs, form, output, reading)
+
+
+def _write_answers(
+    answer: Callable[..., Any],
+    model: Path,
+    pairs: str,
+    form: str | None,
+    output: Path | None,
+    reading: dict[str, Any],
+) -> None:
     from likemind.cli.output import format_of, write
 
     chosen = format_of(form, output)
     check_writable(output, sources=[model, pairs])
-    write([lm.load(model).score(pairs, **reading)], chosen, output)
+    write([answer(lm.load(model), pairs, **reading)], chosen, output)

@@ -99,10 +99,11 @@ class Partitions:
             cluster.submit(_split_by_user, file, self.folder, self.user_column, self.n_groups)
             for file in self.files
         ]
+        sample = cluster.broadcast(self.sample)
         results = []
         for group in range(self.n_groups):
             shards = [cluster.submit(getitem, split_file, group) for split_file in split_files]
-            results.append(cluster.submit(_read_group, self.options, *shards))
+            results.append(cluster.submit(_read_group, sample, self.options, *shards))
         return results
 
 
@@ -159,12 +160,17 @@ def _split_by_user(file: Path, folder: Path, user_column: str, n_groups: int) ->
     return [shards.get((group,), rows.clear()) for group in range(n_groups)]
 
 
-def _read_group(options: dict[str, Any], *shards: pl.DataFrame) -> tuple[Dataset | None, Counter[str]]:
-    """A group, and how many of its rows were set aside for each reason."""
+def _read_group(
+    sample: Dataset, options: dict[str, Any], *shards: pl.DataFrame
+) -> tuple[Dataset | None, Counter[str]]:
+    """A group, and how many of its rows were set aside for each reason.
+
+    It is read like the sample. By itself, a group with no purchase would take its views for uses.
+    """
     rows = pl.concat(shards, how="diagonal_relaxed")
     if not rows.height:
         return None, Counter()
-    group, report = read_with_report(rows, **options)
+    group, report = read_with_report(rows, None, sample, **options)
     set_aside = Counter({fault["reason"]: fault["rows"] for fault in report["set_aside"]})
     if "anonymous" in report:  # a fit from partitions learns from known users alone
         set_aside["no user id"] += report["anonymous"]["rows"]
