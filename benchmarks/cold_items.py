@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 import likemind as lm
-from benchmarks.common import DATA, heading, holdout, row
+from benchmarks.common import DATA, heading, row
+from benchmarks.scoring import score
+from benchmarks.splits import write_split
 from likemind.evaluation.splits import TrainTest
 from likemind.evaluation.trial import Trial
 
@@ -35,12 +37,12 @@ def products():
     heading("Model", "nDCG@10 among the new products")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        holdout().split("new-products", folder)
+        write_split("new-products", folder)
         data = lm.read(folder / "train.csv", items=folder / "items.csv")
         for model in (lm.Content(borrowing=0), lm.Content(), lm.Graph()):
             lists = lm.fit(data, model).recommend(only_new=True)
             lists.select("user", "rank", "item").write_csv(folder / "lists.csv")
-            row(model, f"{holdout().score(folder, folder / 'lists.csv')['ndcg']:.3f}")
+            row(model, f"{score(folder, folder / 'lists.csv')['ndcg']:.3f}")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ from pathlib import Path
 import polars as pl
 
 import likemind as lm
-from benchmarks.common import DATA, heading, holdout, row
+from benchmarks.common import DATA, heading, row
+from benchmarks.scoring import score
+from benchmarks.splits import write_split
 
 
 def with_times(folder):
@@ -49,7 +51,7 @@ def main():
     for task, read in TASKS.items():
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            holdout().split(task, folder)
+            write_split(task, folder)
             recommender = lm.fit(read(folder), "graph")
             users = pl.read_csv(folder / "test.csv", infer_schema=False)["user"].unique()
             tables = [
@@ -60,7 +62,7 @@ def main():
             scores = []
             for table in tables:
                 table.select("user", "rank", "item").write_csv(folder / "lists.csv")
-                scores.append(f"{holdout().score(folder, folder / 'lists.csv')['ndcg']:.4f}")
+                scores.append(f"{score(folder, folder / 'lists.csv')['ndcg']:.4f}")
         shares = [
             tables[-1].filter(source=source)["user"].n_unique() / len(users) for source in ("content", "new")
         ]
