@@ -17,8 +17,9 @@ from likemind.models.related.item_vectors import ItemVectors
 
 LENDERS = 30  # for each item
 LINKS = 100  # for each used item
-# In the search for lenders, a term leads only to its most used items, so that the work is linear.
-HOLDERS_PER_TERM = 300
+# Where the search for lenders would take more steps than this, a term leads only to its most used items.
+MAX_STEPS = 3e8
+FEWEST_HOLDERS = 300  # that a term keeps, so that in the largest catalogs the work is linear
 MAX_PAIRS = 2e8  # of items in one history; past this, the links come from a sample of the users
 # The links are those of `Graph`, with these powers of the sizes of the first item, the user, and the second.
 FROM_SPREAD = 0.7
@@ -49,7 +50,7 @@ def all_lenders(text: ItemVectors, used: Mask) -> csr_array:
     rows = text.take(items)
     holders = text.take(np.where(used, items, -1)).T.tocsr()
     places = np.arange(holders.nnz) - np.repeat(holders.indptr[:-1], np.diff(holders.indptr))
-    holders.data[places >= HOLDERS_PER_TERM] = 0
+    holders.data[places >= max(FEWEST_HOLDERS, MAX_STEPS / max(rows.nnz, 1))] = 0
     holders.eliminate_zeros()
     return _weighted(strongest_products(rows, holders, LENDERS))
 

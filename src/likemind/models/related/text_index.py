@@ -18,6 +18,7 @@ from likemind.models.related.item_vectors import ItemVectors
 # Each field's part of a vector's squared length, among the fields that the catalog has. Without
 # them, one rare word of a title would outweigh all genres, and a long description everything else.
 FIELD_SHARES = {Field.GENRE: 1.0, Field.TAG: 1.2, Field.TITLE: 0.8, Field.PERIOD: 0.2, Field.DESCRIPTION: 0.8}
+NAME_WORDS = 3  # where titles are longer than names are, they describe, and their share grows in step
 IDF_POWER = 1.25  # a rare term tells more than plain IDF gives it
 PHRASE_WEIGHT = 0.5  # a phrase repeats words that have already counted
 LONE_WEIGHT = 0.5  # a term of one item links nothing yet, but does show that the item is unlike the others
@@ -62,6 +63,23 @@ class Vocabulary(NamedTuple):
         )
 
 
+class Fields(NamedTuple):
+    """For each `Field`, its share of a vector, and the share of the items that have it."""
+
+    shares: Array
+    coverage: Array
+
+    @classmethod
+    def of(cls, terms: Terms, n_items: int) -> Self:
+        has_field = np.zeros((n_items, len(Field)), np.bool_)
+        has_field[terms.items, terms.fields] = True
+        holders = has_field.sum(axis=0)
+        title_words = np.count_nonzero((terms.fields == Field.TITLE) & ~terms.is_phrase)
+        shares = np.array([FIELD_SHARES[field] for field in Field])
+        shares[Field.TITLE] *= max(1, title_words / max(holders[Field.TITLE], 1) / NAME_WORDS)
+        return cls(shares, holders / max(n_items, 1))
+
+
 @dataclass(frozen=True, eq=False)
 class TextIndex:
     """The dot product of two items' vectors is the cosine of their texts.
@@ -70,24 +88,22 @@ class TextIndex:
         vectors: Items by terms.
         vocabulary: The terms of the catalog that the index was built from.
         later_vocabulary: The terms that came since. It is kept apart so that a change copies only it.
-        coverage: For each field, the share of that catalog's items that have it.
+        fields: How that catalog's fields are weighed.
     """
 
     vectors: ItemVectors
     vocabulary: Vocabulary
     later_vocabulary: Vocabulary
-    coverage: Array
+    fields: Fields
 
     @classmethod
     def of(cls, catalog: Catalog) -> Self:
         n_items = catalog.table.height
         terms = terms_of(catalog)
         vocabulary = Vocabulary.of(terms.keys, n_items)
-        has_field = np.zeros((n_items, len(Field)), np.bool_)
-        has_field[terms.items, terms.fields] = True
-        coverage = has_field.sum(axis=0) / max(n_items, 1)
-        rows = _vectors(terms, *vocabulary.look_up(terms.keys), coverage, (n_items, len(vocabulary.keys)))
-        return cls(ItemVectors.of(rows), vocabulary, Vocabulary.of(terms.keys[:0], n_items), coverage)
+        fields = Fields.of(terms, n_items)
+        rows = _vectors(terms, *vocabulary.look_up(terms.keys), fields, (n_items, len(vocabulary.keys)))
+        return cls(ItemVectors.of(rows), vocabulary, Vocabulary.of(terms.keys[:0], n_items), fields)
 
     def with_items(self, items: Array, described: Catalog) -> "TextIndex":
         """The index after some distinct items were added or changed. All other vectors stay as they are.
@@ -105,8 +121,8 @@ class TextIndex:
         is_later = columns < 0
         columns[is_later], weights[is_later] = later.look_up(later_keys)
         shape = len(items), len(self.vocabulary.keys) + len(later.keys)
-        rows = _vectors(terms, columns, weights, self.coverage, shape)
-        return TextIndex(self.vectors.replaced(items, rows), self.vocabulary, later, self.coverage)
+        rows = _vectors(terms, columns, weights, self.fields, shape)
+        return TextIndex(self.vectors.replaced(items, rows), self.vocabulary, later, self.fields)
 
 
 _indexes: WeakKeyDictionary[Catalog, TextIndex] = WeakKeyDictionary()
@@ -121,7 +137,7 @@ def text_index_of(data: Dataset) -> TextIndex:
 
 
 def _vectors(
-    terms: Terms, columns: Array, weights: Array, coverage: Array, shape: tuple[int, int]
+    terms: Terms, columns: Array, weights: Array, fields: Fields, shape: tuple[int, int]
 ) -> csr_array:
     """Scale each field of each item to its share of a unit length.
 
@@ -129,7 +145,7 @@ def _vectors(
     least is known would resemble everything.
     """
     weights = weights * np.where(terms.is_phrase, np.float32(PHRASE_WEIGHT), np.float32(1))
-    shares = np.array([FIELD_SHARES[field] for field in Field])
+    shares, coverage = fields
     parts = terms.items.astype(np.int64) * len(Field) + terms.fields
     squares = np.bincount(parts, np.square(weights), shape[0] * len(Field)).reshape(-1, len(Field))
     totals = (np.maximum(squares > 0, coverage) * shares).sum(axis=1, keepdims=True)
