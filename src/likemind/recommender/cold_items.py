@@ -54,7 +54,10 @@ class ColdItems:
         data = similarity.data
         if not data.texts.described:
             return None
-        unknown = ~ranker.knows(np.arange(len(data.items))) & ~data.unlisted
+        unknown = ~ranker.knows(np.arange(len(data.items)))
+        if ranker.model.predicts:  # it learns from how ratings differ, and one liked new item shows nothing
+            unknown |= data.popularity == 0
+        unknown &= ~data.unlisted
         coldness = unknown.astype(np.float32)
         # A model of content needs no help, and one that predicts ratings is followed wherever it has any.
         if not (ranker.model.new_items or ranker.model.predicts):
