@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from likemind.data.ids import number
 from likemind.io.infer.cells import where
 from likemind.io.table import Table
 
@@ -18,14 +19,18 @@ _JOINT = "\0"  # no cell holds it
 
 def labels(table: Table, column: pl.Series) -> pl.Series:
     """Lists of text, from a|b, a;b, "a, b" or a JSON, Python or PostgreSQL list. Null for none."""
-    if not column.dtype.is_nested():
-        text = table.text(column)
-        separator = next((mark for mark in "|;" if text.str.contains(mark, literal=True).any()), ",")
-        if text.str.contains(r"^[\[{]").any():
-            text = text.map_elements(lambda cell: _JOINT.join(_split(cell, separator)), pl.String)
-            column = text.str.split(_JOINT)
-        else:
-            column = text.str.split(separator)
+    if column.dtype.is_nested():
+        return _cleaned(column)
+    written, rows = number(column.cast(pl.String))  # each distinct cell is split once
+    text = table.text(written)
+    separator = next((mark for mark in "|;" if text.str.contains(mark, literal=True).any()), ",")
+    if text.str.contains(r"^[\[{]").any():
+        joined = text.map_elements(lambda cell: _JOINT.join(_split(cell, separator)), pl.String)
+        return _cleaned(joined.str.split(_JOINT)).gather(rows)
+    return _cleaned(text.str.split(separator)).gather(rows)
+
+
+def _cleaned(column: pl.Series) -> pl.Series:
     label = pl.element().str.strip_chars()
     distinct = label.filter(~label.str.contains(_NO_LABEL)).unique(maintain_order=True)
     column = column.cast(pl.List(pl.String)).list.eval(distinct)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from likemind.data.ids import number
 from likemind.errors import InputError
 from likemind.io.infer.cells import numbers, where
 from likemind.io.infer.labels import BRACKETED, labels
@@ -57,26 +58,30 @@ def typed(table: Table, cells: pl.Series, name: str, options: ReadOptions) -> pl
     if cells.dtype.is_nested():
         as_json = [None if cell is None else json.dumps(cell, default=str) for cell in cells.to_list()]
         cells = pl.Series(as_json, dtype=pl.String)
-    text = table.text(cells)
-    stated = where(text, ~text.str.contains(_MISSING))
+    return _from_text(table, cells.cast(pl.String), name, options)
+
+
+def _from_text(table: Table, cells: pl.Series, name: str, options: ReadOptions) -> pl.Series:
+    """A sample tells the type. Each distinct cell is then read once, as most properties repeat."""
+    written, rows = number(cells)
+    text = table.text(written)
+    distinct = where(text, ~text.str.contains(_MISSING))
+    stated = distinct.gather(rows)
     sample = stated.drop_nulls().gather_every(1 + stated.count() // SAMPLE_CELLS)
-    if sample.is_empty():
-        return text
-    for convert in (_as_truth, _as_numbers, _as_dates, _as_lists):
-        if _mostly_fit(convert(table, sample, options), sample):
-            values = convert(table, stated, options)
-            if not _mostly_fit(values, stated):
-                break
-            if values.dtype == pl.Int64 and fits(name, _DATED) and values.is_between(*_DAY_NUMBERS).all():
-                return (values - SPREADSHEET_1970).cast(pl.Date)
-            misfits = stated.filter(values.is_null()).drop_nulls()
-            if len(misfits) and not values.dtype.is_nested():
-                log.info(
-                    f"Cells of {name!r} in {table.name} that are unlike the rest count as unknown: "
-                    f"{len(misfits):,}, such as {misfits[0][:40]!r}."
-                )
-            return values
-    return text
+    readers = (_as_truth, _as_numbers, _as_dates, _as_lists) if len(sample) else ()
+    reader = next((one for one in readers if _mostly_fit(one(table, sample, options), sample)), None)
+    values = None if reader is None else reader(table, distinct, options).gather(rows)
+    if values is None or not _mostly_fit(values, stated):
+        return text.gather(rows)
+    if values.dtype == pl.Int64 and fits(name, _DATED) and values.is_between(*_DAY_NUMBERS).all():
+        return (values - SPREADSHEET_1970).cast(pl.Date)
+    misfits = stated.filter(values.is_null()).drop_nulls()
+    if len(misfits) and not values.dtype.is_nested():
+        log.info(
+            f"Cells of {name!r} in {table.name} that are unlike the rest count as unknown: "
+            f"{len(misfits):,}, such as {misfits[0][:40]!r}."
+        )
+    return values
 
 
 def _mostly_fit(values: pl.Series, text: pl.Series) -> bool:
