@@ -89,8 +89,9 @@ def test_a_new_search_replaces_the_settings_unless_it_does_clearly_worse(monkeyp
         return lm.fit(data, found)
 
     monkeypatch.setattr(guard, "fit_recommender", search)
+    monkeypatch.setattr(guard, "FEWEST_TESTED", 30)
     data = toy.dataset(toy.ratings(users=400))
     result = guard.retune(lm.fit(toy.dataset(), earlier), data, lm.Auto(next_item=False))
     assert result.ranker.model.name == kept
     assert result.data is data
-    assert searched == [320]
+    assert searched == [360]

@@ -15,7 +15,8 @@ from likemind.errors import InputError, option
 from likemind.io.formats.detect import reading
 from likemind.io.item_table import read_item_table
 from likemind.io.joining import items_alone
-from likemind.io.options import ReadOptions, listed_ids
+from likemind.io.options import ReadOptions
+from likemind.io.reading import with_charges
 from likemind.io.sources import find_table
 from likemind.progress import log
 
@@ -38,10 +39,12 @@ def read_catalog(items: str | None, **given: Any) -> Dataset:
             ids, catalog = items_alone(read_item_table(table, options))
     log.info(f"Starting with no history and {len(ids):,} items. Feedback will be read as {scale.feedback}.")
     name = Path(items).name if items else "new site"
-    about = About(name, event_weights=options.weights, charges=listed_ids(options.charges) or [])
+    about = About(name, event_weights=options.weights)
     nobody = Ids(pl.Series(dtype=pl.String))
     no_rows = Rows(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), np.empty(0, np.int64))
-    return Dataset.from_rows(nobody, ids, no_rows, scale, catalog, about)
+    data = Dataset.from_rows(nobody, ids, no_rows, scale, catalog, about)
+    may_be_a_shop = len(ids) > 0 and scale.feedback != "ratings"
+    return with_charges(data, options, oddly_priced=[] if may_be_a_shop else None)
 
 
 def _stated_scale(options: ReadOptions) -> Scale:

@@ -138,7 +138,7 @@ def read_with_report(
     report["repeats_merged_or_canceled"] = n_valued - len(data.histories.items)
     if train is None:
         data, report["catalog"] = _with_catalog(data, report["roles"]["item"], items, beside, options)
-        data = _with_charges(data, options, oddly_priced)
+        data = with_charges(data, options, oddly_priced if data.about.domain == "products" else None)
     else:
         data = held_out.on_scale(data, train.scale)
     log.info(_describe(data, report))
@@ -224,14 +224,14 @@ def _with_catalog(
         return describe_items(data, None)
 
 
-def _with_charges(data: Dataset, options: ReadOptions, oddly_priced: list[str] | None) -> Dataset:
+def with_charges(data: Dataset, options: ReadOptions, oddly_priced: list[str] | None) -> Dataset:
     """Mark the charges that the caller named, or else find those of a shop, which has `oddly_priced`."""
     charges = listed_ids(options.charges)
     if charges is not None:
         absent = [id for id, number in zip(charges, data.items.find(charges), strict=True) if number < 0]
         if absent:
             log.warning(f"{option('charges')} names {some(absent)}, but {data.about.name} has no such item.")
-    elif oddly_priced is not None and data.about.domain == "products":
+    elif oddly_priced is not None:
         charges = find_charges(data, oddly_priced)
         titles = data.catalog.table["title"].gather(data.items.find(charges))
         names = [

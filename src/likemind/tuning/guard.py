@@ -30,10 +30,11 @@ from likemind.tuning.refit import refit, refit_models
 SEED = 0
 STANDARD_ERRORS = 2.5  # by which a loss must exceed chance: two equal models differ so in 1 test of 160
 MATERIAL_LOSS = 0.05  # of the score. A smaller loss, however sure, is a fair price for fresh data
-FEWEST_USERS = 30  # with something to find, for a test to say anything
+FEWEST_USERS = 30  # with something to find, for the test of new data to say anything
 MOST_USERS = 3000  # asked in a test, which then can tell a loss of about a twentieth
 MATERIAL_CHANGE = 0.05  # of the pairs. Less new data does not move a score by a material loss
-TESTED_SHARE = 5  # one in so many of the users whom a search could ask is kept from it, to test its choice
+TESTED_SHARE = 10  # one in so many of the users whom a search could ask is kept from it, to test its choice
+FEWEST_TESTED = 200  # with fewer, the search needs every user, and the test could show only a gross loss
 
 
 class Comparison(NamedTuple):
@@ -74,14 +75,17 @@ def harm_of_new_data(earlier: Recommender, data: Dataset) -> Comparison | None:
 
 
 def retune(earlier: Recommender, data: Dataset, auto: Auto) -> Recommender:
-    """Search afresh, but keep the earlier settings if the new ones do clearly worse on users kept from it."""
+    """Search afresh, but keep the earlier settings if the new ones do clearly worse on users kept from it.
+
+    Where no users can be spared, the search's own comparison with the single models must do.
+    """
     learned = data.without_unlisted
     fold = next(validation_folds(learned, holdout_for(learned, auto), TESTED_SHARE * MOST_USERS, SEED), None)
     if fold is None:
         return fit_recommender(data, auto)
     rows = np.sort(np.random.default_rng(SEED).permutation(len(fold.queries))[::TESTED_SHARE])
     validator = Validator(Fold(fold.train, fold.queries.take(rows), fold.targets.take(rows)))
-    if not _is_enough(validator.fold):
+    if _count_scored(validator.fold) < FEWEST_TESTED:
         return fit_recommender(data, auto)
     is_tested = np.isin(data.events.rows, validator.fold.queries.users)
     tuned = fit_recommender(data.select(~is_tested), auto)
@@ -131,7 +135,7 @@ class _DataTest(NamedTuple):
         old_train = _without(old, shared_entries(old, new) & ~shared_entries(old, train))
         targets = fold.targets.keep(_used_in(old_train, new)[fold.targets.items])
         fold = Fold(train, fold.queries, targets)
-        return cls(fold, old_train) if _is_enough(fold) else None
+        return cls(fold, old_train) if _count_scored(fold) >= FEWEST_USERS else None
 
     def compare(self, fit: Callable[[Dataset], Recommender]) -> Comparison:
         """Fit on each side, and score both on the same histories and the same held-out items."""
@@ -157,8 +161,8 @@ def _used_in(other: Dataset, data: Dataset) -> Mask:
     return used
 
 
-def _is_enough(fold: Fold) -> bool:
-    return bool((fold.discoveries.lengths > 0).sum() >= FEWEST_USERS)
+def _count_scored(fold: Fold) -> int:
+    return int((fold.discoveries.lengths > 0).sum())
 
 
 def _blind_refit(earlier: Recommender, train: Dataset) -> Recommender:

@@ -85,6 +85,12 @@ def test_a_stated_scale_outlasts_first_ratings_that_are_all_high(sites, items_fi
     )
 
 
+def test_postage_in_the_item_table_is_never_listed(sites, tmp_path):
+    (tmp_path / "goods.csv").write_text("item,title\n101,Red mug\n102,Blue mug\nPOST,Postage\n")
+    client = sites.start(items=str(tmp_path / "goods.csv"), feedback="amounts")
+    assert listed(client, "ada") == ["101", "102"]
+
+
 def test_an_export_with_no_rows_yet_is_read_once_it_has_some(sites, tmp_path):
     export = tmp_path / "orders.csv"
     export.write_text("user,item\n")
