@@ -84,7 +84,7 @@ BUDGETS = {
         factors=128,
         neural=False,
         steps=4000,
-        sweeps=160,
+        sweeps=90,
     ),
     "thorough": Budget(
         trials=30,

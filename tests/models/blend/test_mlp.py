@@ -13,7 +13,9 @@ def test_it_learns_an_interaction_and_knows_its_gradients():
     examples = mlp.TrainingSet(
         mlp.standardized(scaling, features).T, labels.astype(np.float32), np.ones(4000, np.float32)
     )
-    network = mlp.averaged([scaling | mlp.train(examples, np.arange(4000), 400, random) for _ in range(2)])
+    network = mlp.averaged(
+        [scaling | mlp.train(examples, np.arange(4000), mlp.Schedule(400, 0.05), random) for _ in range(2)]
+    )
     assert np.mean((mlp.probabilities(network, features) > 0.5) == labels) > 0.93
     step = np.array([[1e-3], [0]], np.float32)
     rise = mlp.probabilities(network, features + step) - mlp.probabilities(network, features - step)

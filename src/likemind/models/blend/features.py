@@ -118,6 +118,9 @@ class FeatureCollector:
         """Every feature that there is for discoveries, or for the items of a user's own history."""
         names = [f"{scorer}.{form}" for form in ("relative", "standardized") for scorer in self._scorers]
         names += [*self.arrays["item_features"], *self._of_users]
+        if self.clock is not None and self.clock.now is not None:
+            # These drift as a log grows, and would only tell the network which period an example is from.
+            names = [name for name in names if not name.endswith((".log_size", ".late_share"))]
         return names + list(self.habits.of_entries) if own_items else names
 
     def collect(self, names: list[str], scored: Scored, entries: Array | None = None) -> Array:

@@ -76,6 +76,8 @@ def _trends(data: Dataset, now: int, unit: float) -> dict[str, Array]:
         ages = np.maximum(now - uses.times, 0) / unit
         np.maximum.at(first_ages, uses.items, ages)
         np.minimum.at(last_ages, uses.items, ages)
+    # An item that was there from the log's first period on is of unknown age, and not new.
+    first_ages[first_ages > first_ages.max(initial=0) - 1] = np.inf
     # These fade to 0, so that they do not drift as the data grows older.
     features["newness"] = np.exp2(-first_ages)
     features["slow_newness"] = np.exp2(-first_ages / 4)

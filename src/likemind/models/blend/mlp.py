@@ -16,12 +16,18 @@ from likemind.models.base import Arrays
 HIDDEN_UNITS = 24
 BATCH = 1024
 LEARNING_RATE = 0.01  # at the first step; it falls to 0 at the last
-WEIGHT_DECAY = 0.05
 MOMENTUM_DECAY = 0.9  # Adam's beta 1
 VARIANCE_DECAY = 0.99  # Adam's beta 2; training is too short for the usual 0.999
 CLIPPED_AT = 12  # standard deviations, so that an unheard-of history cannot run off with the score
 CONSTANT_BELOW = 1e-4  # a feature that varied less in training is scaled to nothing
 LARGEST_LOGIT = 80  # past it, exp overflows in single precision
+
+
+class Schedule(NamedTuple):
+    """How long a network learns, and how strongly its weights are held down."""
+
+    steps: int
+    weight_decay: float
 
 
 class TrainingSet(NamedTuple):
@@ -100,7 +106,7 @@ def standardized(network: Arrays, features: Array) -> Array:
     return inputs
 
 
-def train(examples: TrainingSet, usable: Array, steps: int, random: np.random.Generator) -> Arrays:
+def train(examples: TrainingSet, usable: Array, schedule: Schedule, random: np.random.Generator) -> Arrays:
     """Weights that minimize the weighted log loss of the `usable` examples, by AdamW."""
     n_inputs = examples.inputs.shape[1]
     flat = np.zeros((n_inputs + 1) * HIDDEN_UNITS + n_inputs, np.float32)
@@ -110,6 +116,7 @@ def train(examples: TrainingSet, usable: Array, steps: int, random: np.random.Ge
     weights = _Parameters.of(flat, n_inputs)
     gradient = _Parameters.of(flat_gradient, n_inputs)
     weights.hidden[:] = random.standard_normal(weights.hidden.shape) / n_inputs**0.5
+    steps, weight_decay = schedule
     for step in range(1, steps + 1):
         rows = usable[random.integers(len(usable), size=BATCH)]
         _backpropagate(weights, TrainingSet(*(part.take(rows, axis=0) for part in examples)), gradient)
@@ -118,7 +125,7 @@ def train(examples: TrainingSet, usable: Array, steps: int, random: np.random.Ge
         unbiased_momentum = momentum / (1 - MOMENTUM_DECAY**step)
         unbiased_variance = variance / (1 - VARIANCE_DECAY**step)
         rate = LEARNING_RATE * (1 - step / (steps + 1))
-        flat -= rate * (unbiased_momentum / (np.sqrt(unbiased_variance) + 1e-6) + WEIGHT_DECAY * flat)
+        flat -= rate * (unbiased_momentum / (np.sqrt(unbiased_variance) + 1e-6) + weight_decay * flat)
     return {
         "hidden_weights": weights.hidden,
         "output_weights": weights.output,

@@ -37,6 +37,8 @@ from likemind.models.user_knn import UserKNN
 
 ASKED_USERS = 10_000  # in each fold
 FEWEST_HITS = 100  # for a network to learn what a repeat or a discovery looks like
+WEIGHT_DECAY = 0.05
+PERIOD_CAUTION = 5  # times fewer steps, and more weight decay, where folds are periods
 LONG_HISTORY = 400  # past this no one item matters much, and the neighbors give the evidence
 
 # What stands in for a network that had too few hits to learn from, where repeats must still be ranked:
@@ -188,12 +190,16 @@ class Blend(Model):
         self, folds: Sequence[FoldExamples], miss_share: float, *, repeats: bool
     ) -> dict[str, list[Arrays]]:
         """The copies of each network that there is enough to learn for."""
+        schedule = mlp.Schedule(self.steps, WEIGHT_DECAY)
+        if self.holdout == "latest-period":
+            # All users of a fold share one period. In time, a network learns what sold in each.
+            schedule = mlp.Schedule(-(-self.steps // PERIOD_CAUTION), WEIGHT_DECAY * PERIOD_CAUTION)
         networks = {}
         for name in ("discoveries", "repeats") if repeats else ("discoveries",):
             parts = [fold[name] for fold in folds if name in fold]
             hits = sum(int(part.hits.sum()) for part in parts)
             copies = (
-                train_copies(parts, miss_share, self.steps, self.seed)
+                train_copies(parts, miss_share, schedule, self.seed)
                 if hits >= (FEWEST_HITS if repeats else 1)
                 else []
             )

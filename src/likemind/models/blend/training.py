@@ -104,7 +104,9 @@ def make_examples(
     )
 
 
-def train_copies(parts: Sequence[Examples], miss_share: float, most_steps: int, seed: int) -> list[Arrays]:
+def train_copies(
+    parts: Sequence[Examples], miss_share: float, longest: mlp.Schedule, seed: int
+) -> list[Arrays]:
     """Networks, of which copy k never saw the users whose number is k modulo `COPIES`.
 
     There are none if some copy would have no hit to learn from.
@@ -123,11 +125,11 @@ def train_copies(parts: Sequence[Examples], miss_share: float, most_steps: int, 
             inputs[filled + start : filled + stop] = mlp.standardized(scaling, part.features[:, start:stop]).T
         filled += len(part.hits)
     training_set = mlp.TrainingSet(inputs, hits.astype(np.float32), weights / weights.mean())
-    steps = min(most_steps, FEWEST_STEPS + int(hits.sum()) // HITS_PER_STEP)
+    schedule = longest._replace(steps=min(longest.steps, FEWEST_STEPS + int(hits.sum()) // HITS_PER_STEP))
 
     def train_copy(copy: int, _: int) -> Arrays:
         random = np.random.default_rng([seed, copy])
-        network = scaling | mlp.train(training_set, np.flatnonzero(groups != copy), steps, random)
+        network = scaling | mlp.train(training_set, np.flatnonzero(groups != copy), schedule, random)
         # Leaving misses out raised all odds by one factor. Without it, a score is a probability.
         network["linear_weights"][-1] += np.log(miss_share)
         return network
