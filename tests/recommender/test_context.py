@@ -1,7 +1,9 @@
 """Lists for a cart or a page."""
 
+from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -81,6 +83,15 @@ def test_filters_and_repeats_hold():
     assert set(again["item"]) <= own | set(CART)
     assert (department_store.department_of(again["item"][0]), again["source"][0]) == ("Books", "context")
     assert departments(fitted().recommend("c3", context=CART, genres="Tea")) == {"Tea"}
+
+
+def test_where_the_histories_are_kept_elsewhere_the_model_says_what_goes_together():
+    data = fitted().data
+    nobody = np.empty(0, np.int32)
+    counts = np.array([data.popularity, data.like_counts])
+    elsewhere = replace(data, users=data.users.take(nobody), events=data.events.take(nobody), counts=counts)
+    table = replace(fitted(), data=elsewhere).recommend(context="tea0", explain=True)
+    assert table["item", "source", "reason"].row(0) == ("candles0", "context", "Goes with Tea0")
 
 
 def test_unknown_names_are_reported_and_a_huge_context_is_refused(caplog):

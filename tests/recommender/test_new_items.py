@@ -86,6 +86,11 @@ def test_explore_changes_nothing_else():
     assert fitted().recommend("c3", explore=0.5)["source"][1] == "new"
 
 
+def test_a_share_that_can_do_nothing_gets_a_notice(caplog):
+    lm.fit(toy.dataset(), "ease").recommend("u0", explore=0.3)
+    assert "No item is new" in caplog.text
+
+
 def test_new_items_obey_the_rules_of_every_list():
     batch = fitted().recommend(n=30)
     assert not batch.select("user", "item").is_duplicated().any()

@@ -19,6 +19,7 @@ from likemind.models.base import Evidence
 from likemind.models.core.scores import EVERY, SparseProduct, Top
 from likemind.models.core.weighting import item_evidence
 from likemind.models.fitted import FittedModel
+from likemind.models.related.item_vectors import as_matrix
 from likemind.models.related.similarity import NO_ITEMS, Measure, Similarity
 
 COLDNESS = (1, 1, 0.8, 0.6, 0.5, 0.4, 0.3)  # of an item with no users, with one, with two, and so on
@@ -115,9 +116,8 @@ class ColdItems:
 
     def _links(self, seeds: Array, n: int, allowed: Mask | None) -> csr_array:
         neighbors = self.similarity.neighbors(seeds, n, RESEMBLES, allowed)
-        close = (neighbors.numbers >= 0) & (neighbors.scores >= FAINTEST)
-        indptr, columns = Cells.from_table(np.where(close, neighbors.numbers, -1))
-        return csr_array((neighbors.scores[close], columns, indptr), shape=(len(seeds), len(self.coldness)))
+        close = np.where(neighbors.scores >= FAINTEST, neighbors.numbers, -1)
+        return as_matrix(close, neighbors.scores, len(self.coldness))
 
 
 def _barely_used(data: Dataset) -> Mask:

@@ -34,6 +34,17 @@ class Source(NamedTuple):
     allowed: Mask | None
     overrules: bool = False  # it takes places ahead of the model, where a fall-back takes those left over
 
+    def narrowed(self, within: Mask | None) -> "Source":
+        """The same source, asked only about those of its items that are `within` (None: all)."""
+        return self._replace(allowed=both_allow(self.allowed, within))
+
+
+def both_allow(one: Mask | None, other: Mask | None) -> Mask | None:
+    """The items that two masks allow. None allows all."""
+    if one is None or other is None:
+        return other if one is None else one
+    return one & other
+
 
 class Lists(NamedTuple):
     """One row a history: item numbers (-1 past the end), scores, and the place of each one's source."""

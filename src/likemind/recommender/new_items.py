@@ -19,7 +19,7 @@ from likemind.kernels.similarity import add_product
 from likemind.models.base import Evidence
 from likemind.models.core.scores import EVERY, Table, Top, weighted
 from likemind.models.core.weighting import item_evidence
-from likemind.models.related.item_vectors import take_rows
+from likemind.models.related.item_vectors import as_matrix, take_rows
 from likemind.models.related.similarity import BOTH, Similarity
 
 NEW_FOR = 30 * DAY
@@ -202,10 +202,7 @@ def _votes(histories: Histories) -> Array:
 def _links(similarity: Similarity, items: Array) -> csr_array:
     data = similarity.data
     neighbors = similarity.neighbors(items, LINKS, BOTH, data.popularity > 0)
-    indptr, columns = Cells.from_table(neighbors.numbers)
-    return csr_array(
-        (neighbors.scores[neighbors.numbers >= 0], columns, indptr), shape=(len(items), len(data.items))
-    )
+    return as_matrix(neighbors.numbers, neighbors.scores, len(data.items))
 
 
 def _sampled_fits(histories: Histories, links: csr_array) -> Array:

@@ -90,7 +90,7 @@ class ListPlan:
 
     def _rank(self, queries: Queries, n: int, within: Mask | None) -> Lists:
         """Each query's best n items, of all that are allowed or only of those `within`."""
-        sources = self.models if within is None else [_narrowed(source, within) for source in self.models]
+        sources = self.models if within is None else [source.narrowed(within) for source in self.models]
         if self.controls["only_seen"]:
             lists = rank_own_items(sources, queries, self.depth(n))
         else:
@@ -109,7 +109,3 @@ def source_of(recommender: "Recommender", query: Queries, item: int) -> tuple[So
     models = recommender.plan(allow=[recommender.data.items.text[item]]).models
     lists = make_lists(models, query, Cells.empty(1), 1)
     return (models[lists.sources.item()], lists.scores.item()) if lists.numbers.item() >= 0 else None
-
-
-def _narrowed(source: Source, within: Mask) -> Source:
-    return source._replace(allowed=within if source.allowed is None else source.allowed & within)

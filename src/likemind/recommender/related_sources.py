@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from likemind.controls import ListControls
+from likemind.controls import ListControls, declared
 from likemind.data.entries import Mask
 from likemind.data.queries import Queries
+from likemind.errors import option
 from likemind.recommender.cold_items import ColdItems
 from likemind.recommender.context import ContextRanker, context_items
 from likemind.recommender.filters import Allowed
-from likemind.recommender.lists import Lists, Ranking, Source, followed_by, make_lists
+from likemind.recommender.lists import Lists, Ranking, Source, both_allow, followed_by, make_lists
 from likemind.recommender.new_items import NewItems
 from likemind.recommender.placement import Ranker, Reserved
 
@@ -62,11 +63,14 @@ class RelatedSources:
             sources.append(_source("context", context, allowed.mask))
         discovers = recommender.model.personal and not controls["only_seen"]
         if discovers and context is None and (cold_items := recommender.cold_items):
-            sources.append(_source("content", cold_items, _both(allowed.mask, indexes.used_or_new)))
+            sources.append(_source("content", cold_items, both_allow(allowed.mask, indexes.used_or_new)))
         if discovers and controls["explore"] and (new_items := indexes.new_items):
             # A model that predicts ratings is followed wherever it has any.
             unrated = data.popularity == 0 if recommender.ranker.model.predicts else None
-            sources.append(_source("new", new_items, _both(allowed.mask, unrated)))
+            sources.append(_source("new", new_items, both_allow(allowed.mask, unrated)))
+        elif controls["explore"] not in (0, declared()["explore"].default):
+            cause = "No item is new" if discovers else "This is no personal list of discoveries"
+            allowed.notices.append(f"{cause}, so {option('explore')} opens no places.")
         return cls(context, cold_items, new_items, sources, first_number, controls)
 
     def reserved(self, queries: Queries) -> list[Reserved]:
@@ -90,8 +94,7 @@ class RelatedSources:
 
     def _ranker(self, name: str, within: Mask | None = None, *, include_seen: bool = False) -> Ranker:
         place = [source.name for source in self.sources].index(name)
-        source = self.sources[place]
-        source = source._replace(allowed=_both(source.allowed, within))
+        source = self.sources[place].narrowed(within)
 
         def rank(queries: Queries, n: int) -> Lists:
             lists = make_lists([source], queries, queries.barred(include_seen=include_seen), n)
@@ -102,10 +105,3 @@ class RelatedSources:
 
 def _source(name: str, ranking: Ranking, allowed: Mask | None) -> Source:
     return Source(name, lambda: ranking, allowed, overrules=True)
-
-
-def _both(one: Mask | None, other: Mask | None) -> Mask | None:
-    """The items that two masks allow. None allows all."""
-    if one is None or other is None:
-        return other if one is None else one
-    return one & other

@@ -18,7 +18,7 @@ from likemind.kernels.similarity import Neighbors
 from likemind.models.related.similarity import BEHAVIOR, BOTH, CONTENT, Measure
 from likemind.progress import log, progress
 from likemind.recommender.filters import allowed_items
-from likemind.recommender.lists import Lists
+from likemind.recommender.lists import Lists, both_allow
 from likemind.recommender.placement import Placement
 from likemind.recommender.words import titles
 
@@ -92,9 +92,7 @@ class SimilarItems:
 
     def _rank(self, queries: Queries, n: int, within: Mask | None) -> Lists:
         assert queries.context is not None
-        allowed = self.allowed
-        if within is not None:
-            allowed = within if allowed is None else allowed & within
+        allowed = both_allow(self.allowed, within)
         neighbors = self.recommender.indexes.similarity.neighbors(
             queries.context.columns, n, self.measure, allowed, erased_users=self.recommender.erased_users
         )

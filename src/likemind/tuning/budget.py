@@ -112,7 +112,8 @@ def candidate_models(data: Dataset, budget: Budget, holdout: Holdout) -> list[Mo
     enough = max(int(np.searchsorted(covered, WELL_COVERED)) + 1, FEWEST_DENSE_ITEMS)
     dense = min(budget.dense_items, enough, len(covered))
     models: list[Model] = [EASE(items=dense)] if covered[dense - 1] >= BARELY_COVERED else []
-    models += [ALS(factors=budget.factors) if budget.factors else ALS(), UserKNN(), Content()]
+    models += [ALS(factors=budget.factors) if budget.factors else ALS(), UserKNN()]
+    models.append(Content(borrowing=0))  # the other members know the behavior that it would borrow
     if holdout != "random":
         models.append(Sequence())
     if holdout == "latest-period":

@@ -13,7 +13,7 @@ from likemind.kernels.arrays import Array, sparse
 from likemind.models.core.linalg import inverse_power, scaled
 from likemind.models.core.links import strongest_products
 from likemind.models.core.scores import Table
-from likemind.models.related.item_vectors import ItemVectors
+from likemind.models.related.item_vectors import ItemVectors, as_matrix
 
 LENDERS = 30  # for each item
 LINKS = 100  # for each used item
@@ -65,8 +65,7 @@ def lenders_of(items: Array, text: ItemVectors, used: Mask) -> csr_array:
 
     shape = len(items), text.n_items
     top = Table(shape, write, floor=0).top(LENDERS, Cells.from_table(items[:, None]), used)
-    indptr, columns = Cells.from_table(top.numbers)
-    return _weighted(csr_array((top.scores[top.numbers >= 0], columns, indptr), shape=shape))
+    return _weighted(as_matrix(top.numbers, top.scores, text.n_items))
 
 
 def _weighted(cosines: csr_array) -> csr_array:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from likemind.data.cells import gather
+from likemind.data.cells import Cells, gather
 from likemind.kernels.arrays import Array, Csr, sparse
 from likemind.kernels.similarity import add_product
 
@@ -90,3 +90,9 @@ def take_rows(matrix: csr_array, rows: Array, width: int = 0) -> csr_array:
     indptr, places = gather(matrix.indptr, np.where(rows < matrix.shape[0], rows, -1))
     entries = matrix.data[places], matrix.indices[places], indptr.astype(matrix.indices.dtype)
     return csr_array(entries, shape=(len(rows), max(width, matrix.shape[1])))
+
+
+def as_matrix(numbers: Array, scores: Array, n_items: int) -> csr_array:
+    """Lists as a matrix of rows by items. The number -1 is a gap."""
+    indptr, columns = Cells.from_table(numbers)
+    return csr_array((scores[numbers >= 0], columns, indptr), shape=(len(numbers), n_items))
