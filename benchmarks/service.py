@@ -65,6 +65,7 @@ def rates(home, models, count):
         with Server(home, *([model] if Path(model).is_file() else [DATA, "--model", model])).ready(
             900
         ) as server:
+            until(lambda: server.http.get("/health").json()["stage"] == "ready" or time.sleep(1), 900)
             for connections in (1, 8):
                 bare, full = (load(server, path, count, connections) for path in (health, lists))
                 for name, (rate, *times) in {"/health": bare, "list of 10": full}.items():

@@ -79,7 +79,8 @@ def test_a_full_disk_refuses_writes_and_refits_but_not_lists(launch, plays):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (20_000, resource.RLIM_INFINITY))
     assert "full" in refused(http.post("/api/feedback", json=rows), 503)
     status = refitted(http)
-    assert status["error"]
+    assert "Cannot write" in status["error"]
+    assert http.get("/health").json()["problems"] == ["writes-failing", "refit-failed"]
     assert listed(http, "early") == before
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     refused(http.get("/api/users/new 0/history"), 404)
