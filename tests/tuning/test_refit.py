@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import likemind as lm
+from likemind.data.entries import DAY
 from likemind.data.overlap import shared_entries
 from likemind.tuning import guard, refit
 from tests import toy
@@ -47,6 +48,17 @@ def test_settings_go_stale_when_the_data_changes_much_in_size_or_in_kind(factor,
     basis = refit.TuningBasis.of(data)
     basis = basis._replace(interactions=int(factor * basis.interactions))
     assert (basis if same_kind else basis._replace(holdout="random")).is_outdated(data) == outdated
+
+
+@pytest.mark.parametrize(
+    ("holdout", "days", "moved_on"),
+    [("latest-period", 13, False), ("latest-period", 15, True), ("last-basket", 15, False)],
+)
+def test_a_network_for_the_coming_weeks_is_trained_again_after_two(holdout, days, moved_on):
+    data = toy.dataset(toy.ratings().with_columns(timestamp=1_600_000_000 + 20_000 * pl.int_range(pl.len())))
+    basis = refit.TuningBasis.of(data)
+    basis = basis._replace(holdout=holdout, latest_time=basis.latest_time - days * DAY)
+    assert basis.has_moved_on(data) == moved_on
 
 
 @pytest.mark.parametrize("model", ["ease", "user-knn"])

@@ -5,9 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from likemind.data.dataset import Dataset
-from likemind.data.splits import Holdout, usual_holdout
+from likemind.data.splits import Holdout, period_length, usual_holdout
 from likemind.models import Auto, Content, Model, Popular, UserKNN
 from likemind.models.fitted import FittedModel
+from likemind.models.trending import last_time
 from likemind.recommender import Recommender
 from likemind.tuning.auto import fit_without_store_only, with_fallback
 
@@ -27,15 +28,24 @@ class TuningBasis(NamedTuple):
         holdout: How it was best held out. A young shop's customers have yet to come back, and settings that
             were aimed at each one's last basket do poorly once it is the coming weeks that count.
         has_repeats: Whether users took items again, which takes a network of its own.
+        latest_time: That of the latest event which the network has learned from, in nanoseconds since 1970.
     """
 
     interactions: int
     holdout: Holdout
     has_repeats: bool
+    latest_time: int
 
     @classmethod
     def of(cls, data: Dataset) -> "TuningBasis":
-        return cls(count_interactions(data), usual_holdout(data.events), bool(data.events.has_repeats))
+        events = data.events
+        return cls(count_interactions(data), usual_holdout(events), bool(events.has_repeats), last_time(data))
+
+    def has_moved_on(self, data: Dataset) -> bool:
+        """Whether a network that learned from the latest period would now learn mostly from newer events."""
+        if self.holdout != "latest-period" or data.events.times is None:
+            return False
+        return last_time(data) - self.latest_time > period_length(data.events) / 2
 
     def is_outdated(self, data: Dataset) -> bool:
         """Whether the data has changed so much that the settings should be searched for afresh."""
@@ -80,30 +90,34 @@ def can_reuse(earlier: Recommender, data: Dataset) -> bool:
     return not any(part.model.missing_requirement(data) for part in parts if part)
 
 
-def refit(earlier: Recommender, data: Dataset) -> Recommender:
+def refit(earlier: Recommender, data: Dataset, *, from_scratch: bool = False) -> Recommender:
     """Fit an earlier recommender's settings on other data, with no search.
 
     Args:
         earlier: The earlier fit, which stays as it is. A blend keeps its network, and refits its members.
         data: All of the training data, old and new.
+        from_scratch: Keep only the settings, so that a blend also trains its network again.
 
     Returns:
         A recommender whose `quality` is still what the earlier search measured.
     """
-    return with_fallback(refit_models(earlier, data))
+    return with_fallback(refit_models(earlier, data, from_scratch=from_scratch))
 
 
-def refit_models(earlier: Recommender, data: Dataset) -> Recommender:
+def refit_models(earlier: Recommender, data: Dataset, *, from_scratch: bool = False) -> Recommender:
     """Like `refit`, but without choosing again what strangers get."""
-    return fit_without_store_only(data, earlier.model, partial(_refit_parts, earlier))
+    return fit_without_store_only(data, earlier.model, partial(_refit_parts, earlier, from_scratch))
 
 
-def _refit_parts(earlier: Recommender, data: Dataset) -> Recommender:
+def _refit_parts(earlier: Recommender, from_scratch: bool, data: Dataset) -> Recommender:
     model = earlier.model
     if not isinstance(model, Auto) and model.resolve_defaults(data) != earlier.ranker.model:
         # A setting that follows the data has moved with it.
         return replace(Recommender.fit(data, model), quality=earlier.quality)
-    ranker = earlier.ranker.refit(data, earlier.data)
+    if from_scratch:
+        ranker = FittedModel.of(earlier.ranker.model, data)
+    else:
+        ranker = earlier.ranker.refit(data, earlier.data)
     if earlier.rater is earlier.ranker:
         rater: FittedModel | None = ranker
     else:

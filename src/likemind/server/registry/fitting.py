@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from likemind.data.dataset import Dataset
 from likemind.models import Auto, Model
+from likemind.models.trending import last_time
 from likemind.recommender import Recommender
 from likemind.tuning import fit_recommender, guard, refit
 
@@ -54,11 +55,15 @@ def fit(asked: Model, data: Dataset, earlier: Fit | None, allowance: Allowance, 
         return Fit(asked, Recommender.fit(data, refit.quick_model(data)), "quick")
     if earlier is None or earlier.basis is None:
         return Fit.of(fit_recommender(data, asked))
-    if allowance == "reuse" or not earlier.basis.is_outdated(data):
-        return earlier._replace(recommender=refit.refit(earlier.recommender, data))
-    if isinstance(asked, Auto):
-        return Fit.of(guard.retune(earlier.recommender, data, asked))
-    return Fit.of(fit_recommender(data, asked))
+    may_search = allowance != "reuse"
+    if may_search and earlier.basis.is_outdated(data):
+        if isinstance(asked, Auto):
+            return Fit.of(guard.retune(earlier.recommender, data, asked))
+        return Fit.of(fit_recommender(data, asked))
+    if may_search and earlier.basis.has_moved_on(data):
+        recommender = refit.refit(earlier.recommender, data, from_scratch=True)
+        return Fit(asked, recommender, "ready", earlier.basis._replace(latest_time=last_time(data)))
+    return earlier._replace(recommender=refit.refit(earlier.recommender, data))
 
 
 def _must_wait_for_behavior(asked: Model, data: Dataset, began_empty: bool) -> bool:
