@@ -97,7 +97,7 @@ def serve(
     reading: dict[str, Any],
 ) -> None:
     """Serve the web app and the JSON API."""
-    from likemind.recommender.model_file import is_model_file
+    from likemind.recommender.saving.model_file import is_model_file
     from likemind.server.feedback.location import default_store
     from likemind.server.registry.folders import Claim
     from likemind.server.registry.outcome import Outcome

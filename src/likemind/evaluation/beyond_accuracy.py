@@ -7,7 +7,7 @@ from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.kernels.arrays import Array, sparse
 from likemind.models.core.linalg import inverse_power, randomized_svd, scaled, squared_norms, times_dense
-from likemind.recommender.diversity import genre_mix
+from likemind.recommender.lists.diversity import genre_mix
 
 EMBEDDING_SIZE = 16  # singular vectors of who used what, which stand in for genres where there are none
 

@@ -10,7 +10,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
 from likemind.errors import InputError
 from likemind.evaluation.trial import Trial
-from likemind.io.lists import read_lists
+from likemind.io.ranked_lists import read_lists
 from likemind.kernels.arrays import Array
 from likemind.progress import log
 

@@ -12,7 +12,7 @@ from likemind.models import Model, Popular
 from likemind.models.fitted import FittedModel
 from likemind.recommender import Recommender
 from likemind.recommender.item_indexes import ItemIndexes
-from likemind.recommender.lists import Lists
+from likemind.recommender.lists.sources import Lists
 
 LIST_LENGTH = 10  # of the lists that tuning goes by
 

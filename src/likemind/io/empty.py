@@ -13,8 +13,8 @@ from likemind.data.scale import Scale
 from likemind.data.sorting import Rows
 from likemind.errors import InputError, option
 from likemind.io.formats.detect import reading
-from likemind.io.item_table import read_item_table
-from likemind.io.joining import items_alone
+from likemind.io.items.item_table import read_item_table
+from likemind.io.items.joining import items_alone
 from likemind.io.options import ReadOptions
 from likemind.io.reading import with_charges
 from likemind.io.sources import find_table

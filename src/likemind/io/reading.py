@@ -10,7 +10,6 @@ import polars as pl
 from likemind.data.dataset import About, Dataset
 from likemind.errors import InputError, option
 from likemind.io import held_out
-from likemind.io.assembly import assemble, with_scale
 from likemind.io.formats.database import is_url
 from likemind.io.formats.detect import reading
 from likemind.io.infer import cells
@@ -18,9 +17,10 @@ from likemind.io.infer.charges import find_charges
 from likemind.io.infer.feedback import refuse_other_kind
 from likemind.io.infer.names import FILMS, fits
 from likemind.io.infer.roles import Roles, assign, refuse_doubt, unused_dates, unused_numbers
-from likemind.io.interactions import Interactions, read_interactions
-from likemind.io.item_table import LogItems, key_column, read_item_table
-from likemind.io.joining import Match, describe_items
+from likemind.io.items.item_table import LogItems, key_column, read_item_table
+from likemind.io.items.joining import Match, describe_items
+from likemind.io.log.assembly import assemble, with_scale
+from likemind.io.log.interactions import Interactions, read_interactions
 from likemind.io.options import NONE, ReadOptions, listed_ids
 from likemind.io.sources import find_interactions, find_table
 from likemind.io.summary import some, summarize

@@ -1,6 +1,6 @@
 """From models' arrays to answers in the caller's ids: filters, fall-backs, reasons and the model file."""
 
-from likemind.recommender.explanations import Explanation
+from likemind.recommender.explain.explanations import Explanation
 from likemind.recommender.queries import HistorySupplier, UserQueries
 from likemind.recommender.recommender import Recommender
 

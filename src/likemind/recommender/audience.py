@@ -15,9 +15,9 @@ from likemind.data.entries import Mask
 from likemind.data.queries import Queries
 from likemind.models import ALS, EASE, Content, Graph, ItemKNN, Spectral, UserKNN
 from likemind.models.fitted import FittedModel
-from likemind.recommender.lists import Source
-from likemind.recommender.members import single_models
+from likemind.recommender.lists.sources import Source
 from likemind.recommender.scoring import score_cells
+from likemind.recommender.single_models import single_models
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender

@@ -14,9 +14,9 @@ from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.core import scores
 from likemind.models.core.weighting import ItemWeights
 from likemind.models.fitted import FittedModel
-from likemind.recommender.members import single_models
+from likemind.recommender.lists.trending import nobody
 from likemind.recommender.queries import UserQueries
-from likemind.recommender.trending import nobody
+from likemind.recommender.single_models import single_models
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender

@@ -10,7 +10,7 @@ from likemind.kernels.arrays import Array
 from likemind.models import Content
 from likemind.models.fitted import FittedModel
 from likemind.models.related.similarity import BEHAVIOR, BOTH, NO_ITEMS, Similarity
-from likemind.recommender.new_items import NewItems, Sightings, first_sightings, latest_new_items
+from likemind.recommender.lists.new_items import NewItems, Sightings, first_sightings, latest_new_items
 from likemind.recommender.similar_users import SimilarUsers
 
 

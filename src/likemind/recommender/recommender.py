@@ -19,19 +19,20 @@ from likemind.forking import prepare_before_forks, require_polars
 from likemind.io.reading import read_pairs
 from likemind.models import Model, Popular, get_model
 from likemind.models.fitted import FittedModel
-from likemind.recommender import fallbacks, model_file
 from likemind.recommender.audience import audience_table
-from likemind.recommender.cold_items import ColdItems
-from likemind.recommender.explanations import Explanation, explanation_of
+from likemind.recommender.explain.explanations import Explanation, explanation_of
 from likemind.recommender.exports import Factors, factors_of, weight_table
 from likemind.recommender.item_indexes import ItemIndexes
-from likemind.recommender.plan import ListPlan, source_of
+from likemind.recommender.lists import fallbacks
+from likemind.recommender.lists.cold_items import ColdItems
+from likemind.recommender.lists.plan import ListPlan, source_of
+from likemind.recommender.lists.tables import list_tables
+from likemind.recommender.lists.trending import nobody, trending_plan
 from likemind.recommender.predictions import Ratings, predict_ratings, prediction_table
 from likemind.recommender.queries import HistorySupplier, Pairs, StoredHistories, UserQueries, look_up
+from likemind.recommender.saving import model_file
 from likemind.recommender.scoring import score_table
 from likemind.recommender.similar_items import similar_tables
-from likemind.recommender.tables import list_tables
-from likemind.recommender.trending import nobody, trending_plan
 
 
 @dataclass(frozen=True, eq=False, repr=False)

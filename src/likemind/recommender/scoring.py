@@ -11,7 +11,7 @@ from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.fitted import FittedModel
-from likemind.recommender.lists import Lists, Source
+from likemind.recommender.lists.sources import Lists, Source
 from likemind.recommender.queries import Pairs
 
 

@@ -17,10 +17,10 @@ from likemind.kernels.arrays import Array
 from likemind.kernels.similarity import Neighbors
 from likemind.models.related.similarity import BEHAVIOR, BOTH, CONTENT, Measure
 from likemind.progress import log, progress
-from likemind.recommender.filters import allowed_items
-from likemind.recommender.lists import Lists, both_allow
-from likemind.recommender.placement import Placement
-from likemind.recommender.words import titles
+from likemind.recommender.explain.words import titles
+from likemind.recommender.filters.allowed import allowed_items
+from likemind.recommender.lists.placement import Placement
+from likemind.recommender.lists.sources import Lists, both_allow
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
-from likemind.io.library_layout import LibraryLayout
+from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.table import Table, stack
 
 

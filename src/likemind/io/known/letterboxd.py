@@ -8,7 +8,7 @@ import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
-from likemind.io.library_layout import LibraryLayout
+from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.table import Table
 
 _HEADER = ("name", "year", "rating", "date", "shelf")

@@ -5,7 +5,7 @@ from typing import Any
 
 from likemind.data.dataset import Dataset
 from likemind.io.known import goodreads, imdb, letterboxd, spotify, steam_library
-from likemind.io.library_layout import LibraryLayout
+from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.table import Table
 
 _ADAPTERS = (goodreads.layout, imdb.layout, letterboxd.layout, spotify.layout, steam_library.layout)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from likemind.data.dataset import Dataset
-from likemind.io.library_layout import LibraryLayout
+from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.table import Table, stack
 
 _NAMES = (

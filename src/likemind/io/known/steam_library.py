@@ -6,7 +6,7 @@ from typing import Any
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
 from likemind.errors import InputError, option
-from likemind.io.library_layout import LibraryLayout
+from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.table import Table, stack
 
 

@@ -9,10 +9,10 @@ from likemind.errors import InputError, option
 from likemind.io.infer.names import ITEM_ROLES, ROLES, YEAR, candidates, fits
 from likemind.io.infer.roles import assign
 from likemind.io.known.libraries import known_layout
+from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.library.lines import MAX_ITEMS, Choice, Question, check_size
 from likemind.io.library.plain_lists import split_plain_list
 from likemind.io.library.units import VERDICT, is_quantity, unit_of
-from likemind.io.library_layout import LibraryLayout
 from likemind.io.options import ReadOptions
 from likemind.io.table import Table, stack
 

@@ -13,8 +13,8 @@ from likemind.data.titles.whole_names import first_places
 from likemind.errors import InputError
 from likemind.io.infer import cells
 from likemind.io.infer.names import ITEM_ROLES, ROLES, fits
+from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.library.lines import Line
-from likemind.io.library_layout import LibraryLayout
 
 MAX_SUGGESTED = 200  # names; each costs a pass over the titles, and nobody corrects more by hand
 

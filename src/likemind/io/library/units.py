@@ -7,7 +7,7 @@ import polars as pl
 
 from likemind.io.infer import cells
 from likemind.io.infer.names import RATINGS, SECONDS, UNITS, fits
-from likemind.io.library_layout import Unit
+from likemind.io.known.library_layout import Unit
 from likemind.io.options import ReadOptions
 from likemind.io.table import Table
 

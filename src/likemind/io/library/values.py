@@ -17,9 +17,9 @@ from likemind.errors import InputError
 from likemind.io.infer.event_types import EVENT_TYPES, PURCHASE, event_key, event_type, has_purchases
 from likemind.io.infer.names import fits, key
 from likemind.io.infer.times import read_times
+from likemind.io.known.library_layout import LibraryLayout, Unit
 from likemind.io.library.lines import Choice, Question, value_fault
 from likemind.io.library.units import PER_HOUR, VERDICT, Quantities, read_quantities
-from likemind.io.library_layout import LibraryLayout, Unit
 from likemind.io.options import ReadOptions
 
 UNTOLD = -1  # the kind of a row, until a column tells it

@@ -7,9 +7,9 @@ from typing import Any
 
 from likemind.data.queries import Queries
 from likemind.recommender import Recommender
-from likemind.recommender.lists import Lists
-from likemind.recommender.plan import ListPlan
-from likemind.recommender.tables import optional_columns
+from likemind.recommender.lists.plan import ListPlan
+from likemind.recommender.lists.sources import Lists
+from likemind.recommender.lists.tables import optional_columns
 from likemind.server.api.answers import notice_field
 from likemind.server.api.controls import ForUser, ListRequest, Page
 

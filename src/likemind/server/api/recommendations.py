@@ -7,9 +7,9 @@ from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from likemind.io.library import read_history
+from likemind.recommender.lists.trending import nobody, trending_plan
 from likemind.recommender.search import search
 from likemind.recommender.similar_items import SimilarItems
-from likemind.recommender.trending import nobody, trending_plan
 from likemind.server import metrics
 from likemind.server.api import schemas as s
 from likemind.server.api.answers import json_answer, known_item, known_user, notice_field, table_rows

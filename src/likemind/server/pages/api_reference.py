@@ -7,7 +7,7 @@ import numpy as np
 from fastapi import FastAPI
 
 from likemind.recommender import Recommender
-from likemind.recommender.words import title_of
+from likemind.recommender.explain.words import title_of
 from likemind.server import security
 
 # Writes are shown on names of their own, so that trying one changes nobody's real history.

@@ -12,7 +12,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Times
 from likemind.data.histories import Histories
 from likemind.kernels.arrays import Array
-from likemind.recommender.words import Words, title_of
+from likemind.recommender.explain.words import Words, title_of
 
 COLORS = 7  # that people with any color blindness can tell apart
 MOST_BINS = 10

@@ -17,8 +17,8 @@ from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
 from likemind.errors import InputError, spell
 from likemind.kernels.arrays import Array
+from likemind.recommender.explain.words import Words, counted, is_date
 from likemind.recommender.search import search
-from likemind.recommender.words import Words, counted, is_date
 from likemind.server.pages import covers
 from likemind.server.service import service_of
 

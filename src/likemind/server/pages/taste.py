@@ -65,8 +65,8 @@ class Taste:
         words = self.site.words
         values = self.record.values
         count = len(self.charted.items)
-        deed = "liked" if count > len(values) else words.participle
-        totals = [(f"{count:,}", f"{words.item}{'' if count == 1 else 's'} {deed}")]
+        verb = "liked" if count > len(values) else words.participle
+        totals = [(f"{count:,}", f"{words.item}{'' if count == 1 else 's'} {verb}")]
         if self.has_figures and words.ratings:
             totals.append((words.value(values.mean()), "average"))
         elif self.has_figures and words.unit:

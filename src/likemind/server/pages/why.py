@@ -11,9 +11,9 @@ import polars as pl
 from likemind.charts import number, percent
 from likemind.data.cells import Cells
 from likemind.recommender import Explanation
-from likemind.recommender.deeds import Deeds
-from likemind.recommender.explanations import explanation_of
-from likemind.recommender.words import counted
+from likemind.recommender.explain.explanations import explanation_of
+from likemind.recommender.explain.user_actions import UserActions
+from likemind.recommender.explain.words import counted
 from likemind.server.pages.profile import LIST, Profile
 from likemind.server.pages.site import Item, url
 
@@ -155,7 +155,7 @@ class Why:
     def _item(self, row: dict[str, Any]) -> Factor:
         site = self.profile.site
         item = int(site.data.items.find([row["item"]])[0])
-        facts = Deeds(site.words, self.profile.asked.queries.events).sentence(item)
+        facts = UserActions(site.words, self.profile.asked.queries.events).sentence(item)
         return _share(site.item(item).title, url("items", row["item"]), facts, row["share"])
 
     def _user(self, row: dict[str, Any]) -> Factor:

@@ -9,7 +9,7 @@ from likemind.errors import InputError, option
 from likemind.forking import require_polars
 from likemind.kernels.arrays import Array, contiguous, sparse
 from likemind.kernels.lists import calibrate
-from likemind.recommender.lists import Lists
+from likemind.recommender.lists.sources import Lists
 
 VARIETY_POOL = 100  # items that variety may reorder
 

@@ -12,17 +12,18 @@ from likemind.data.events import Kind
 from likemind.data.ids import Ids, number
 from likemind.data.sorting import Rows
 from likemind.errors import InputError, option
-from likemind.io import anonymous, set_aside
-from likemind.io.columns import read_columns
-from likemind.io.described import catalog_from_log, oddly_priced
-from likemind.io.identities import Identities, identify
+from likemind.io import set_aside
 from likemind.io.infer.event_types import names_a_purchase
 from likemind.io.infer.feedback import Meaning, interpret
 from likemind.io.infer.names import ROLES, SALES, fits
 from likemind.io.infer.placeholders import IdColumn
 from likemind.io.infer.roles import Roles
 from likemind.io.infer.times import fill_times
-from likemind.io.log_times import with_sound_times
+from likemind.io.items.from_log import catalog_from_log, oddly_priced
+from likemind.io.log import anonymous
+from likemind.io.log.columns import read_columns
+from likemind.io.log.missing_ids import Identities, identify
+from likemind.io.log.missing_times import with_sound_times
 from likemind.io.options import NONE, ReadOptions
 from likemind.io.table import EmptyError, Table
 from likemind.progress import log

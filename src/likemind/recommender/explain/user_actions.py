@@ -6,10 +6,10 @@ import numpy as np
 
 from likemind.data.events import Events, Kind
 from likemind.kernels.arrays import Array
-from likemind.recommender.words import TIME_UNITS, Words, date_of, how_often, is_date
+from likemind.recommender.explain.words import TIME_UNITS, Words, date_of, how_often, is_date
 
 
-class Deed(NamedTuple):
+class Action(NamedTuple):
     """As in ("played", "for 30 h") or ("like", "").
 
     Attributes:
@@ -23,7 +23,7 @@ class Deed(NamedTuple):
     kind: Kind
 
 
-class Deeds:
+class UserActions:
     """Reads one user's log. Items are given by number, and must be in the history."""
 
     def __init__(self, words: Words, events: Events) -> None:
@@ -35,7 +35,7 @@ class Deeds:
         """The item's place in the history."""
         return int(self.history.items.searchsorted(item))
 
-    def of(self, item: int) -> Deed:
+    def of(self, item: int) -> Action:
         words = self.words
         entry = self.entry(item)
         value = float(self.history.values[entry])
@@ -43,16 +43,16 @@ class Deeds:
         if words.ratings:
             if stated == value:
                 out_of = "" if words.unit else f" out of {self.events.scale.high:g}"
-                return Deed(words.used, words.value(stated) + out_of, Kind.USE)
+                return Action(words.used, words.value(stated) + out_of, Kind.USE)
         elif value == 0:
-            return Deed("own", "", Kind.OWN)
+            return Action("own", "", Kind.OWN)
         elif value > 0 and stated > 0:
-            return Deed(words.used, self._amount(item, stated), Kind.USE)
+            return Action(words.used, self._amount(item, stated), Kind.USE)
         if self.history.disliked[entry]:
-            return Deed("dislike", "", Kind.DISLIKE)
+            return Action("dislike", "", Kind.DISLIKE)
         if len(self._events_of(item, Kind.LIKE)):
-            return Deed("like", "", Kind.LIKE)
-        return Deed("looked at", self._repeatedly(item, Kind.VIEW), Kind.VIEW)
+            return Action("like", "", Kind.LIKE)
+        return Action("looked at", self._repeatedly(item, Kind.VIEW), Kind.VIEW)
 
     def sentence(self, item: int) -> str:
         """As in "You bought it 10 times, most recently on 4 Mar 2024"."""

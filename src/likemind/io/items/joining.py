@@ -10,7 +10,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.ids import Ids
 from likemind.data.titles import TitleIndex, are_editions
 from likemind.errors import InputError, option
-from likemind.io.item_table import ItemTable
+from likemind.io.items.item_table import ItemTable
 from likemind.io.known.adapters import built_in_catalog
 from likemind.io.summary import matched_share, some
 from likemind.progress import log

@@ -12,12 +12,12 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.queries import Queries
 from likemind.forking import require_polars
-from likemind.recommender.diversity import VARIETY_POOL, vary
-from likemind.recommender.fallbacks import sources_for
-from likemind.recommender.filters import allowed_items
-from likemind.recommender.lists import Lists, Source, make_lists
-from likemind.recommender.placement import Placement
-from likemind.recommender.related_sources import RelatedSources
+from likemind.recommender.filters.allowed import allowed_items
+from likemind.recommender.lists.diversity import VARIETY_POOL, vary
+from likemind.recommender.lists.fallbacks import sources_for
+from likemind.recommender.lists.placement import Placement
+from likemind.recommender.lists.related_sources import RelatedSources
+from likemind.recommender.lists.sources import Lists, Source, make_lists
 from likemind.recommender.scoring import rank_own_items
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from likemind.data.queries import Queries
 from likemind.kernels import placement
 from likemind.kernels.arrays import Array, contiguous
 from likemind.kernels.scratch import borrowed
-from likemind.recommender.lists import Lists
-from likemind.recommender.rules import meeting
+from likemind.recommender.filters.rules import meeting
+from likemind.recommender.lists.sources import Lists
 
 # Gives each query's best items, to a depth. A shallow ranking must be the start of a deeper one.
 Ranker = Callable[[Queries, int], Lists]

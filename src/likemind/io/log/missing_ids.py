@@ -7,11 +7,11 @@ import polars as pl
 from likemind.data.dataset import Dataset
 from likemind.data.ids import Ids, number
 from likemind.errors import option
-from likemind.io.columns import Columns, read_ids
 from likemind.io.infer import placeholders
 from likemind.io.infer.names import ROLES, USER_IDS, all_candidates, fits_role, is_wider
 from likemind.io.infer.placeholders import IdColumn
 from likemind.io.infer.roles import Roles
+from likemind.io.log.columns import Columns, read_ids
 from likemind.io.options import NONE, ReadOptions, listed_ids
 from likemind.io.table import Table
 from likemind.progress import log

@@ -7,7 +7,7 @@ import numpy as np
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.models.fitted import FittedModel
-from likemind.recommender.lists import Source
+from likemind.recommender.lists.sources import Source
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender

@@ -24,7 +24,7 @@ from likemind.files import replacing
 from likemind.kernels.arrays import Array
 from likemind.models import Model, get_model
 from likemind.models.fitted import FittedModel
-from likemind.recommender.migrations import migrate
+from likemind.recommender.saving.migrations import migrate
 
 FORMAT = 2
 SUFFIX = ".likemind"

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from likemind.errors import InputError, option
-from likemind.io.identities import filled_from_basket
 from likemind.io.infer import stray_times
+from likemind.io.log.missing_ids import filled_from_basket
 from likemind.io.options import NONE
 from likemind.io.table import Table
 from likemind.progress import log

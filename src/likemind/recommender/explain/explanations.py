@@ -15,8 +15,8 @@ from likemind.kernels.arrays import Array
 from likemind.kernels.pool import serial_blas
 from likemind.models.base import Evidence
 from likemind.models.fitted import FittedModel
-from likemind.recommender.lists import Lists, Source
-from likemind.recommender.reasons import Grounds, Reasons
+from likemind.recommender.explain.reasons import Grounds, Reasons
+from likemind.recommender.lists.sources import Lists, Source
 
 ROUNDING = 1e-5  # of the numbers that a score is the sum of; single precision cannot tell less from 0
 

@@ -11,7 +11,7 @@ from likemind.data.entries import Mask
 from likemind.data.ids import id_text
 from likemind.errors import InputError, option
 from likemind.forking import require_polars
-from likemind.recommender.rules import meeting
+from likemind.recommender.filters.rules import meeting
 
 GENRES_SHOWN = 50  # in the error for an unknown genre
 

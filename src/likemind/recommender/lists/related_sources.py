@@ -9,12 +9,12 @@ from likemind.controls import ListControls, declared
 from likemind.data.entries import Mask
 from likemind.data.queries import Queries
 from likemind.errors import option
-from likemind.recommender.cold_items import ColdItems
-from likemind.recommender.context import ContextRanker, context_items
-from likemind.recommender.filters import Allowed
-from likemind.recommender.lists import Lists, Ranking, Source, both_allow, followed_by, make_lists
-from likemind.recommender.new_items import NewItems
-from likemind.recommender.placement import Ranker, Reserved
+from likemind.recommender.filters.allowed import Allowed
+from likemind.recommender.lists.cold_items import ColdItems
+from likemind.recommender.lists.context import ContextRanker, context_items
+from likemind.recommender.lists.new_items import NewItems
+from likemind.recommender.lists.placement import Ranker, Reserved
+from likemind.recommender.lists.sources import Lists, Ranking, Source, both_allow, followed_by, make_lists
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender

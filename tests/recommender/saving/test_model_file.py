@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import save_file
 
 import likemind as lm
-from likemind.recommender import model_file
+from likemind.recommender.saving import model_file
 from tests import toy
 
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import likemind as lm
 from likemind.controls import MAX_RULE_LENGTH
 from likemind.data.catalog import Catalog
-from likemind.recommender.rule_parser import MAX_NESTING
-from likemind.recommender.rules import meeting
+from likemind.recommender.filters.rule_parser import MAX_NESTING
+from likemind.recommender.filters.rules import meeting
 
 ITEMS = pl.DataFrame(
     {

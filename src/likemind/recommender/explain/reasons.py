@@ -10,8 +10,8 @@ from likemind.data.entries import DAY, Indices, Times
 from likemind.data.events import Events, Kind
 from likemind.data.queries import Queries
 from likemind.models.base import Evidence
-from likemind.recommender.deeds import Deeds
-from likemind.recommender.words import Words, is_date, title_of
+from likemind.recommender.explain.user_actions import UserActions
+from likemind.recommender.explain.words import Words, is_date, title_of
 
 SLIGHT_SHARE = 0.05  # of all that speaks for an item; below it, the leading item is only one of many
 NEGLIGIBLE = 0.002  # of the rating scale: a hundredth of a star out of five is no preference
@@ -47,12 +47,12 @@ class Reasons:
         self.words = Words.of(data)
         self.events = query.events
         self.history = query.histories
-        self.deeds = Deeds(self.words, query.events)
+        self.actions = UserActions(self.words, query.events)
 
     def of(self, grounds: Grounds) -> str:
         """One sentence, without its full stop."""
         if grounds.cited == grounds.item:
-            return self.deeds.sentence(grounds.item)
+            return self.actions.sentence(grounds.item)
         reason = self._personal(grounds) or self._impersonal(grounds)
         if grounds.source == "new":
             return f"New. {reason}"
@@ -78,10 +78,10 @@ class Reasons:
         is_slight = contributions.max() < SLIGHT_SHARE * contributions[contributions > 0].sum()
         if is_slight or not grounds.is_decisive:
             return f"From several of your {self.words.item}s, led by {title}"
-        verb, figure, _ = self.deeds.of(grounds.cited)
+        verb, figure, _ = self.actions.of(grounds.cited)
         if grounds.source == "new":
             return f"Resembles {title}, which you {verb} {figure}".rstrip()
-        if self.words.ratings and not self.history.liked[self.deeds.entry(grounds.cited)]:
+        if self.words.ratings and not self.history.liked[self.actions.entry(grounds.cited)]:
             return f"Goes with {title}, which you {verb} {figure}"
         if figure[:1].isdigit() and title[-1:].isdigit():
             figure = f"({figure})"  # not "Apollo 13 5 stars"

@@ -10,12 +10,12 @@ import polars as pl
 from likemind.controls import list_length
 from likemind.data.queries import Queries
 from likemind.progress import log, progress
-from likemind.recommender.explanations import reasons_for
-from likemind.recommender.lists import Lists, Source
-from likemind.recommender.plan import ListPlan
+from likemind.recommender.explain.explanations import reasons_for
+from likemind.recommender.explain.words import titles
+from likemind.recommender.lists.plan import ListPlan
+from likemind.recommender.lists.sources import Lists, Source
 from likemind.recommender.predictions import listed_predictions
 from likemind.recommender.queries import UserQueries
-from likemind.recommender.words import titles
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender

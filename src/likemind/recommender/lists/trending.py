@@ -13,8 +13,8 @@ from likemind.data.ids import Ids
 from likemind.data.queries import Queries
 from likemind.models import Trending
 from likemind.models.fitted import FittedModel
-from likemind.recommender.fallbacks import trending_source
-from likemind.recommender.plan import ListPlan
+from likemind.recommender.lists.fallbacks import trending_source
+from likemind.recommender.lists.plan import ListPlan
 from likemind.recommender.queries import UserQueries
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from likemind.data.events import Events, Kind
 from likemind.data.scale import Scale
 from likemind.errors import InputError
 from likemind.io.infer.feedback import Meaning
-from likemind.io.interactions import Interactions
+from likemind.io.log.interactions import Interactions
 from likemind.progress import log
 
 

@@ -1,0 +1,1 @@
+"""Item tables, and what a log says of its items, become the catalog."""

@@ -1,0 +1,1 @@
+"""A table of interactions becomes numbered events, and then a Dataset."""

@@ -1,0 +1,1 @@
+"""Why an item is in a list: the evidence, and the sentence that says it."""
