@@ -13,7 +13,7 @@ import pytest
 
 import likemind as lm
 from likemind.cli import main
-from likemind.recommender.lists.sources import tables
+from likemind.recommender.lists import tables
 from tests import toy
 
 

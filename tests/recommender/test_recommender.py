@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import likemind as lm
-from likemind.recommender.lists.sources import tables
+from likemind.recommender.lists import tables
 from tests import toy
 
 

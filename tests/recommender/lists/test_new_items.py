@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import likemind as lm
-from likemind.recommender.lists.sources import cold_items
+from likemind.recommender.lists import cold_items
 from tests import department_store, toy
 
 LAST_DAY = department_store.START + timedelta(days=department_store.DAYS)
