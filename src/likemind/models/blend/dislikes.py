@@ -17,7 +17,7 @@ from likemind.models.base import Arrays, Evidence, Model
 from likemind.models.core.weighting import Votes
 from likemind.models.graph import Graph
 
-STRENGTH = 0.7  # a probability falls by e to this power where dislikes take away a usual candidate's score
+STRENGTH = 1.0  # a probability falls by e to this power where dislikes take away a usual candidate's score
 
 
 @dataclass(frozen=True)

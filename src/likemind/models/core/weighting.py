@@ -22,7 +22,7 @@ LOWEST_POSITION = 0.25  # added to a value's place on the scale: the lowest amou
 RELATIVE = 0.75  # how far values count against the user's own; at 1, a lone 3 stars would equal a lone 5
 # What a dislike counts for, at the foot of the scale and where dislikes end. Stronger votes begin to cost
 # hits, as people go on watching films like those that they disliked.
-DISLIKE_VOTES = -0.5, -0.25
+DISLIKE_VOTES = -0.35, -0.2
 LEFT_OUT_AT_ONCE = 64  # shortened copies of a history that are scored together
 FADED = 0.1  # what is left of a vote long after its half-life: old entries still say something of taste
 
