@@ -185,7 +185,7 @@ def test_times_a_nanosecond_apart_keep_their_order():
 
 def test_bayes_mf_recovers_planted_factors():
     random = np.random.default_rng(0)
-    truth = 5 + random.standard_normal((200, 2)) @ random.standard_normal((2, 60))
+    truth = 20 + random.standard_normal((200, 2)) @ random.standard_normal((2, 60))
     users, items = np.indices(truth.shape).reshape(2, -1)
     rows = pl.DataFrame(
         {"user": users, "item": items, "rating": truth.ravel() + random.normal(0, 0.3, truth.size)}
