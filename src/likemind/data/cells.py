@@ -95,6 +95,14 @@ class Cells(NamedTuple):
         places = order.take(np.searchsorted(keys[order], wanted), mode="clip")
         return np.where((keys[places] == wanted) & (columns >= 0), places, -1)
 
+    def ranks(self, *keys: Array) -> Array:
+        """Each cell's place in its row, from 0, when sorted by each key in turn and last by column."""
+        rows = self.rows
+        order = np.lexsort((self.columns, *reversed(keys), rows))
+        ranks = np.empty(len(order), np.intp)
+        ranks[order] = np.arange(len(order)) - self.indptr[rows]
+        return ranks
+
     def hits(self, table: Array) -> Array:
         """Which places of a table of column numbers are among these cells."""
         return self.find(np.arange(len(table))[:, None], table) >= 0
@@ -105,6 +113,14 @@ def gather(indptr: Array, rows: Array) -> tuple[Array, Array]:
     lengths = np.where(rows >= 0, indptr[rows + 1] - indptr[rows], 0)
     starts = np.concatenate(([0], np.cumsum(lengths)))
     return starts, np.repeat(indptr[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+
+
+def row_sums(indptr: Array, values: Array) -> Array:
+    """Sum one value an entry over each sparse row, in double precision."""
+    filled = indptr[1:] > indptr[:-1]
+    sums = np.zeros(len(filled))
+    sums[filled] = np.add.reduceat(values, indptr[:-1][filled], dtype=np.float64)
+    return sums
 
 
 def _packed(rows: Array, columns: Array) -> Array:

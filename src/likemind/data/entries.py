@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from likemind.data.cells import Cells, gather
+from likemind.data.cells import Cells, gather, row_sums
 from likemind.data.scale import Floats, Scale
 from likemind.lazy import cached_property
 
@@ -15,7 +15,8 @@ Indices = NDArray[np.int32]
 Mask = NDArray[np.bool_]
 Times = NDArray[np.int64]  # nanoseconds since 1970
 
-DAY = 86_400 * 10**9
+SECOND = 10**9
+DAY = 86_400 * SECOND
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +61,7 @@ class Entries:
 
     def per_row(self, weights: NDArray[Any]) -> Floats:
         """Sum one weight an entry over each row."""
-        filled = self.lengths > 0
-        sums = np.zeros(len(self))
-        sums[filled] = np.add.reduceat(weights, self.indptr[:-1][filled], dtype=np.float64)
-        return sums
+        return row_sums(self.indptr, weights)
 
     def per_item(self, weights: NDArray[Any]) -> Floats:
         """Sum one weight an entry over each item."""

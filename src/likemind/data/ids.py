@@ -97,13 +97,17 @@ def number(column: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def _number_small(column: pl.Series, top: int) -> tuple[pl.Series, pl.Series]:
     """Small whole numbers can index an array, which is several times faster than hashing."""
-    known, numbers = np.full(top + 1, -1, np.int32), np.empty(len(column), np.int32)
-    distinct, count = np.empty(top + 1, np.int64), 0
+    known = np.full(top + 1, -1, np.int32)
+    numbers = np.empty(len(column), np.int32)
+    distinct = np.empty(top + 1, np.int64)
+    count = 0
     for start, stop in chunks(len(column)):
-        codes, found = column[start:stop].to_numpy(), numbers[start:stop]
+        codes = column[start:stop].to_numpy()
+        found = numbers[start:stop]
         if len(new := codes[known.take(codes, out=found, mode="clip") < 0]):
             new = pl.Series(new[np.append(True, new[1:] != new[:-1])]).unique(maintain_order=True).to_numpy()
-            distinct[count : count + len(new)], known[new] = new, np.arange(count, count + len(new))
+            distinct[count : count + len(new)] = new
+            known[new] = np.arange(count, count + len(new))
             known.take(codes, out=found, mode="clip")
             count += len(new)
     return pl.Series(distinct[:count]), pl.Series(numbers)

@@ -1,6 +1,6 @@
 """Which titles are of one series, as "Football Manager 2015" and "Football Manager 2016" are.
 
-A title names its series by its first two telling words, before any subtitle: "The Elder Scrolls V" is of
+A title names its series by its first two key words, before any subtitle: "The Elder Scrolls V" is of
 "elder scrolls". Where the second is a numeral, the first is the name. Two rules then look at the whole
 catalog. A name with a numbered sequel takes in every title that begins with it, so "Fallout 3" brings in
 "Fallout New Vegas". And a title that ends with the name of a series joins it, as "Empire Total War" does.

@@ -26,7 +26,7 @@ class Field(IntEnum):
     DESCRIPTION = 4
 
 
-class _Kind(IntEnum):
+class _TermKind(IntEnum):
     """Equal texts are one term if they are of one kind: a tag matches a genre, and a title a description."""
 
     LABEL = 0
@@ -58,12 +58,12 @@ def terms_of(catalog: Catalog) -> Terms:
     def exploded(lists: pl.Expr) -> pl.DataFrame:
         return table.select("item", term=lists).explode("term").drop_nulls()
 
-    def keyed(found: pl.DataFrame, field: Field, kind: _Kind) -> pl.DataFrame:
+    def keyed(found: pl.DataFrame, field: Field, kind: _TermKind) -> pl.DataFrame:
         return found.select(
             pl.col("item").cast(pl.Int32),
             key=pl.col("term").str.to_lowercase().hash(kind),
             field=pl.lit(field, pl.Int8),
-            is_phrase=pl.lit(kind is _Kind.PHRASE),
+            is_phrase=pl.lit(kind is _TermKind.PHRASE),
         )
 
     title, term = pl.col("title"), pl.col("term")
@@ -75,12 +75,12 @@ def terms_of(catalog: Catalog) -> Terms:
     released = year(title).cast(pl.Int32)
     periods = [pl.format(f"{span} {{}}", released // span) for span in PERIOD_YEARS]
     parts = [
-        keyed(exploded(pl.col("genres")), Field.GENRE, _Kind.LABEL),
-        keyed(exploded(pl.col("tags")), Field.TAG, _Kind.LABEL),
-        keyed(words, Field.TITLE, _Kind.WORD),
-        keyed(phrases, Field.TITLE, _Kind.PHRASE),
-        keyed(exploded(pl.concat_list(periods)), Field.PERIOD, _Kind.PERIOD),
-        keyed(exploded(pl.col("description").str.extract_all(r"\w\w+")), Field.DESCRIPTION, _Kind.WORD),
+        keyed(exploded(pl.col("genres")), Field.GENRE, _TermKind.LABEL),
+        keyed(exploded(pl.col("tags")), Field.TAG, _TermKind.LABEL),
+        keyed(words, Field.TITLE, _TermKind.WORD),
+        keyed(phrases, Field.TITLE, _TermKind.PHRASE),
+        keyed(exploded(pl.concat_list(periods)), Field.PERIOD, _TermKind.PERIOD),
+        keyed(exploded(pl.col("description").str.extract_all(r"\w\w+")), Field.DESCRIPTION, _TermKind.WORD),
     ]
     terms = pl.concat(parts).unique(["item", "key"], keep="first", maintain_order=True)
     return Terms(*(column.to_numpy() for column in terms))

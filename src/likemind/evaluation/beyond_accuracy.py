@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.kernels.arrays import Array, sparse
-from likemind.models.core.linalg import inverse_power, randomized_svd, scaled, squared_norms, times_dense
+from likemind.models.core.linalg import inverse_power, randomized_svd, scaled, times_dense, unit_rows
 from likemind.recommender.lists.diversity import genre_mix
 
 EMBEDDING_SIZE = 16  # singular vectors of who used what, which stand in for genres where there are none
@@ -50,7 +50,7 @@ def _unit_vectors(train: Dataset) -> Array:
     genres = train.catalog.genres.matrix
     vectors: Array
     if genres.shape[1]:
-        vectors = scaled(genres, rows=inverse_power(squared_norms(genres), 0.5)).toarray()
+        vectors = unit_rows(genres).toarray()
     else:
         uses = train.histories.matrix(train.histories.used)
         vectors, _ = randomized_svd(

@@ -21,7 +21,7 @@ from likemind.models import Model
 from likemind.progress import log
 from likemind.recommender import Recommender
 
-FALLBACKS = ("popular", "trending", "content")  # the sources of rows that are not the model's own merit
+FALLBACKS = ("popular", "trending", "content")  # the sources of rows that the model itself did not rank
 
 
 class Run(NamedTuple):

@@ -84,7 +84,8 @@ class Trial:
 
     def measure_predictions(self, recommender: Recommender) -> dict[str, Array]:
         """Each user's count of ratings and sums of errors, where there is something to predict."""
-        if not recommender.rater or not self.train.scale.feedback == self.test.scale.feedback != "events":
+        feedback = self.train.scale.feedback
+        if not recommender.predictor or feedback == "events" or feedback != self.test.scale.feedback:
             return {}
         errors = self.validator.errors(recommender)
         rated = self.validator.rated

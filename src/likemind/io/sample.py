@@ -67,8 +67,8 @@ def sample(seed: int = 0, players: int = 1500) -> Dataset:
 
 
 def _draw(rng: np.random.RandomState, weights: Floats, rows: NDArray[np.integer]) -> NDArray[np.intp]:
-    """Draw a column for each of `rows`, with the chances that its row of `weights` gives."""
-    chances = weights / weights.sum(axis=1, keepdims=True)
+    """Draw a column for each of `rows`, with the probabilities that its row of `weights` gives."""
+    probabilities = weights / weights.sum(axis=1, keepdims=True)
     # Each row adds up to 1, so row r takes up the stretch from r to r + 1 of the running total.
-    places = np.searchsorted(chances.cumsum(), rows + rng.random_sample(rows.shape))
+    places = np.searchsorted(probabilities.cumsum(), rows + rng.random_sample(rows.shape))
     return np.asarray(places % weights.shape[1])

@@ -164,10 +164,10 @@ def similar_top(
         n_keys = int64(0)
         for place in range(count):
             item = touched[place]
-            closeness = sums[item, COSINE] * sums[item, COSINE]
+            squared_cosine = sums[item, COSINE] * sums[item, COSINE]
             weight = max(behavior_weights[seed], behavior_weights[item])
-            weight += np.float32(agreement_weight) * closeness
-            score = weight * sums[item, CO_USE] + content_weights[item] * closeness
+            weight += np.float32(agreement_weight) * squared_cosine
+            score = weight * sums[item, CO_USE] + content_weights[item] * squared_cosine
             keys[uint64(n_keys)] = pack(score, item)
             n_keys += (score > 0) & (sums[item, IS_CANDIDATE] > 0) & allowed[item]
         write_best(keys, n_keys, out.numbers[r], out.scores[r])

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from likemind.data.cells import Cells
+from likemind.data.cells import Cells, row_sums
 from likemind.data.dataset import Dataset
 from likemind.data.queries import Queries
 from likemind.kernels import products
@@ -12,7 +12,7 @@ from likemind.kernels.arrays import Array, Csr, sparse, unsigned
 from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
-from likemind.models.core.linalg import inverse_power, row_sums, scaled, squared_norms
+from likemind.models.core.linalg import inverse_power, scaled, squared_norms
 from likemind.models.core.neighbors import Neighbors, nearest
 from likemind.models.core.scores import Scores, SparseProduct, Top, weighted
 from likemind.models.core.weighting import Votes

@@ -26,14 +26,14 @@ class Ratings(NamedTuple):
 
 
 def predict_ratings(
-    rater: FittedModel | None, baseline: FittedModel, queries: Queries, wanted: Cells
+    predictor: FittedModel | None, baseline: FittedModel, queries: Queries, wanted: Cells
 ) -> Ratings:
     """Predict each query's rating of its wanted items. Item -1 is one that the data does not have."""
 
     def predict_block(start: int, stop: int) -> Ratings:
         block = queries.slice(start, stop)
         cells = wanted.slice(start, stop)
-        ratings = rater.predict(block, cells) if rater else np.full(len(cells.columns), -np.inf)
+        ratings = predictor.predict(block, cells) if predictor else np.full(len(cells.columns), -np.inf)
         fell_back = ~np.isfinite(ratings)
         if fell_back.any():
             indptr, items = cells.keep(fell_back)
@@ -51,16 +51,16 @@ def listed_predictions(
     recommender: "Recommender", queries: Queries, sources: list[Source], lists: Lists
 ) -> Array:
     """The prediction for each listed item, in the data's own unit."""
-    rater = recommender.rater
+    predictor = recommender.predictor
     listed = lists.numbers >= 0
     # A rating model that made the list has already predicted its own rows, and cannot predict a fall-back's.
-    rater_ranked = rater is recommender.ranker and recommender.ranker.model.personal
-    missing = (lists.sources[listed] != 0) | (not rater_ranked)
+    predictor_ranked = predictor is recommender.ranker and recommender.ranker.model.personal
+    missing = (lists.sources[listed] != 0) | (not predictor_ranked)
     wanted = Cells.from_table(lists.numbers).keep(missing)
     ratings = lists.scores[listed].astype(np.float64)
-    is_spent = rater_ranked and not any(source.overrules for source in sources)
+    is_spent = predictor_ranked and not any(source.overrules for source in sources)
     ratings[missing] = predict_ratings(
-        None if is_spent else rater, recommender.baseline, queries, wanted
+        None if is_spent else predictor, recommender.baseline, queries, wanted
     ).values
     return recommender.data.scale.from_rating(ratings)
 
@@ -68,7 +68,7 @@ def listed_predictions(
 def prediction_table(recommender: "Recommender", pairs: Pairs) -> pl.DataFrame:
     """The table of `Recommender.predict`."""
     ratings, fell_back = recommender.ratings(pairs.queries, pairs.cells)
-    is_personal = recommender.rater is not None and recommender.rater.model.personal
+    is_personal = recommender.predictor is not None and recommender.predictor.model.personal
     sources = pl.Series([recommender.model.name if is_personal else "popular", "popular"])
     return pairs.table(
         prediction=pl.Series(recommender.data.scale.from_rating(ratings)),

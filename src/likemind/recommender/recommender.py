@@ -41,9 +41,9 @@ class Recommender:
 
     Attributes:
         data: What it was fitted on.
-        model: The model as it was asked for. Under `auto`, the ranker and the rater are what that chose.
+        model: The model as it was asked for. Under `auto`, that chose the ranker and the predictor.
         ranker: The fitted model that makes lists.
-        rater: The fitted model that predicts ratings or amounts, if there is one.
+        predictor: The fitted model that predicts ratings or amounts, if there is one.
         baseline: Popularity and mean ratings, for what the others have no opinion of.
         quality: What `auto` or tuning chose, and what it measured on held-out data.
         fallback: What strangers get in place of the most popular items, if `trending` did better.
@@ -57,7 +57,7 @@ class Recommender:
     data: Dataset
     model: Model
     ranker: FittedModel
-    rater: FittedModel | None
+    predictor: FittedModel | None
     baseline: FittedModel
     quality: dict[str, Any] = field(default_factory=dict)
     fallback: FittedModel | None = None
@@ -113,7 +113,7 @@ class Recommender:
     def _stored(self) -> dict[str, Any]:
         return {
             name: getattr(self, name)
-            for name in ("data", "model", "quality", "ranker", "rater", "baseline", "fallback")
+            for name in ("data", "model", "quality", "ranker", "predictor", "baseline", "fallback")
         }
 
     @property
@@ -129,7 +129,9 @@ class Recommender:
         """
         model = get_model(model)
         fitted = self.companion(model)
-        return replace(self, model=model, ranker=fitted, rater=fitted if model.predicts else None, quality={})
+        return replace(
+            self, model=model, ranker=fitted, predictor=fitted if model.predicts else None, quality={}
+        )
 
     def companion(self, model: Model) -> FittedModel:
         """Another model of the same data, fitted once."""
@@ -307,7 +309,7 @@ class Recommender:
 
     def ratings(self, queries: Queries, wanted: Cells) -> Ratings:
         """Predictions as arrays: on the scale of ratings, and unclipped."""
-        return predict_ratings(self.rater, self.baseline, queries, wanted)
+        return predict_ratings(self.predictor, self.baseline, queries, wanted)
 
     # What the model has learned
 

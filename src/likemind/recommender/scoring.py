@@ -26,10 +26,7 @@ class CellScores(NamedTuple):
 
     def ranks(self, cells: Cells) -> Array:
         """Each cell's place in its row, from 0, in the order of a list: by source, score and item."""
-        order = np.lexsort((cells.columns, -self.scores, self.sources, cells.rows))
-        ranks = np.empty(len(order), np.intp)
-        ranks[order] = np.arange(len(order)) - cells.indptr[cells.rows]
-        return ranks
+        return cells.ranks(self.sources, -self.scores)
 
 
 def score_cells(sources: Sequence[Source], queries: Queries, wanted: Cells) -> CellScores:

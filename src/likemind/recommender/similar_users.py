@@ -11,7 +11,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.events import Events
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import sparse
-from likemind.models.core.linalg import inverse_power, scaled, squared_norms
+from likemind.models.core.linalg import unit_rows
 from likemind.models.core.neighbors import nearest
 from likemind.models.core.weighting import Votes
 
@@ -52,5 +52,4 @@ class SimilarUsers:
 
 
 def _unit_votes(events: Events) -> csr_array:
-    votes = VOTES.vote_matrix(events)
-    return scaled(votes, rows=inverse_power(squared_norms(votes), 0.5))
+    return unit_rows(VOTES.vote_matrix(events))

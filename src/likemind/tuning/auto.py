@@ -103,9 +103,9 @@ def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Rec
         if trained and ranks_repeats and len(first.repeats.columns):
             quality["repeats"] = repeat_quality("auto", first, trained.lists)
         advance(STAGE_SHARES["fitting"])
-        rater = FittedModel.of(_choose_rater(search, learned, quality), data)
+        predictor = FittedModel.of(_choose_predictor(search, learned, quality), data)
     report(quality, "auto")
-    return Recommender(data, auto, ranker, rater, FittedModel.of(Popular(), data), quality)
+    return Recommender(data, auto, ranker, predictor, FittedModel.of(Popular(), data), quality)
 
 
 def fit_tuned(data: Dataset, model: Model, auto: Auto, executor: Executor = run_locally) -> Recommender:
@@ -156,7 +156,7 @@ def _untuned(data: Dataset, auto: Auto) -> Recommender:
     model = blend if blend.ranks_repeats(data) else Graph()
     log.info("auto chose %s at its defaults: there is too little data to hold any out.", model)
     recommender = Recommender.fit(data, model)
-    return replace(recommender, model=auto, rater=recommender.baseline)
+    return replace(recommender, model=auto, predictor=recommender.baseline)
 
 
 def _is_better(blended: Array, single: Array, model: Model) -> bool:
@@ -175,7 +175,7 @@ def _shortened(model: Model, data: Dataset) -> Model:
     return resolved.with_params(**resolved.search_shortcuts())
 
 
-def _choose_rater(search: Search, data: Dataset, quality: Quality) -> Model:
+def _choose_predictor(search: Search, data: Dataset, quality: Quality) -> Model:
     """The model with the least squared error. That is added to the `quality`, as a short fit measures it."""
     validator = search.validator
     errors = {
@@ -184,7 +184,7 @@ def _choose_rater(search: Search, data: Dataset, quality: Quality) -> Model:
     }
     if not errors:
         return Popular()
-    rater = min(errors, key=lambda model: errors[model].mean())
-    quality["rmse"] = {"auto": rmse(errors[rater]), "popular": rmse(errors[Popular()])}
-    quality["chosen"] += f" Predictions come from {rater.name}."
-    return rater
+    predictor = min(errors, key=lambda model: errors[model].mean())
+    quality["rmse"] = {"auto": rmse(errors[predictor]), "popular": rmse(errors[Popular()])}
+    quality["chosen"] += f" Predictions come from {predictor.name}."
+    return predictor

@@ -168,7 +168,7 @@ def _count_scored(fold: Fold) -> int:
 def _blind_refit(earlier: Recommender, train: Dataset) -> Recommender:
     """A refit for lists alone, which may take over nothing that the earlier fit learned about any item."""
     ranker = replace(earlier.ranker, known=np.zeros_like(earlier.ranker.known))
-    return refit_models(replace(earlier, ranker=ranker, rater=None), train)
+    return refit_models(replace(earlier, ranker=ranker, predictor=None), train)
 
 
 def _renumbered(queries: Queries, source: Dataset, target: Dataset) -> Queries:

@@ -86,7 +86,7 @@ def can_reuse(earlier: Recommender, data: Dataset) -> bool:
         return False
     if (data.events.times is None) != (earlier.data.events.times is None):
         return False
-    parts = [earlier.ranker, earlier.rater]
+    parts = [earlier.ranker, earlier.predictor]
     return not any(part.model.missing_requirement(data) for part in parts if part)
 
 
@@ -118,8 +118,8 @@ def _refit_parts(earlier: Recommender, from_scratch: bool, data: Dataset) -> Rec
         ranker = FittedModel.of(earlier.ranker.model, data)
     else:
         ranker = earlier.ranker.refit(data, earlier.data)
-    if earlier.rater is earlier.ranker:
-        rater: FittedModel | None = ranker
+    if earlier.predictor is earlier.ranker:
+        predictor: FittedModel | None = ranker
     else:
-        rater = earlier.rater and earlier.rater.refit(data, earlier.data)
-    return Recommender(data, model, ranker, rater, FittedModel.of(Popular(), data), earlier.quality)
+        predictor = earlier.predictor and earlier.predictor.refit(data, earlier.data)
+    return Recommender(data, model, ranker, predictor, FittedModel.of(Popular(), data), earlier.quality)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from likemind.data.titles.index import Index
-from likemind.data.titles.shortening import is_number, shortening_cost, standard, telling_words
+from likemind.data.titles.shortening import is_number, key_words_of, shortening_cost, standard
 from likemind.data.titles.spelling import BREAK, LEFT_OUT_OF_KEYS, STANDARD
 
 MOST_WORDS = 20  # of a name or a title; aligning longer ones takes long, and nobody shortens to them
@@ -127,26 +127,26 @@ def _readings(index: Index, words: list[str], year: int | None) -> Iterator[_Rea
 
 
 def _candidates(index: Index, reading: _Reading) -> Iterator[Guess]:
-    telling = telling_words(reading.words)
-    if not telling:
+    key_words = key_words_of(reading.words)
+    if not key_words:
         return
-    is_common = len(telling) == 1 and index.count_holding(telling[0], only_used=True) >= COMMON_FROM
-    for item, title, released in _names_to_try(index, telling, is_common):
+    is_common = len(key_words) == 1 and index.count_holding(key_words[0], only_used=True) >= COMMON_FROM
+    for item, title, released in _names_to_try(index, key_words, is_common):
         title_words = title.split()[:MOST_WORDS]
-        if not reading.corrections <= {*title_words, *telling_words(title_words)}:
+        if not reading.corrections <= {*title_words, *key_words_of(title_words)}:
             continue
         cost = reading.cost + shortening_cost(reading.words, title_words)
-        if len(telling) == 1:
-            cost += _lone_word_cost(reading, telling_words(title_words), is_common)
+        if len(key_words) == 1:
+            cost += _lone_word_cost(reading, key_words_of(title_words), is_common)
         if cost < inf:
             yield _judged(index, item, cost, reading, released)
 
 
-def _names_to_try(index: Index, telling: list[str], is_common: bool) -> list[_Name]:
+def _names_to_try(index: Index, key_words: list[str], is_common: bool) -> list[_Name]:
     """Those with all of the words, and those that the words may be initials or beginnings of."""
-    names = _rows(index.names_holding(telling, CANDIDATES))
-    numbers = [word for word in telling if word.isdecimal()]
-    letters = "".join(word for word in telling if word not in numbers and word not in STANDARD.values())
+    names = _rows(index.names_holding(key_words, CANDIDATES))
+    numbers = [word for word in key_words if word.isdecimal()]
+    letters = "".join(word for word in key_words if word not in numbers and word not in STANDARD.values())
     if 1 < len(letters) <= MOST_LETTERS and not is_common:
         names += _rows(index.names_spanning(letters, CANDIDATES))
     if letters and numbers:  # a number leaves few enough to try them all
@@ -155,7 +155,7 @@ def _names_to_try(index: Index, telling: list[str], is_common: bool) -> list[_Na
 
 
 def _lone_word_cost(reading: _Reading, title: list[str], is_common: bool) -> float:
-    (word,) = telling_words(reading.words)
+    (word,) = key_words_of(reading.words)
     if reading.corrections and len(word) < SHORTEST_LONE_CORRECTION:
         return UNFINISHED_WORD
     if title == [word]:
@@ -175,7 +175,7 @@ def _rows(names: pl.DataFrame) -> list[_Name]:
 
 
 def _judged(index: Index, item: int, cost: float, reading: _Reading, released: int | None) -> Guess:
-    believed_up_to = _highest_cost(index, item, telling_words(reading.words))
+    believed_up_to = _highest_cost(index, item, key_words_of(reading.words))
     years_apart = None if reading.year is None or released is None else abs(reading.year - released)
     if years_apart == 0:
         believed_up_to += FOR_SAME_YEAR
@@ -189,28 +189,28 @@ def _judged(index: Index, item: int, cost: float, reading: _Reading, released: i
     return Guess(cost + obscurity, item, cost <= believed_up_to)
 
 
-def _highest_cost(index: Index, item: int, telling: list[str]) -> float:
+def _highest_cost(index: Index, item: int, key_words: list[str]) -> float:
     """The better known the item is, and the more the typed words say, the more shortening is believed."""
     if item < index.n_famous:
         return FOR_FAMOUS
     highest = FOR_WELL_KNOWN if item < index.n_well_known else FOR_OTHERS
-    highest += FOR_EACH_WORD * len(telling[1:3])
-    is_long_word = len(telling) == 1 and len(telling[0]) >= UNIQUE_FROM
-    if item >= index.n_used and is_long_word and index.count_holding(telling[0]) == 1:
+    highest += FOR_EACH_WORD * len(key_words[1:3])
+    is_long_word = len(key_words) == 1 and len(key_words[0]) >= UNIQUE_FROM
+    if item >= index.n_used and is_long_word and index.count_holding(key_words[0]) == 1:
         highest += FOR_UNIQUE_WORD
     return min(highest, FOR_FAMOUS)
 
 
 def _numbered_by_year(index: Index, words: list[str], year: int | None) -> list[Guess]:
     """For "harry potter 3", the third by year in a well-known series, unless its own numbers disagree."""
-    *series, number = telling_words(words) or [""]
+    *series, number = key_words_of(words) or [""]
     if not series or not re.fullmatch("[1-9]", number):
         return []
     members: dict[int, tuple[int, list[str]]] = {}
     for item, title, released in _rows(index.names_holding(series, CANDIDATES)):
-        telling = telling_words(title.split())
-        if telling[: len(series)] == series and released is not None and item < index.n_well_known:
-            members[item] = released, telling[len(series) :]
+        key_words = key_words_of(title.split())
+        if key_words[: len(series)] == series and released is not None and item < index.n_well_known:
+            members[item] = released, key_words[len(series) :]
     in_order = sorted(members, key=members.__getitem__)
     # A title with nothing after the name of the series is its first part.
     next_words = [next(iter(members[item][1]), "1") for item in in_order]
@@ -224,11 +224,11 @@ def _numbered_by_year(index: Index, words: list[str], year: int | None) -> list[
 def _nearly_whole(index: Index, words: list[str], year: int | None) -> list[Guess]:
     """A well-known title with a slip that makes another word, as in "forest gump". Numbers must agree."""
     key = "".join(word for word in map(standard, words) if word not in (BREAK, *LEFT_OUT_OF_KEYS))
-    if len(key) < LETTERS_A_SLIP or len(telling_words(words)) < 2:
+    if len(key) < LETTERS_A_SLIP or len(key_words_of(words)) < 2:
         return []
-    numbers = list(filter(str.isdecimal, telling_words(words)))
+    numbers = list(filter(str.isdecimal, key_words_of(words)))
     return [
         _judged(index, item, 2 * MISSPELLED, _Reading(words, year), released)
         for item, title, released in _rows(index.names_resembling(key, min(len(key) // LETTERS_A_SLIP, 2)))
-        if list(filter(str.isdecimal, telling_words(title.split()))) == numbers
+        if list(filter(str.isdecimal, key_words_of(title.split()))) == numbers
     ]

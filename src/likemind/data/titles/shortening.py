@@ -37,7 +37,7 @@ def is_number(word: str) -> bool:
     return standard(word).isdecimal()
 
 
-def telling_words(words: Sequence[str]) -> list[str]:
+def key_words_of(words: Sequence[str]) -> list[str]:
     """The words that say which title is meant, in their standard spelling."""
     return [word for word in map(standard, words) if word != BREAK and word not in MINOR_WORDS]
 
@@ -61,7 +61,7 @@ def shortening_cost(typed: Sequence[str], title: Sequence[str]) -> float:
         return least
 
     cost = cost_from(0, 0)
-    if cost > REORDERED and sorted(telling_words(typed)) == sorted(telling_words(title)):
+    if cost > REORDERED and sorted(key_words_of(typed)) == sorted(key_words_of(title)):
         return REORDERED
     return cost
 
@@ -89,7 +89,7 @@ class _Title:
 
     def omitting(self, start: int, stop: int) -> float:
         """The cost of leaving out these words."""
-        omitted = telling_words(self.words[start:stop])
+        omitted = key_words_of(self.words[start:stop])
         if not omitted:
             return MINOR_WORD * (stop - start)
         cost = EACH_OMITTED * len(omitted)

@@ -77,8 +77,8 @@ def _is_charge(name: str, has_sign: bool) -> bool:
     is_a_title = _YEAR.search(name) or words[:1] == ["the"]
     if is_a_title or not words or words[-1] in _GOODS:
         return False
-    telling = set(words) - _QUALIFIERS - _GOODS
-    if not telling or not telling <= _CHARGE_WORDS:
+    key_words = set(words) - _QUALIFIERS - _GOODS
+    if not key_words or not key_words <= _CHARGE_WORDS:
         return has_sign and len(words) <= MOST_WORDS and words[-1] in _ENDINGS
-    is_sure = bool(telling & _SURE) or (len(words) > 1 and words[-1] in _LIKELY | {"cost", "costs"})
+    is_sure = bool(key_words & _SURE) or (len(words) > 1 and words[-1] in _LIKELY | {"cost", "costs"})
     return has_sign or (is_sure and not _NUMBERED.search(name))

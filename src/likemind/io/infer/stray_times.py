@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from likemind.io.infer.times import DAY
+from likemind.data.entries import DAY
 
 SAMPLE_TIMES = 10_000
 RARE_SHARE = 0.001  # of the rows at either end can be strays, and always one

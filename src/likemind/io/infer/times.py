@@ -1,17 +1,17 @@
 """Columns of dates and times, as people and programs write them."""
 
 import re
+from datetime import UTC, datetime
 from typing import cast
 
 import polars as pl
 
+from likemind.data.entries import DAY, SECOND
 from likemind.data.ids import number
 from likemind.io.infer.cells import settle, where
 from likemind.io.options import ReadOptions
 from likemind.io.table import Table
 
-SECOND = 10**9  # in nanoseconds
-DAY = 86_400 * SECOND
 FIRST_YEAR, LAST_YEAR = 1678, 2261  # that 64 bits of nanoseconds can hold
 LARGEST_TIME = 9e18  # likewise
 SPREADSHEET_1970 = 25_569  # the day number that spreadsheets give to 1970-01-01
@@ -141,3 +141,12 @@ def fill_times(times: pl.Series) -> pl.Series | None:
     if earliest == times.max():
         return None
     return times.fill_null(earliest) if times.has_nulls() else times
+
+
+def iso_moment(text: str) -> datetime | None:
+    """One ISO 8601 date or time in UTC, without its zone, or None. One with no zone is UTC already."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return None

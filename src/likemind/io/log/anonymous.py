@@ -4,9 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from likemind.data.entries import DAY
 from likemind.io import set_aside
 from likemind.io.infer.feedback import Meaning
-from likemind.io.infer.times import DAY
 from likemind.io.table import Table
 from likemind.progress import log
 

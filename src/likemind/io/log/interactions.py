@@ -138,11 +138,11 @@ def _with_values(
     like: Dataset | None,
 ) -> tuple[pl.DataFrame, Meaning]:
     """The rows with their `value` and perhaps `kind`. Faulty rows have no say in what the values mean."""
-    telling = frame.select("broken", pl.selectors.by_name("value", "event", require_all=False))
+    value_columns = frame.select("broken", pl.selectors.by_name("value", "event", require_all=False))
     if faulty.any():
-        telling = telling.select(pl.when(~faulty).then(pl.all()))
+        value_columns = value_columns.select(pl.when(~faulty).then(pl.all()))
     name = table.names[roles["value"]] if "value" in roles else ""
-    meaning, values, kinds = interpret(telling, name, options, like, table.conventions.unit)
+    meaning, values, kinds = interpret(value_columns, name, options, like, table.conventions.unit)
     frame = frame.drop("event", strict=False).with_columns(value=values)
     return frame if kinds is None else frame.with_columns(kind=kinds), meaning
 

@@ -11,9 +11,7 @@ from likemind.models.core.scores import Scores, Top
 
 FROM_FIRST = 80  # the first member's best items
 WITH_SECOND = 100  # and the second member's, up to so many in all
-FROM_FURTHER = (
-    40  # more from each member that sees what the first two cannot: the trend, or the order of uses
-)
+FROM_FURTHER = 40  # more from each member that sees what those two cannot: the trend, or the order of uses
 OWN_ITEMS = 200  # of a longer history, only the most often and most lately used are ranked
 
 
@@ -37,11 +35,10 @@ def generate(generators: Array, members: Sequence[Scores], barred: Cells, allowe
 
 def best_of(cells: Cells, scores: Array, n: int) -> Top:
     """Each row's n cells with the highest scores. Ties go to the lower item number."""
-    rows = cells.rows
-    order = np.lexsort((cells.columns, -scores, rows))
-    ranks = np.arange(len(order)) - cells.indptr[rows]
+    ranks = cells.ranks(-scores)
     listed = ranks < n
+    places = cells.rows[listed], ranks[listed]
     top = Top.blank(len(cells.indptr) - 1, n)
-    top.numbers[rows[listed], ranks[listed]] = cells.columns[order[listed]]
-    top.scores[rows[listed], ranks[listed]] = scores[order[listed]]
+    top.numbers[places] = cells.columns[listed]
+    top.scores[places] = scores[listed]
     return top

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from likemind.data.cells import row_sums
 from likemind.kernels import products, regression
 from likemind.kernels.arrays import Array, Csr, contiguous, sparse
 from likemind.kernels.pool import parallel_map, row_blocks, serial_blas
@@ -28,17 +29,14 @@ def inverse_power(sizes: Array, power: float = 1) -> Array:
     return result
 
 
-def row_sums(indptr: Array, values: Array) -> Array:
-    """Sum one value an entry over each sparse row, in double precision."""
-    filled = indptr[1:] > indptr[:-1]
-    sums = np.zeros(len(filled))
-    sums[filled] = np.add.reduceat(values, indptr[:-1][filled], dtype=np.float64)
-    return sums
-
-
 def squared_norms(matrix: csr_array) -> Array:
     """Each row's sum of squares."""
     return row_sums(matrix.indptr, np.square(matrix.data))
+
+
+def unit_rows(matrix: csr_array) -> csr_array:
+    """The matrix with each row scaled to unit length. An empty row stays empty."""
+    return scaled(matrix, rows=inverse_power(squared_norms(matrix), 0.5))
 
 
 def degrees(matrix: csr_array) -> tuple[Array, Array]:
@@ -50,8 +48,7 @@ def tfidf(labels: csr_array) -> csr_array:
     """Items by labels under a smoothed idf, each row of unit length, as scikit-learn's TfidfTransformer."""
     n_items, n_labels = labels.shape
     idf = np.log((1 + n_items) / (1 + np.bincount(labels.indices, minlength=n_labels))) + 1
-    weighted = scaled(labels.astype(np.float64), columns=idf)
-    return scaled(weighted, rows=inverse_power(squared_norms(weighted), 0.5))
+    return unit_rows(scaled(labels.astype(np.float64), columns=idf))
 
 
 def times_dense(left: Csr, right: Array) -> Array:

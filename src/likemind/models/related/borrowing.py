@@ -70,5 +70,5 @@ def lenders_of(items: Array, text: ItemVectors, used: Mask) -> csr_array:
 
 def _weighted(cosines: csr_array) -> csr_array:
     """The square favors the closest lenders."""
-    closeness = cosines.power(2)
-    return scaled(closeness, rows=inverse_power(closeness.sum(axis=1) + FAINT, CROWD_POWER))
+    squared_cosines = cosines.power(2)
+    return scaled(squared_cosines, rows=inverse_power(squared_cosines.sum(axis=1) + FAINT, CROWD_POWER))

@@ -13,7 +13,8 @@ from likemind.models.core.linalg import inverse_power, scaled, squared_norms
 
 LOWEST_WEIGHT = 0.3  # of the lowest value that is no dislike; the highest has 1
 OWNED_WEIGHT = 0.15  # of an item that was never used, as it may only have come in a bundle
-GROUP_SPREAD = 0.5  # a group counts size ** -spread: someone who has everything says little about any pair
+# A group counts size ** -GROUP_DAMPING: someone who has everything says little about any pair.
+GROUP_DAMPING = 0.5
 NORM_SHRINKAGE = 2  # imaginary typical entries in each norm, so that two rare items are no perfect match
 MAX_PERIODS = 16
 MIN_PERIODS = 4  # with fewer, sharing a period means nothing
@@ -147,7 +148,7 @@ def _baskets(events: Events, baskets: Array, unlisted: Array) -> Groups:
 
 def _spread_out(members: csr_array) -> csr_array:
     """Each member of a pair carries the square root of its group's weight."""
-    return scaled(members, rows=inverse_power(np.diff(members.indptr), GROUP_SPREAD / 2))
+    return scaled(members, rows=inverse_power(np.diff(members.indptr), GROUP_DAMPING / 2))
 
 
 def _periods_of(groups: Groups) -> tuple[Array, int]:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likemind.data.entries import SECOND
 from likemind.data.events import Events
 from likemind.kernels.arrays import Array
 
-SECOND = 10**9
 GAP_CLASSES = 18  # for the powers of 3 in seconds, from none up to over a year
 FIRST = GAP_CLASSES - 1  # the class of a user's first use, which has no gap before it
 VALUE_CLASSES = 5  # equal parts of the scale

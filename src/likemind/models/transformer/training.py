@@ -50,7 +50,7 @@ class Trainer:
         )
         counts = np.bincount(uses.items, minlength=uses.n_items)
         weights = counts**SAMPLING_POWER
-        self.sampling_chances = weights / weights.sum()
+        self.sampling_probabilities = weights / weights.sum()
         with torch.no_grad():
             self.network.item_bias.copy_(torch.tensor(np.log((counts + 1) / (counts.mean() + 1))))
         self.average = copy.deepcopy(self.network)
@@ -139,7 +139,7 @@ class Trainer:
             (following.users == windows.users) & (following.users >= 0) & following.liked
         )
         targets = following.items.ravel()[counted]
-        negatives, log_chances = self._negatives(random)
+        negatives, log_probabilities = self._negatives(random)
         distinct, numbers = np.unique(
             np.concatenate([windows.items.ravel(), targets, negatives]), return_inverse=True
         )
@@ -151,7 +151,7 @@ class Trainer:
         states = states.flatten(0, 1).index_select(0, network.tensor(counted))
         bias = network.item_bias
         positive = (states * target_vectors).sum(1) + bias.index_select(0, network.tensor(targets))
-        negative_bias = bias.index_select(0, network.tensor(negatives)) - network.tensor(log_chances)
+        negative_bias = bias.index_select(0, network.tensor(negatives)) - network.tensor(log_probabilities)
         logits = torch.addmm(negative_bias, states, negative_vectors.T)
         # A target that was drawn as a negative is not its own rival.
         columns = np.searchsorted(negatives, targets).clip(max=len(negatives) - 1)
@@ -164,10 +164,10 @@ class Trainer:
 
     def _negatives(self, random: np.random.Generator) -> tuple[Array, Array]:
         """Items in ascending order, and the logarithm of each one's chance of being among them."""
-        chances = self.sampling_chances
-        chances = np.minimum(NEGATIVES * chances, 1) if len(chances) > NEGATIVES else np.ones(len(chances))
-        drawn = np.flatnonzero(random.random(len(chances)) < chances)
-        return drawn, np.log(chances[drawn], dtype=np.float32)
+        shares = self.sampling_probabilities
+        probabilities = np.minimum(NEGATIVES * shares, 1) if len(shares) > NEGATIVES else np.ones(len(shares))
+        drawn = np.flatnonzero(random.random(len(probabilities)) < probabilities)
+        return drawn, np.log(probabilities[drawn], dtype=np.float32)
 
     def _dropout(self, random: np.random.Generator, states: Tensor) -> Tensor:
         """From NumPy's random bytes, which are seeded by shard and far faster than PyTorch's on a CPU."""

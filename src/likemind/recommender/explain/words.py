@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from likemind.data.dataset import Dataset
-from likemind.data.entries import DAY
+from likemind.data.entries import DAY, SECOND
 
 TIME_UNITS = {"hours": " h", "minutes": " min"}
 NOUNS = {  # a user and an item, in each domain
@@ -95,7 +95,7 @@ def is_date(time: int) -> bool:
 
 def date_of(time: int) -> str:
     """The day of a time in nanoseconds since 1970, as in "9 Dec 2011"."""
-    day = _EPOCH + timedelta(seconds=int(time) // 10**9)
+    day = _EPOCH + timedelta(seconds=int(time) // SECOND)
     return f"{day.day} {day:%b %Y}"
 
 

@@ -7,7 +7,7 @@ a comparison, a list or logic is refused. So a rule cannot reach a function, a f
 import operator
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from itertools import accumulate
@@ -19,6 +19,7 @@ from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, TokenError
 
 from likemind.errors import InputError
+from likemind.io.infer.times import iso_moment
 
 MAX_NESTING = 16  # of parentheses; the parser takes some thirty stack frames for each level
 COLUMNS_SHOWN = 50  # in the error for an unknown column
@@ -180,7 +181,8 @@ class _Translator:
                 f"The columns: {', '.join(list(self.schema)[:COLUMNS_SHOWN])}. Text goes in single quotes."
             )
         # By position, since Polars would read some names as patterns.
-        column, dtype = pl.nth(list(self.schema).index(name)), self.schema[name]
+        column = pl.nth(list(self.schema).index(name))
+        dtype = self.schema[name]
         if dtype.is_numeric():
             return Operand(column, "a number", name)
         if dtype.is_temporal():
@@ -250,9 +252,7 @@ def _number(written: str) -> int | float:
 
 
 def _moment(written: str) -> datetime:
-    """A date or time in UTC, without its zone."""
-    try:
-        moment = datetime.fromisoformat(written)
-        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
-        raise InputError(f"{written[:QUOTED_LENGTH]!r} is not a date such as '2024-03-31'.") from None
+    moment = iso_moment(written)
+    if moment is None:
+        raise InputError(f"{written[:QUOTED_LENGTH]!r} is not a date such as '2024-03-31'.")
+    return moment

@@ -108,10 +108,8 @@ class ColdItems:
         votes = self._votes(histories)
         cold = np.flatnonzero(votes)
         if len(cold) > MAX_SEEDS:
-            rows = histories.rows[cold]
-            by_value = cold[np.lexsort((-histories.values[cold], rows))]
-            places = np.arange(len(cold)) - np.searchsorted(rows, rows)
-            votes[by_value[places >= MAX_SEEDS]] = 0
+            ranks = histories.cells.keep(votes != 0).ranks(-histories.values[cold])
+            votes[cold[ranks >= MAX_SEEDS]] = 0
         return votes
 
     def _links(self, seeds: Array, n: int, allowed: Mask | None) -> csr_array:

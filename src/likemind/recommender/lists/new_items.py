@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.entries import DAY, Indices, Mask
+from likemind.data.entries import DAY, SECOND, Indices, Mask
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.data.titles import year
@@ -89,7 +89,7 @@ def _added_lately(data: Dataset, end: int | None) -> pl.DataFrame:
 def _without_old_releases(data: Dataset, sightings: Sightings) -> pl.DataFrame:
     arrivals, end = sightings
     released = data.catalog.table[arrivals["item"]].select(year(pl.col("title")).cast(pl.Int32)).to_series()
-    is_old = released <= datetime.fromtimestamp(end / 1e9, UTC).year - OLD_RELEASE_YEARS
+    is_old = released <= datetime.fromtimestamp(end / SECOND, UTC).year - OLD_RELEASE_YEARS
     return arrivals.filter(~is_old.fill_null(False))
 
 

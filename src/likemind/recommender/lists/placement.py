@@ -111,8 +111,8 @@ class Placement:
             crowded = np.flatnonzero(placement.crowded_rows(numbers, self.series, self.per_series))
             if len(crowded):
                 no_shares = np.empty((0, len(crowded)))
-                spread = self._place([main], no_shares, queries.take(crowded), n, DEEPER * n, has_seen)
-                _overwrite(lists, crowded, spread)
+                limited = self._place([main], no_shares, queries.take(crowded), n, DEEPER * n, has_seen)
+                _overwrite(lists, crowded, limited)
         return lists
 
     def _place(

@@ -14,7 +14,7 @@ from likemind.recommender.lists.cold_items import ColdItems
 from likemind.recommender.lists.context import ContextRanker, context_items
 from likemind.recommender.lists.new_items import NewItems
 from likemind.recommender.lists.placement import Ranker, Reserved
-from likemind.recommender.lists.sources import Lists, Ranking, Source, both_allow, followed_by, make_lists
+from likemind.recommender.lists.sources import ItemRanker, Lists, Source, both_allow, followed_by, make_lists
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
@@ -103,5 +103,5 @@ class RelatedSources:
         return rank
 
 
-def _source(name: str, ranking: Ranking, allowed: Mask | None) -> Source:
-    return Source(name, lambda: ranking, allowed, overrules=True)
+def _source(name: str, ranker: ItemRanker, allowed: Mask | None) -> Source:
+    return Source(name, lambda: ranker, allowed, overrules=True)

@@ -16,7 +16,7 @@ from likemind.models.base import Evidence
 from likemind.models.core.scores import Top
 
 
-class Ranking(Protocol):
+class ItemRanker(Protocol):
     """What a list's rows come from: a `FittedModel`, or a ranker of related items, as for a context."""
 
     def top(self, queries: Queries, n: int, seen: Cells, allowed: Mask | None = None) -> Top:
@@ -30,7 +30,7 @@ class Source(NamedTuple):
     """A model to ask, under the name that its rows get, about some items (None: all)."""
 
     name: str
-    fitted: Callable[[], Ranking]  # most lists never reach the later sources, so those may be fitted late
+    fitted: Callable[[], ItemRanker]  # most lists never reach the later sources, so those may be fitted late
     allowed: Mask | None
     overrules: bool = False  # it takes places ahead of the model, where a fall-back takes those left over
 
@@ -72,8 +72,9 @@ def _ask(sources: Sequence[Source], queries: Queries, seen: Cells, n: int) -> Li
 
 def top_up(lists: Lists, source: Source, place: int, queries: Queries, seen: Cells) -> None:
     """Fill the short lists from one more source."""
-    short, n = np.flatnonzero(lists.numbers[:, -1] < 0), lists.numbers.shape[1]
+    short = np.flatnonzero(lists.numbers[:, -1] < 0)
     if len(short):
+        n = lists.numbers.shape[1]
         numbers, scores = source.fitted().top(queries.take(short), n, seen.take(short), source.allowed)
         with borrowed(queries.events.n_items, np.bool_) as marks:
             fill(short, (numbers, scores), place, marks, (*lists,))

@@ -73,7 +73,7 @@ def optional_columns(
 ) -> dict[str, Any]:
     """The `prediction` and the `reason` of each listed item, where there are any."""
     columns: dict[str, Any] = {}
-    if recommender.rater and recommender.data.scale.feedback != "events":
+    if recommender.predictor and recommender.data.scale.feedback != "events":
         columns["prediction"] = listed_predictions(recommender, queries, sources, lists)
     if explain:
         columns["reason"] = reasons_for(recommender.data, sources, queries, lists)

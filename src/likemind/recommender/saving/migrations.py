@@ -6,6 +6,8 @@ import numpy as np
 
 from likemind.models.base import Arrays
 
+PARTS_RENAMED = {"rater": "predictor"}  # the parts of a recommender, by their names in version 1
+
 Spec = dict[str, Any]  # a model's name, under "model", and its settings
 
 # For each model, the arrays that version 1 called something else.

@@ -24,7 +24,7 @@ from likemind.files import replacing
 from likemind.kernels.arrays import Array
 from likemind.models import Model, get_model
 from likemind.models.fitted import FittedModel
-from likemind.recommender.saving.migrations import migrate
+from likemind.recommender.saving.migrations import PARTS_RENAMED, migrate
 
 FORMAT = 2
 SUFFIX = ".likemind"
@@ -148,14 +148,14 @@ def _restore(version: int, manifest: dict[str, Any], tensors: dict[str, Array]) 
         anonymous and _restore_events(anonymous, items.height, scale),
         arrays["counts"],
     )
-    stored = manifest["parts"]
+    stored = {PARTS_RENAMED.get(role, role): part for role, part in manifest["parts"].items()}
     parts: dict[str, FittedModel | None] = dict.fromkeys(stored)
     for role, part in stored.items():
         if part:
             spec, fitted = migrate(version, part[0], get(part[1]))
             parts[role] = FittedModel(get_model(**spec), fitted, get(part[2]))
-    if stored["rater"] == stored["ranker"]:
-        parts["rater"] = parts["ranker"]
+    if stored["predictor"] == stored["ranker"]:
+        parts["predictor"] = parts["ranker"]
     return {"data": data, "model": get_model(**manifest["model"]), "quality": manifest["quality"], **parts}
 
 

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likemind.data.entries import DAY, Times
+from likemind.data.entries import DAY, SECOND, Times
 from likemind.data.events import ROUNDING, Events, Kind, implied_kinds
 from likemind.data.scale import Floats
 from likemind.server.feedback.meaning import PLAY_UNITS
 
 ADDING_KINDS = (Kind.USE, Kind.VIEW, Kind.RETURN, Kind.RETRACT)  # repeating any other changes nothing
 NEAR = DAY  # an export may give only the date, or the local time without its zone
-SECOND = 10**9
 
 
 class ExportedRows(NamedTuple):

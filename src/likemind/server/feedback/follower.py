@@ -20,7 +20,7 @@ from likemind.server.feedback.store import Store
 from likemind.server.registry.versions import ModelVersion
 
 PAGE = 50_000  # records read at a time
-_MODEL_PARTS = ("model", "ranker", "rater", "fallback", "quality")  # a challenger shares all else
+_MODEL_PARTS = ("model", "ranker", "predictor", "fallback", "quality")  # a challenger shares all else
 
 
 class Follower:

@@ -68,7 +68,8 @@ class Meaning:
         if scale.feedback == "amounts":
             kind, amount = self._among_amounts(name, value)
         elif event_key(name) == USE:
-            kind, amount = Kind.USE, scale.typical if value is None else value
+            kind = Kind.USE
+            amount = scale.typical if value is None else value
         else:
             kind, weight = self._type(name)
             amount = weight * _times(value)

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Any
 
 import polars as pl
 
 from likemind.data.catalog import RESERVED_NAMES, Catalog
 from likemind.errors import InputError
+from likemind.io.infer.times import iso_moment
 
 MAX_PROPERTIES = 200  # each is a column as long as the catalog
 
@@ -81,12 +81,7 @@ def _type_of(value: Any) -> pl.DataType:
 
 
 def _moment(text: str) -> datetime | None:
-    """An ISO 8601 date or time, in UTC. One with no zone is UTC already."""
-    with suppress(ValueError, OverflowError):
-        if _ISO_DATE.fullmatch(text):
-            moment = datetime.fromisoformat(text)
-            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    return None
+    return iso_moment(text) if _ISO_DATE.fullmatch(text) else None
 
 
 def _cell(value: Any, dtype: pl.DataType) -> Any:

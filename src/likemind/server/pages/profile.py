@@ -15,7 +15,7 @@ from likemind.errors import InputError
 from likemind.kernels.arrays import Array
 from likemind.models import ContentRidge
 from likemind.recommender import Recommender, UserQueries
-from likemind.server.pages.site import FAVORITES_SHOWN, Item, Person, Site, url
+from likemind.server.pages.site import FAVORITES_SHOWN, Item, Site, UserCard, url
 from likemind.server.pages.taste import Taste
 
 LIST = 10  # cards in the main list
@@ -202,7 +202,7 @@ class Profile:
         return list(self.site.data.scale.from_rating(ratings).tolist())
 
     @property
-    def neighbors(self) -> list[Person]:
+    def neighbors(self) -> list[UserCard]:
         """The most similar users, each with their favorites among what both like."""
         site = self.site
         if not len(self.history.items):
@@ -218,7 +218,7 @@ class Profile:
                 figures += f" · {site.words.items(in_common)} in common"
             elif not len(mine.items):
                 figures += ", by what you both own"
-            people.append(Person(user, figures, site.favorites(both_like, FAVORITES_SHOWN, rare=True)))
+            people.append(UserCard(user, figures, site.favorites(both_like, FAVORITES_SHOWN, rare=True)))
         return people
 
     @property

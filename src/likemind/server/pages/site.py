@@ -69,7 +69,7 @@ class Favorite(NamedTuple):
     value: float
 
 
-class Person(NamedTuple):
+class UserCard(NamedTuple):
     """A user's card: their id, one line of figures, and a few titles."""
 
     user: str
@@ -172,12 +172,12 @@ class Site:
         best = np.lexsort((-shown.items if rare else shown.items, -shown.values))[:n]
         return list(map(Favorite, self.items(shown.items[best]), shown.values[best].tolist()))
 
-    def people(self, users: Iterable[str]) -> list[Person]:
+    def people(self, users: Iterable[str]) -> list[UserCard]:
         people = []
         for user in users:
             record = self.record_of(user)
             count = f"{self.words.items(len(record.items))} {self.words.participle}"
-            people.append(Person(user, count, self.favorites(record, FAVORITES_SHOWN)))
+            people.append(UserCard(user, count, self.favorites(record, FAVORITES_SHOWN)))
         return people
 
     @property
