@@ -59,7 +59,8 @@ def train_blend(
     executor: Executor,
 ) -> TrainedBlend | None:
     """Learn from as many folds as the budget allows. None if they hold nothing to learn from."""
-    heaviest = max(estimated_cost(member, data, budget.users) for member in blend.members)
+    refitted = [member for member in blend.members if not member.incremental]
+    heaviest = max(estimated_cost(member, data, budget.users) for member in refitted)
     enough = -(-budget.targets // max(len(first.discoveries_and_repeats.columns), 1))
     most = budget.folds * (OVERLAP if blend.holdout == "latest-period" else 1)
     count = min(most, enough, max(1, int(budget.cost / heaviest)))
