@@ -72,9 +72,18 @@ class Dataset:
         about: About,
         anonymous: Rows | None = None,
     ) -> "Dataset":
-        """Sort rows, given in any order, and renumber the items by use.
+        """Sort numbered rows, and renumber the items by use. `likemind.read` takes files and tables.
 
-        In `anonymous`, the column of users numbers the baskets from 0.
+        Args:
+            users, items: The ids that the rows' numbers stand for.
+            rows: The events, in any order.
+            scale: What their values mean.
+            catalog: One row for each of `items`.
+            about: The data's name, and what else is known of it.
+            anonymous: The events with no user. Their column of users numbers the baskets from 0.
+
+        Returns:
+            A data set whose items are numbered from the most used down.
         """
         by_id = items.text.arg_sort().to_numpy()
         shape = len(users), len(items)
@@ -211,7 +220,14 @@ class Dataset:
         )
 
     def rescaled(self, scale: Scale) -> "Dataset":
-        """The same values on another scale of their kind."""
+        """Put the data on another scale.
+
+        Args:
+            scale: A scale of the same kind of feedback.
+
+        Returns:
+            A data set with the same values.
+        """
         anonymous = self.anonymous and self.anonymous.rescaled(scale)
         return replace(self, events=self.events.rescaled(scale), anonymous=anonymous)
 
@@ -222,6 +238,9 @@ class Dataset:
             items: The ids.
             catalog: One row for each.
             written: The only items that are new or have other text. By default all are compared.
+
+        Returns:
+            A data set that reuses the indexes of this one, as far as they still hold.
         """
         n_added = len(items) - len(self.items)
         data = replace(self, items=items, catalog=catalog)
@@ -242,11 +261,14 @@ class Dataset:
         return data
 
     def select(self, events: Mask, anonymous: Mask | None = None) -> "Dataset":
-        """A data set of the marked events, numbered afresh. It keeps every item, but no emptied user.
+        """Keep only some events.
 
         Args:
             events: The users' events to keep.
             anonymous: The anonymous events to keep. By default all stay.
+
+        Returns:
+            A data set that is numbered afresh. It keeps every item, but no emptied user.
         """
         kept = self.events.keep(events)
         present = np.flatnonzero(kept.lengths)

@@ -35,14 +35,29 @@ class Queries:
 
     @classmethod
     def of_users(cls, events: Events, users: NDArray[np.integer] | None = None) -> Self:
-        """Queries for some users of the training data, or for all. User -1 is a stranger with no events."""
+        """Ask about users of the training data.
+
+        Args:
+            events: The training data's log.
+            users: Their numbers. By default, everyone. User -1 is a stranger with no events.
+
+        Returns:
+            One query for each user, in the order given.
+        """
         if users is None:
             return cls(events, np.arange(len(events), dtype=np.int32))
         return cls(events.take(users), users.astype(np.int32))
 
     @classmethod
     def of_strangers(cls, events: Events) -> Self:
-        """Queries for people who are not in the training data."""
+        """Ask about people who are not in the training data.
+
+        Args:
+            events: One row a person, under the training data's item numbers.
+
+        Returns:
+            One query for each row.
+        """
         return cls(events, np.full(len(events), -1, np.int32))
 
     def __len__(self) -> int:
@@ -54,22 +69,51 @@ class Queries:
         return self.events.histories
 
     def barred(self, *, include_seen: bool = False) -> Cells:
-        """The items that each row's list may not have. An item may come twice."""
+        """Find the items that each row's list may not have.
+
+        Args:
+            include_seen: Let a list have its user's own items, but for those that they rejected.
+
+        Returns:
+            The items of each row. One may come twice.
+        """
         barred = Cells.empty(len(self)) if include_seen else self.events.had
         return barred.joined(self.events.rejected).joined(self.context).joined(self.excluded)
 
     def keep(self, entries: Mask) -> Self:
-        """The same queries with only the marked entries of their histories, and those entries' events."""
+        """Shorten the histories.
+
+        Args:
+            entries: Marks the entries of `histories` to keep.
+
+        Returns:
+            The same queries with only those entries, and their events.
+        """
         if entries.all():
             return self
         return replace(self, events=self.events.keep(self.events.of_entries(entries)))
 
     def take(self, rows: NDArray[np.integer]) -> Self:
-        """The given rows in the given order."""
+        """Select some rows.
+
+        Args:
+            rows: Their numbers. One may come twice.
+
+        Returns:
+            Those queries, in the order given.
+        """
         return self._with_rows(self.users[rows], lambda part: part.take(rows))
 
     def slice(self, start: int, stop: int) -> Self:
-        """Consecutive rows, without copying their events."""
+        """Select consecutive rows, without copying their events.
+
+        Args:
+            start: The first row.
+            stop: The row after the last.
+
+        Returns:
+            Those queries.
+        """
         if start == 0 and stop >= len(self):
             return self
         return self._with_rows(self.users[start:stop], lambda part: part.slice(start, stop))

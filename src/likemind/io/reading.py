@@ -72,7 +72,10 @@ def read(source: Any, items: Any = None, **options: Any) -> Dataset:
 
 
 def inspect(source: Any, items: Any = None, **options: Any) -> Report:
-    """Tell how `read` understands the data. The arguments are those of `read`.
+    """Tell how `read` understands the data.
+
+    Args:
+        source, items, **options: As for `read`.
 
     Returns:
         Plain values that JSON can hold: the counts, the `scale` and a `histogram` of the values, the columns'

@@ -24,6 +24,8 @@ WARM_STEPS = 4  # for the users' factors to catch up with the item factors of an
 WARM_SHARE = 1 / 3  # of the passes are enough after that
 SEARCH_PASSES = 5  # are enough to tell good settings from bad
 ROTATED_ROWS = 2048  # at a time, so that they stay in the cache
+ROW_COST = 8  # solving for a row costs about as much as so many of its entries
+BLOCK_COST = 80_000  # entries that a thread takes at a time
 LARGE_CATALOG = 10_000  # items, past which twice the factors pay
 
 
@@ -65,6 +67,7 @@ class ALS(Votes):
         return self._alternate(data, item_factors, passes, first_steps=WARM_STEPS)
 
     def _alternate(self, data: Dataset, initial_items: Array, passes: int, first_steps: int) -> Arrays:
+        """Improve the users' factors for fixed items, and then the items' for fixed users, in each pass."""
         confidences = self.vote_matrix(data.events) * np.float32(self.confidence or 0)
         by_user = sparse(confidences)
         by_item = sparse(confidences.T.tocsr())
@@ -94,7 +97,7 @@ class ALS(Votes):
             gram: Array = block.T @ block
             return gram
 
-        blocks = row_blocks(confidences.indptr, row_cost=8, size=80_000)
+        blocks = row_blocks(confidences.indptr, row_cost=ROW_COST, size=BLOCK_COST)
         gram: Array = np.add.reduce(parallel_map(update_block, blocks, "Factorizing"))
         return gram
 
@@ -104,7 +107,7 @@ class ALS(Votes):
         return contiguous(eigenvectors), contiguous(np.maximum(eigenvalues, 0) + self.regularization)
 
     def _confidences(self, queries: Queries) -> Array:
-        # Never quite 0, so that a dislike keeps its sign.
+        """Each entry's extra weight. It is never quite 0, so that a dislike keeps its sign."""
         return self.votes(queries.events) * np.float32(self.confidence or 1e-9)
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
@@ -123,8 +126,9 @@ class ALS(Votes):
             np.abs(confidences) * history_factors
         )
         similarities = history_factors @ np.linalg.solve(system, arrays["item_factors"][items].T)
-        targets = confidences + (confidences >= 0)
-        return item_evidence(query.histories, targets * similarities)
+        # 1 + confidence for a like. A dislike aims at -1, and its negative confidence is just that product.
+        weighted_targets = confidences + (confidences >= 0)
+        return item_evidence(query.histories, weighted_targets * similarities)
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         n_entries, n_items = usual_size(data)
@@ -139,13 +143,13 @@ class ALS(Votes):
         }
 
     def memory(self, data: Dataset) -> float:
-        return (
-            8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)
-        )  # in float32, and at most twice
+        # Each factor is a float32, and is held at most twice.
+        return 8.0 * (len(data.users) + len(data.items)) * (self.factors or 0)
 
     def cost(self, data: Dataset, n_queries: int) -> float:
         factors = self.factors or 0
         n_vectors = len(data.histories) + len(data.items)
+        # Nanoseconds a factor: for each entry, for rotating each vector, and for each cell that is scored.
         one_pass = factors * (0.55 * len(data.histories.items) + 0.03 * factors * n_vectors)
         scoring = 0.015 * n_queries * len(data.items) * factors
         return super().cost(data, n_queries) + NANOSECOND * (self.iterations * one_pass + scoring)

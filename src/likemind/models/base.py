@@ -1,5 +1,6 @@
 """The model contract: a model is its settings, a way to fit, and a way to score a block of queries."""
 
+import inspect
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
@@ -33,6 +34,9 @@ def setting(default: Any, help: str, *, search: tuple[Any, ...] = (), **limits: 
         help: What `likemind models` says of it.
         search: The values that tuning may try, in ascending order.
         **limits: Bounds on the value: `ge`, `gt`, `le` or `lt`.
+
+    Returns:
+        The value to assign to an annotated attribute of a model class.
     """
     return Field(default, description=help, json_schema_extra={"search": list(search)}, **limits)
 
@@ -99,6 +103,10 @@ class Model(BaseModel):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "name" in vars(cls):
             MODELS[plain_name(cls.name)] = cls
+        if cls.model_fields:
+            # So that `help()` shows what each setting means, from its one declaration.
+            settings = [f"    {name}: {field.description or ''}" for name, field in cls.model_fields.items()]
+            cls.__doc__ = "\n".join([inspect.cleandoc(cls.__doc__ or ""), "", "Args:", *settings])
 
     def __str__(self) -> str:
         given = ", ".join(f"{key}={value}" for key, value in self.model_dump(exclude_defaults=True).items())
@@ -170,15 +178,36 @@ class Model(BaseModel):
         return [Evidence("items", np.empty(0, np.int32), np.empty(0), float(score)) for score in scores]
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        """Choose values, by name, for the settings whose default is None. Given values take precedence."""
+        """Choose values for the settings whose default is None.
+
+        Args:
+            data: The training data.
+
+        Returns:
+            Values by the settings' names. Values that the caller gave take precedence.
+        """
         return {}
 
     def missing_requirement(self, data: Dataset) -> str | None:
-        """What the model needs and the data lacks, to follow "NAME needs", or None if it can be fitted."""
+        """Check that the data has what the model needs.
+
+        Args:
+            data: The training data.
+
+        Returns:
+            What the data lacks, in words that follow "NAME needs", or None if the model can be fitted.
+        """
         return None
 
     def memory(self, data: Dataset) -> float:
-        """Estimate the bytes that `fit` needs, beyond a few copies of the data. The defaults are resolved."""
+        """Estimate the memory of `fit`, so that one that cannot fit is refused. The defaults are resolved.
+
+        Args:
+            data: The training data.
+
+        Returns:
+            The bytes needed, beyond a few copies of the data.
+        """
         return 0
 
     def cost(self, data: Dataset, n_queries: int) -> float:
@@ -196,34 +225,74 @@ class Model(BaseModel):
         return COST_PER_ENTRY * len(data.histories.items)
 
     def variants(self, data: Dataset) -> list["Model"]:
-        """Other settings of this tuned model that are weaker alone, but would tell a blend something new."""
+        """Offer a blend other settings of this tuned model.
+
+        Args:
+            data: The training data.
+
+        Returns:
+            Models that are weaker alone, but would tell a blend something new. By default there are none.
+        """
         return []
 
     def search_shortcuts(self) -> dict[str, Any]:
-        """Settings under which a fit is far cheaper, while the other settings compare much the same."""
+        """Make the trials of a search cheaper.
+
+        Returns:
+            Values by name under which a fit is far cheaper, while the other settings compare much the same.
+        """
         return {}
 
     def idle_settings(self, data: Dataset) -> set[str]:
-        """The names of the settings that change nothing on this data. Tuning skips them."""
+        """Tell tuning which settings to skip.
+
+        Args:
+            data: The training data.
+
+        Returns:
+            The names of the settings that change nothing on this data.
+        """
         return set()
 
     def resolve_defaults(self, data: Dataset) -> Self:
-        """This model with each setting that is None chosen from the data."""
+        """Apply `defaults`.
+
+        Args:
+            data: The training data.
+
+        Returns:
+            This model with each setting that is None chosen from the data.
+        """
         unset = {key: value for key, value in self.defaults(data).items() if getattr(self, key) is None}
         return self.with_params(**unset) if unset else self
 
     def with_params(self, **changes: Any) -> Self:
-        """This model with some settings changed."""
+        """Copy the model with other settings.
+
+        Args:
+            **changes: New values for some settings.
+
+        Returns:
+            A model of the same class. This one does not change.
+        """
         return type(self)(**dict(self) | changes)
 
     @classmethod
     def search_space(cls) -> dict[str, list[Any]]:
-        """The values to try for each setting that can be tuned."""
+        """Tell what tuning may vary.
+
+        Returns:
+            The values to try, by name, for each setting that declares a `search`.
+        """
         extras: dict[str, Any] = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
         return {name: extra["search"] for name, extra in extras.items() if extra and extra["search"]}
 
     def spec(self) -> dict[str, Any]:
-        """Plain data from which `get_model` makes this model again."""
+        """Describe the model in plain values that JSON can hold.
+
+        Returns:
+            Its name under `model`, and its settings. `get_model(**spec)` makes it again.
+        """
         return {"model": self.name, **self.model_dump(mode="json")}
 
 
@@ -243,11 +312,26 @@ class Counting(Model):
         raise NotImplementedError
 
     def finalize(self, sums: Arrays, span: slice) -> Arrays:
-        """Turn all users' sums, which may be overwritten, into the fitted arrays' rows for that span."""
+        """Turn all users' sums into fitted arrays.
+
+        Args:
+            sums: What `accumulate` gave, added up over all groups. They may be overwritten.
+            span: The items that they are for.
+
+        Returns:
+            The fitted arrays' rows for that span.
+        """
         raise NotImplementedError
 
     def spans(self, data: Dataset) -> list[slice]:
-        """Cut the items into spans whose sums fit in memory."""
+        """Cut the items into spans whose sums fit in memory.
+
+        Args:
+            data: The training data.
+
+        Returns:
+            Consecutive spans that cover the items. By default there is one.
+        """
         return [slice(0, len(data.items))]
 
     def fit(self, data: Dataset) -> Arrays:
@@ -261,6 +345,9 @@ def get_model(model: Model | str, **settings: object) -> Model:
     Args:
         model: A name such as "ease", also of an installed package's model. A model itself passes through.
         **settings: Values for its settings.
+
+    Returns:
+        The model, not yet fitted.
     """
     if isinstance(model, Model):
         return model

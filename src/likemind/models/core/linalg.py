@@ -14,7 +14,16 @@ REGRESSION_ROW_COST = 50  # solving one small system takes about as long as addi
 
 
 def scaled(matrix: csr_array, rows: Array | None = None, columns: Array | None = None) -> csr_array:
-    """The matrix with each row and each column multiplied by a factor. It shares the matrix's indices."""
+    """Multiply each row and each column of a sparse matrix by a factor.
+
+    Args:
+        matrix: It is not changed.
+        rows: A factor for each row. By default, 1.
+        columns: A factor for each column. By default, 1.
+
+    Returns:
+        The scaled matrix. It shares the given one's indices.
+    """
     data = matrix.data
     if rows is not None:
         data = data * np.repeat(rows.astype(data.dtype), np.diff(matrix.indptr))
@@ -24,7 +33,15 @@ def scaled(matrix: csr_array, rows: Array | None = None, columns: Array | None =
 
 
 def inverse_power(sizes: Array, power: float = 1) -> Array:
-    """sizes ** -power, and 0 for what is empty."""
+    """Factors that damp large rows or columns, for `scaled`.
+
+    Args:
+        sizes: Counts or norms, of which some may be 0.
+        power: 1 divides by a size, and 0.5 by its root.
+
+    Returns:
+        `sizes ** -power`, and 0 for what is empty.
+    """
     result: Array = np.where(sizes > 0, sizes, 1.0) ** -power * (sizes > 0)
     return result
 

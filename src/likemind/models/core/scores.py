@@ -59,10 +59,20 @@ class Scores(Protocol):
             n: The most items of a row.
             seen: The items that each row may not have.
             allowed: A mask of the items that any row may have, or `EVERY`.
+
+        Returns:
+            The items' `numbers` and `scores`, with one row a query, best first.
         """
 
     def at(self, wanted: Cells) -> Array:
-        """The score of each wanted cell, or -inf where the model has no opinion."""
+        """Score chosen items, at the cost of those alone.
+
+        Args:
+            wanted: The items to score for each row.
+
+        Returns:
+            The score of each wanted cell, or -inf where the model has no opinion.
+        """
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,7 @@ class Table:
             yield start, start + len(piece), piece
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
+        """As `Scores.top`."""
         n_rows, n_items = self.shape
         top = Top.blank(n_rows, n)
         with workspace(n_items, n) as space:
@@ -99,6 +110,7 @@ class Table:
         return top
 
     def at(self, wanted: Cells) -> Array:
+        """As `Scores.at`."""
         rows = wanted.rows
         scores = np.empty(len(wanted.columns), np.float32)
         for start, stop, piece in self._pieces():
@@ -141,8 +153,9 @@ class Factors:
     floor: float = -np.inf
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY) -> Top:
-        """Items go by in tiles. A row skips each tile whose longest vector could not beat its list so far.
+        """As `Scores.top`.
 
+        Items go by in tiles. A row skips each tile whose longest vector could not beat its list so far.
         That saves most of the work, as the later items are the less used, and have short vectors.
         """
         users = contiguous(self.users)
@@ -166,6 +179,7 @@ class Factors:
         return top
 
     def at(self, wanted: Cells) -> Array:
+        """As `Scores.at`."""
         scores = np.empty(len(wanted.columns), np.float32)
         products.dots_at(contiguous(self.users), contiguous(self.items), wanted.pattern, scores)
         return scores
@@ -173,13 +187,18 @@ class Factors:
 
 @dataclass(frozen=True)
 class SparseProduct:
-    """`left @ right`, both sparse. Above 0 is listed, and a row costs what it touches."""
+    """`left @ right`, both sparse. Above 0 is listed, and a row costs what it touches.
+
+    Attributes:
+        left: One row a query, such as `weighted` gives.
+        right: A float32 matrix with one column an item.
+    """
 
     left: Csr
     right: csr_array
 
     def top(self, n: int, seen: Cells, allowed: Array = EVERY, *, ordered: bool = True) -> Top:
-        """Unless `ordered`, it gives only the numbers of nearly n, in any order, which is quicker."""
+        """As `Scores.top`. Unless `ordered`, it is quicker: only the numbers of nearly n, in any order."""
         width = self.right.shape[1]
         top = Top.blank(self.left.n_rows, n)
         with borrowed(width, np.float32) as row, workspace(width, n) as space:
@@ -189,6 +208,7 @@ class SparseProduct:
         return top
 
     def at(self, wanted: Cells) -> Array:
+        """As `Scores.at`."""
         scores = np.empty(len(wanted.columns), np.float32)
         with borrowed(self.right.shape[1], np.float32, zeros=False) as row:
             products.sparse_at(self.left, sparse(self.right), wanted.pattern, row, scores)
@@ -214,7 +234,16 @@ class Shared:
 
 
 def weighted(histories: Histories, weights: Array, dtype: type = np.float32) -> Csr:
-    """Histories as the left side of a product, with one weight an entry."""
+    """Histories as the left side of a product.
+
+    Args:
+        histories: The histories of some queries.
+        weights: One for each entry, such as `Votes.votes` gives.
+        dtype: The precision of the result.
+
+    Returns:
+        A sparse matrix of queries by items, as `SparseProduct` takes it.
+    """
     return Csr(unsigned(histories.indptr), unsigned(histories.items), contiguous(weights, dtype))
 
 

@@ -112,7 +112,14 @@ class Votes(Model):
         )
 
     def learned_entries(self, histories: Histories) -> Mask | None:
-        """Mark the entries that go into `vote_matrix`, or give None for all."""
+        """Choose the entries that go into `vote_matrix`.
+
+        Args:
+            histories: Those of the training data.
+
+        Returns:
+            A mask of the entries, or None for all.
+        """
         sampled = sampled_entries(histories)
         disliked = self.dislikes(histories)
         if disliked is None:
@@ -120,7 +127,14 @@ class Votes(Model):
         return ~disliked if sampled is None else sampled & ~disliked
 
     def dislikes(self, histories: Histories) -> Mask | None:
-        """Mark the dislikes, or give None if there is none. With no emphasis, ratings are not read at all."""
+        """Find the dislikes. With no emphasis, ratings are not read at all.
+
+        Args:
+            histories: Those of the training data, or of some queries.
+
+        Returns:
+            A mask of the entries, or None if there is no dislike.
+        """
         if histories.scale.feedback == "ratings" and not self.emphasis:
             return None
         return histories.disliked if histories.disliked.any() else None
@@ -218,6 +232,9 @@ def item_evidence(history: Histories, contributions: Array, bases: Array | None 
         history: One user's history.
         contributions: Its entries by the scored items.
         bases: The part of each item's score that belongs to no entry. By default there is none.
+
+    Returns:
+        One `Evidence` for each scored item, as `Model.explain` gives them.
     """
     bases = np.zeros(contributions.shape[1]) if bases is None else bases
     return [
