@@ -85,7 +85,15 @@ class Recommender:
 
     @classmethod
     def fit(cls, data: Dataset, model: Model) -> Self:
-        """Fit one model with its settings as they are. `likemind.fit` also reads, tunes and runs `auto`."""
+        """Fit one model with its settings as they are. `likemind.fit` also reads, tunes and runs `auto`.
+
+        Args:
+            data: The training data.
+            model: A model with its settings.
+
+        Returns:
+            The recommender.
+        """
         ranker = FittedModel.of(model, data)
         return cls(data, model, ranker, ranker if model.predicts else None, FittedModel.of(Popular(), data))
 
@@ -96,6 +104,9 @@ class Recommender:
         Args:
             path: A file that `save` or `likemind fit` wrote.
             mapped: Share its arrays among processes. The file must then not change.
+
+        Returns:
+            The recommender that was saved.
         """
         require_polars()
         return cls(**model_file.read(path, mapped))
@@ -126,6 +137,9 @@ class Recommender:
 
         Args:
             model: A name, such as "ease", or a model with its settings.
+
+        Returns:
+            A recommender that shares the data and its indexes with this one.
         """
         model = get_model(model)
         fitted = self.companion(model)
@@ -134,7 +148,14 @@ class Recommender:
         )
 
     def companion(self, model: Model) -> FittedModel:
-        """Another model of the same data, fitted once."""
+        """Fit another model on the same data.
+
+        Args:
+            model: A model with its settings.
+
+        Returns:
+            It with its fitted arrays. Later calls give the same fit.
+        """
         if model not in self.companions:
             require_polars()
             self.companions[model] = FittedModel.of(model, self.data)
@@ -159,6 +180,9 @@ class Recommender:
         Args:
             data: The same events with that catalog, as `Dataset.with_items` gives them.
             changed: The distinct items that are new, or whose title, genres, tags or description changed.
+
+        Returns:
+            A recommender that can list the new items. This one does not change.
         """
         baseline = self.baseline
         if len(data.items) > len(baseline.known):
@@ -238,7 +262,14 @@ class Recommender:
         return table.drop("user", "prediction", strict=False)
 
     def plan(self, **controls: Unpack[ListControls]) -> ListPlan:
-        """Check and resolve some controls. `plan(...).lists(queries, n)` gives served lists as arrays."""
+        """Check and resolve some controls once, for many lists.
+
+        Args:
+            **controls: As for `recommend`.
+
+        Returns:
+            A plan whose `lists(queries, n)` gives the served lists as arrays.
+        """
         return ListPlan.of(self, controls)
 
     @cached_property
@@ -265,11 +296,25 @@ class Recommender:
         return audience_table(self, number, list_length(n), include_seen)
 
     def knows(self, user: str) -> bool:
-        """Whether anything is held about the user with this id."""
+        """Tell a known user from a stranger.
+
+        Args:
+            user: One user's id.
+
+        Returns:
+            Whether anything is held about them.
+        """
         return self.supplier.knows(self.data, user)
 
     def queries_for(self, users: Any = None, history: Any = None) -> UserQueries:
-        """The queries of some users, or of all, or else of the one history given."""
+        """Look up some users' events, or read a history.
+
+        Args:
+            users, history: As for `recommend`.
+
+        Returns:
+            The users' ids, and their `queries` as a model takes them.
+        """
         asked = look_up(self.supplier, self.data, users, history)
         if not len(self.erased_users):
             return asked
@@ -308,7 +353,15 @@ class Recommender:
         return Pairs.of(self.data, read_pairs(pairs, **reading), self.queries_for)
 
     def ratings(self, queries: Queries, wanted: Cells) -> Ratings:
-        """Predictions as arrays: on the scale of ratings, and unclipped."""
+        """The work of `predict`, on arrays.
+
+        Args:
+            queries: One row a user.
+            wanted: The item numbers to predict for each row.
+
+        Returns:
+            Predictions on the scale of ratings, unclipped.
+        """
         return predict_ratings(self.predictor, self.baseline, queries, wanted)
 
     # What the model has learned
