@@ -24,7 +24,7 @@ class Clock(NamedTuple):
     now: int | None
 
     def ages(self, queries: Queries, events: Events) -> Array:
-        """How long before its query each of some of its events came, in units."""
+        """The age of each of `events`, which are some of the queries' own, at the present, in units."""
         if events.times is None:
             return np.zeros(len(events.items))
         present = np.full(len(events), np.iinfo(np.int64).min)

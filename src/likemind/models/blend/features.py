@@ -147,12 +147,12 @@ class FeatureCollector:
     def score_gradients(self, names: list[str], by_feature: Array, scored: Scored) -> Array:
         """Carry derivatives by the named features back to the members' scores, with the norms held still."""
         sizes, _, deviations = (norm[:, scored.rows] for norm in self.norms)
-        slopes = {"relative": 1 / np.hypot(sizes / 2, scored.scores), "standardized": 1 / deviations}
+        derivatives = {"relative": 1 / np.hypot(sizes / 2, scored.scores), "standardized": 1 / deviations}
         by_score = np.zeros((len(self.members), len(scored.items)))
         for member in range(len(self.members)):
-            for form, slope in slopes.items():
+            for form, derivative in derivatives.items():
                 if (name := f"member.{member}.{form}") in names:
-                    by_score[member] += by_feature[names.index(name)] * slope[member]
+                    by_score[member] += by_feature[names.index(name)] * derivative[member]
         return by_score
 
     @cached_property

@@ -47,13 +47,13 @@ def _repeats(data: Dataset) -> dict[str, Array]:
     last_baskets = np.zeros(len(events), np.int32)
     np.maximum.at(last_baskets, events.rows, baskets)
     is_first = (np.diff(events.items, prepend=-1) != 0) | (np.diff(events.rows, prepend=-1) != 0)
-    chances = events.per_item((last_baskets[events.rows] - baskets) * is_first)
+    opportunities = events.per_item((last_baskets[events.rows] - baskets) * is_first)
     repeats = events.per_item(events.revisits)
-    mean_rate = (repeats.sum() + 1) / (chances.sum() + 1)
+    mean_rate = (repeats.sum() + 1) / (opportunities.sum() + 1)
     _, first_revisits = np.unique(np.cumsum(is_first)[events.revisits], return_index=True)
     repeaters = np.bincount(events.items[events.revisits][first_revisits], minlength=events.n_items)
     return {
-        "repeat_rate": np.log((repeats + 1) / (chances + 1 / mean_rate)),
+        "repeat_rate": np.log((repeats + 1) / (opportunities + 1 / mean_rate)),
         "repeater_share": np.log((repeaters + 1) / (data.popularity + 2 * PRIOR_USERS)),
     }
 

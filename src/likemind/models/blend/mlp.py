@@ -146,9 +146,9 @@ def _backpropagate(weights: _Parameters, batch: TrainingSet, gradient: _Paramete
     hidden, root = _squareplus(batch.inputs @ weights.hidden)
     predicted = _sigmoid(hidden @ weights.output + batch.inputs @ weights.linear)
     errors = (predicted - batch.labels) * batch.weights / np.float32(BATCH)
-    slopes = np.divide(hidden, root, out=root)
-    slopes *= errors[:, None]
-    gradient.hidden[:] = batch.inputs.T @ slopes * weights.output
+    by_hidden = np.divide(hidden, root, out=root)  # the derivative of squareplus
+    by_hidden *= errors[:, None]
+    gradient.hidden[:] = batch.inputs.T @ by_hidden * weights.output
     gradient.output[:] = errors @ hidden
     gradient.linear[:] = errors @ batch.inputs
 

@@ -1,5 +1,11 @@
-"""Several models combined: the first two generate candidates, and a small network ranks them."""
+"""Several models combined: some members generate candidates, and a small network ranks them.
 
+To score, `candidates.py` gathers the members' best items, `features.py` describes them, and `ranking.py` puts
+them in the order of the network of `mlp.py`. To fit, the members learn from a part of the data, `training.py`
+labels their candidates by the rest and teaches the network, and the members then learn from all of it.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -121,12 +127,13 @@ class Blend(Model):
             islice(validation_folds(data, self.holdout or "random", ASKED_USERS, self.seed), self.rounds)
         )
         share = miss_share(folds[0]) if folds else 1
-        slow = self.fit_incremental(folds)
+        already_fitted = self.fit_incremental(folds)
         examples = [
-            self.examples(FoldJob(fold, fitted, share)) for fold, fitted in zip(folds, slow, strict=True)
+            self.examples(FoldJob(fold, fitted, share))
+            for fold, fitted in zip(folds, already_fitted, strict=True)
         ]
         copies = self.train(examples, share, repeats=self.ranks_repeats(data))
-        return self.with_networks(data, copies, slow[0] if slow else {})
+        return self.with_networks(data, copies, already_fitted[0] if folds else {})
 
     def refit(self, arrays: Arrays, data: Dataset, earlier_items: Indices) -> Arrays:
         """The members learn from the new data, and the networks stay."""
@@ -151,10 +158,12 @@ class Blend(Model):
             for place, member in enumerate(self.members)
             if member.incremental and self.holdout != "random"
         ]
-        by_fold: list[Arrays] = [{}]
+        by_fold: list[Arrays] = []
+        fitted: Arrays = {}
         for fold in reversed(folds):
-            by_fold.append({str(place): self._fit_member(place, fold.train, by_fold[-1]) for place in slow})
-        return by_fold[:0:-1]
+            fitted = {str(place): self._fit_member(place, fold.train, fitted) for place in slow}
+            by_fold.insert(0, fitted)
+        return by_fold
 
     def examples(self, job: FoldJob) -> FoldExamples:
         """Fit the members on a fold, and label its users' candidates."""
@@ -164,11 +173,13 @@ class Blend(Model):
             for place in range(len(self.members))
         }
         arrays = self._first_stage(fold.train, members)
-        networks = ["discoveries", "repeats"] if self.ranks_repeats(fold.train) else ["discoveries"]
+        networks = _network_names(self.ranks_repeats(fold.train))
         targets = fold.discoveries_and_repeats
         disliked = fold.targets.cells.keep(fold.targets.disliked)
         known = fold.queries.keep(fold.train.popularity[fold.queries.histories.items] > 0)
-        rows = np.flatnonzero(targets.lengths * known.histories.lengths)
+        rows = np.flatnonzero((targets.lengths > 0) & (known.histories.lengths > 0))
+        if not len(rows):
+            return {}
         queries = known.take(rows)
 
         def label_block(start: int, stop: int) -> list[Examples]:
@@ -181,8 +192,6 @@ class Blend(Model):
             ]
             return [part._replace(rows=rows[start + part.rows]) for part in made]
 
-        if not len(rows):
-            return {}
         blocks = parallel_map(label_block, row_blocks(queries.events.indptr, row_cost=100), "Scoring")
         return dict(zip(networks, map(Examples.joined, zip(*blocks, strict=True)), strict=True))
 
@@ -192,19 +201,18 @@ class Blend(Model):
         """The copies of each network that there is enough to learn for."""
         schedule = mlp.Schedule(self.steps, WEIGHT_DECAY)
         if self.holdout == "latest-period":
-            # All users of a fold share one period. In time, a network learns what sold in each.
-            schedule = mlp.Schedule(-(-self.steps // PERIOD_CAUTION), WEIGHT_DECAY * PERIOD_CAUTION)
+            # All users of a fold share one period, and longer training would learn by heart what sold in it.
+            schedule = mlp.Schedule(math.ceil(self.steps / PERIOD_CAUTION), WEIGHT_DECAY * PERIOD_CAUTION)
+        fewest_hits = FEWEST_HITS if repeats else 1
         networks = {}
-        for name in ("discoveries", "repeats") if repeats else ("discoveries",):
+        for name in _network_names(repeats):
             parts = [fold[name] for fold in folds if name in fold]
             hits = sum(int(part.hits.sum()) for part in parts)
-            copies = (
-                train_copies(parts, miss_share, schedule, self.seed)
-                if hits >= (FEWEST_HITS if repeats else 1)
-                else []
-            )
-            if copies or repeats:
-                networks[name] = copies or [UNTRAINED[name]]
+            copies = train_copies(parts, miss_share, schedule, self.seed) if hits >= fewest_hits else []
+            if copies:
+                networks[name] = copies
+            elif repeats:
+                networks[name] = [UNTRAINED[name]]
         return networks
 
     def with_networks(self, data: Dataset, copies: dict[str, list[Arrays]], earlier: Arrays) -> Arrays:
@@ -258,6 +266,7 @@ class Blend(Model):
         return dislikes.added_to(evidence, items, scores, ranking.features.norms.sizes)
 
     def _explaining_members(self, history_length: int) -> list[int]:
+        """The places of the members whose evidence is shown: by items, or else by similar users."""
         by_items = [place for place, member in enumerate(self.members) if member.by_items]
         by_users = [place for place, member in enumerate(self.members) if isinstance(member, UserKNN)]
         return by_users[:1] if by_users and (history_length > LONG_HISTORY or not by_items) else by_items
@@ -283,6 +292,10 @@ class Blend(Model):
 
     def _collector(self, arrays: Arrays, queries: Queries) -> FeatureCollector:
         return FeatureCollector(self.members, arrays, queries, self._clock(arrays))
+
+
+def _network_names(repeats: bool) -> list[str]:
+    return ["discoveries", "repeats"] if repeats else ["discoveries"]
 
 
 def _time_unit(data: Dataset, holdout: Holdout) -> float:

@@ -61,6 +61,7 @@ class Follower:
                 break
 
     def _apply(self, records: Sequence[Record]) -> None:
+        """Let some records take effect: on items, on what feedback means, on users and on neighbors."""
         users = self._users_after(records)  # first, as it reads the store, which may fail
         self._change_items([record for record in records if isinstance(record, ItemChange)])
         if not self.histories.meaning.has_purchases and has_a_purchase(records):
@@ -125,18 +126,18 @@ class Follower:
             return
         recommender = self.recommender
         data, rewritten = with_item_changes(recommender.data, changes)
-        twins = self._twins(data, changes)
-        if twins:  # their users' feedback must be merged afresh, to count for the right item
-            rows = np.unique(data.events.rows[np.isin(data.events.items, data.items.find(twins))])
+        aliases = self._aliases(data, changes)
+        if aliases:  # their users' feedback must be merged afresh, to count for the right item
+            rows = np.unique(data.events.rows[np.isin(data.events.items, data.items.find(aliases))])
             self.users.update(self._absorbed_users(set(data.users.text[rows]) - self.users.keys()))
-        self._hidden = hidden_after(self._hidden | twins.keys(), changes)
+        self._hidden = hidden_after(self._hidden | aliases.keys(), changes)
         if len(rewritten):
-            self.histories = replace(self.histories, aliases={**self.histories.aliases, **twins})
+            self.histories = replace(self.histories, aliases={**self.histories.aliases, **aliases})
         if data is not recommender.data:
             recommender = recommender.with_catalog(data, rewritten)
         self.recommender = replace(recommender, hidden=self._hidden_mask(data), supplier=self.histories)
 
-    def _twins(self, data: Dataset, changes: Sequence[ItemChange]) -> dict[str, str]:
+    def _aliases(self, data: Dataset, changes: Sequence[ItemChange]) -> dict[str, str]:
         """Names that a refit took for items and that turn out to be titles, each with its item's id."""
         titled = {change.details["title"]: change.item for change in changes if "title" in change.details}
         numbers = data.items.find(titled).tolist()

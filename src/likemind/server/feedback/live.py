@@ -121,7 +121,8 @@ class LiveHistories:
         base_rows = np.array([self._base_row(user, live) for user, live in users.items()])
         log = Events.from_rows(self.base.events.take(base_rows).to_rows(), shape, data.scale, self.base_items)
         feedback = [row for live in users.values() for row in live.feedback]
-        owners = np.repeat(np.arange(len(users), dtype=np.int32), [len(u.feedback) for u in users.values()])
+        counts = [len(live.feedback) for live in users.values()]
+        owners = np.repeat(np.arange(len(users), dtype=np.int32), counts)
         items = self.find_items(data, [row.item for row in feedback])
         rows = merged_rows(log, feedback, owners, items, self.meaning)
         if data.events.times is None:

@@ -1,4 +1,8 @@
-"""The feedback store: one ordered log of records, in SQLite or PostgreSQL."""
+"""The feedback store: one ordered log of records, in SQLite or PostgreSQL.
+
+A record's position is the microsecond at which it was stored, raised where needed so that positions ascend.
+It is the log's key, in the column `time`. When an event itself happened is another column.
+"""
 
 import hashlib
 import json
@@ -159,7 +163,8 @@ def _as_sent(record: Record) -> Sequence[Any]:
         return record
     later_fields = [record.time, record.basket, record.list_id]
     version_1 = [record.kind, record.user, record.item, record.value, None, 0]
-    return version_1 if later_fields == [None] * 3 else version_1 + later_fields
+    has_later_fields = any(field is not None for field in later_fields)
+    return version_1 + later_fields if has_later_fields else version_1
 
 
 def _digest(value: object) -> str:
