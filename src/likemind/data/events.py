@@ -34,6 +34,7 @@ class Kind(IntEnum):
     RETURN = 6  # its negative value cancels purchases; with none left, the item is never listed again
     RETRACT = 7  # its negative value cancels interest, as taking an item out of the cart does
     LIKE = 8  # liked, with no rating or amount given: its value is a stand-in, and repeating it adds nothing
+    PRESUMED_LIKE = 9  # seen or owned, in a library with no likes: it counts as one, under its own name
 
 
 class _Pairs(NamedTuple):
@@ -147,7 +148,7 @@ class Events(Entries):
     @cached_property
     def uses(self) -> Mask:
         """Mark the events in which a user took an item up: rated, played, bought, viewed or liked it."""
-        return self.of_kind(Kind.USE, Kind.VIEW, Kind.LIKE)
+        return self.of_kind(Kind.USE, Kind.VIEW, Kind.LIKE, Kind.PRESUMED_LIKE)
 
     @cached_property
     def revisits(self) -> Mask:
@@ -289,7 +290,7 @@ def _merge_pairs(events: Events) -> _Pairs:
 
     last_use = latest(Kind.USE)
     last_dislike = latest(Kind.DISLIKE)
-    last_like = latest(Kind.LIKE)
+    last_like = latest(Kind.LIKE, Kind.PRESUMED_LIKE)
     liked = last_like > np.maximum(last_dislike, latest(Kind.RETRACT))
     disliked = ~liked & (last_dislike > last_use)
     rejected = disliked | (latest(Kind.DISMISS) >= 0)

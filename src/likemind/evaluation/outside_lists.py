@@ -28,6 +28,7 @@ _EVENT_TYPES = {
     Kind.RETURN: "return",
     Kind.RETRACT: "remove_from_cart",
     Kind.LIKE: "like",
+    Kind.PRESUMED_LIKE: "like",
 }
 
 

@@ -51,6 +51,16 @@ def test_watched_films_steer_the_list_but_show_no_rating():
     assert np.isnan(library.events.stated).all()
 
 
+def test_a_watched_film_is_not_called_liked():
+    log = pl.DataFrame(
+        {"user": [1, 1, 2, 2, 3], "movie": TITLES[:2] * 2 + TITLES[2:3], "rating": [5, 4, 4, 5, 1]}
+    )
+    rec = lm.fit(log, "item-knn")
+    watched = f"{LETTERBOXD}\n2024-01-05,Salt Road,1990,u\n".encode()
+    assert rec.recommend(history=watched, explain=True)["reason"][0] == f"Because you watched {TITLES[0]}"
+    assert rec.recommend(history=TITLES[:1], explain=True)["reason"][0] == f"Because you like {TITLES[0]}"
+
+
 def test_letterboxds_archive_gives_each_film_once():
     files = {
         "diary.csv": f"{LETTERBOXD},Rating,Watched Date\n2024-03-01,Salt Road,1990,u,2,2024-03-01\n",

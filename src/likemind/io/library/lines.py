@@ -168,12 +168,13 @@ def _events(lines: Sequence[Line], data: Dataset) -> Events:
         kinds[is_use & (given == 0)] = Kind.OWN
     # What a person merely saw or has says nothing beside what they liked, but it may be all there is.
     if not ((kinds == Kind.LIKE).any() or scale.liked(given[is_use & is_given]).any()):
-        kinds[(kinds == Kind.OWN) & ~is_given] = Kind.LIKE
+        kinds[(kinds == Kind.OWN) & ~is_given] = Kind.PRESUMED_LIKE
+    is_like = np.isin(kinds, (Kind.LIKE, Kind.PRESUMED_LIKE))
     # A second line about an item, such as a rewatch, must not replace the figure that another gave.
-    kept = is_given | (kinds != Kind.LIKE) | ~np.isin(items, items[is_given & (kinds == Kind.USE)])
+    kept = is_given | ~is_like | ~np.isin(items, items[is_given & (kinds == Kind.USE)])
 
     values = np.where(kinds == Kind.USE, given, 0.0)
-    values[kinds == Kind.LIKE] = scale.typical
+    values[is_like] = scale.typical
     if scale.feedback == "ratings":
         values[kinds == Kind.DISLIKE] = scale.low
     else:

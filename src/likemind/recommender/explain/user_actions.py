@@ -52,6 +52,8 @@ class UserActions:
             return Action("dislike", "", Kind.DISLIKE)
         if len(self._events_of(item, Kind.LIKE)):
             return Action("like", "", Kind.LIKE)
+        if len(self._events_of(item, Kind.PRESUMED_LIKE)):
+            return Action(words.had, "", Kind.PRESUMED_LIKE)
         return Action("looked at", self._repeatedly(item, Kind.VIEW), Kind.VIEW)
 
     def sentence(self, item: int) -> str:

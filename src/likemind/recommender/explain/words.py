@@ -68,6 +68,11 @@ class Words:
         return "used" if self.used == "chose" else self.used
 
     @property
+    def had(self) -> str:
+        """What a user did with an item of which they gave no opinion and no amount."""
+        return {"film": "watched", "game": "own"}.get(self.item, "have")
+
+    @property
     def liked(self) -> str:
         """What the users who count toward an item's popularity did with it."""
         return "liked" if self.ratings else "viewed or bought" if self.has_views else self.used

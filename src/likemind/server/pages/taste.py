@@ -40,7 +40,7 @@ class Taste:
         """The record, or without one the bare likes."""
         if len(self.record.items):
             return self.record
-        return self.events.keep(self.events.of_kind(Kind.LIKE)).histories
+        return self.events.keep(self.events.of_kind(Kind.LIKE, Kind.PRESUMED_LIKE)).histories
 
     @cached_property
     def unused(self) -> Histories:
@@ -65,7 +65,9 @@ class Taste:
         words = self.site.words
         values = self.record.values
         count = len(self.charted.items)
-        verb = "liked" if count > len(values) else words.participle
+        verb = words.participle
+        if count > len(values):
+            verb = "liked" if self.events.of_kind(Kind.LIKE).any() else "in the library"
         totals = [(f"{count:,}", f"{words.item}{'' if count == 1 else 's'} {verb}")]
         if self.has_figures and words.ratings:
             totals.append((words.value(values.mean()), "average"))
