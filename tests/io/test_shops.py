@@ -48,6 +48,15 @@ def test_guests_sales_are_anonymous_baskets_and_stock_corrections_are_no_sales()
     assert (report["rows"], report["set_aside"]) == (11, [])
 
 
+def test_a_guests_spelling_of_a_product_is_that_product():
+    data = read(
+        b"customer,sku,title,qty\n1,7A,Mug,1\n,7a,Mug,2\n1,8B,Cap,1\n,8b,Pen,1\n1,9C,Jar,1\n2,9c,Jar,3\n"
+    )
+    assert sorted(data.items.text) == ["7A", "8B", "8b", "9C", "9c"]
+    assert guests(data) == [["7A"], ["8b"]]
+    assert data.items.text[data.titles.require("7a")] == "7A"
+
+
 def test_without_orders_guests_share_a_basket_only_at_one_moment():
     content = "user,item,qty,date\n1,a,2,2024-01-01{0}\n,a,1,2024-01-02{0}\n,b,1,2024-01-02{0}\n"
     assert guests(read(content.format(" 10:30").encode())) == [["a", "b"]]

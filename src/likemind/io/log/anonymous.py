@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from likemind.data.entries import DAY
+from likemind.data.ids import Ids
 from likemind.io import set_aside
 from likemind.io.infer.feedback import Meaning
 from likemind.io.table import Table
@@ -46,6 +47,29 @@ def account(table: Table, frame: pl.DataFrame, kept: pl.Series) -> tuple[pl.Seri
     else:
         log.info(notice)
     return kept & ~no_sales, report
+
+
+def respelled_items(rows: pl.DataFrame, ids: Ids) -> pl.Series | None:
+    """Each row's item, with the guests' other spellings of a product put right. None if there are none.
+
+    Guests' sales often come from another till, which writes 85123a for 85123A. Ids that differ in case can be
+    different items, so only one that no user has, and that has the same title too, is taken for the other.
+    """
+    lowered = ids.text.str.to_lowercase()
+    if "title" not in rows or lowered.is_unique().all():
+        return None
+    titled = rows.group_by("item", "title").agg(has_user=pl.col("user").count() > 0)
+    titled = titled.with_columns(pl.col("has_user").any().over("item"), id=lowered.gather(titled["item"]))
+    twins = titled.filter(~pl.col("has_user")).join(titled.filter("has_user"), on=["id", "title"])
+    if twins.is_empty():
+        return None
+    twins = twins.group_by("item").agg(usual=pl.col("item_right").min()).sort("item")
+    example, usual = (ids.text[twins[column][0]] for column in ("item", "usual"))
+    log.info(
+        f"Item ids that only rows with no user write in another case, under the same title, are taken as "
+        f"the usual ones: {twins.height:,}, such as {example!r} for {usual!r}."
+    )
+    return rows["item"].replace(twins["item"], twins["usual"])
 
 
 def basket_keys(rows: pl.DataFrame) -> pl.Series:

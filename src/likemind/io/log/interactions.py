@@ -91,6 +91,9 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
         frame = frame.filter(kept)
         user_ids, frame = _renumbered(user_ids, frame, "user")
         item_ids, frame = _renumbered(item_ids, frame, "item")
+    respelled = anonymous.respelled_items(frame, item_ids) if "anonymous" in report else None
+    if respelled is not None:
+        item_ids, frame = _renumbered(item_ids, frame.with_columns(item=respelled), "item")
     frame = _without_idle_columns(frame, options)
     if meaning.feedback == "ratings" and "kind" in frame:
         report |= _account_for_unrated(frame, meaning, options)
