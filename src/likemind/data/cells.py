@@ -29,7 +29,7 @@ class Cells(NamedTuple):
         """The cells of a table of column numbers, in which -1 is a gap."""
         present = table >= 0
         indptr = np.zeros(len(table) + 1, np.int32)
-        np.cumsum(present.sum(axis=1), out=indptr[1:])
+        indptr[1:] = present.sum(axis=1).cumsum()
         return cls(indptr, table[present])
 
     @classmethod
@@ -52,7 +52,7 @@ class Cells(NamedTuple):
     @property
     def rows(self) -> Array:
         """The row of each cell."""
-        return np.repeat(np.arange(len(self.indptr) - 1), self.lengths)
+        return np.arange(len(self.indptr) - 1).repeat(self.lengths)
 
     def keep(self, marked: Array) -> "Cells":
         """The same rows with only the marked cells."""
@@ -110,6 +110,9 @@ class Cells(NamedTuple):
 
 def gather(indptr: Array, rows: Array) -> tuple[Array, Array]:
     """The row starts and the entries' places once some sparse rows are taken. Row -1 is empty."""
+    if len(rows) == 1 and rows[0] >= 0:  # every single list comes here, and this way is far quicker
+        start, stop = indptr[rows[0]], indptr[rows[0] + 1]
+        return np.array([0, stop - start]), np.arange(start, stop)
     lengths = np.where(rows >= 0, indptr[rows + 1] - indptr[rows], 0)
     starts = np.concatenate(([0], np.cumsum(lengths)))
     return starts, np.repeat(indptr[rows] - starts[:-1], lengths) + np.arange(starts[-1])
@@ -118,6 +121,8 @@ def gather(indptr: Array, rows: Array) -> tuple[Array, Array]:
 def row_sums(indptr: Array, values: Array) -> Array:
     """Sum one value an entry over each sparse row, in double precision."""
     filled = indptr[1:] > indptr[:-1]
+    if filled.all():
+        return np.add.reduceat(values, indptr[:-1], dtype=np.float64)
     sums = np.zeros(len(filled))
     sums[filled] = np.add.reduceat(values, indptr[:-1][filled], dtype=np.float64)
     return sums

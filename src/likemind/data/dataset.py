@@ -166,8 +166,9 @@ class Dataset:
         """
         if self.about.domain != "games":
             return np.zeros(len(self.items), np.bool_)
-        added = self.catalog.table.get_column("added", default=pl.repeat(None, len(self.items), eager=True))
-        store_only: Mask = (self.popularity == 0) & ~self.unlisted & added.is_null().to_numpy()
+        store_only: Mask = (self.popularity == 0) & ~self.unlisted
+        if self.catalog.has("added"):
+            store_only &= self.catalog.table["added"].is_null().to_numpy()
         return store_only
 
     @cached_property

@@ -52,7 +52,7 @@ class Entries:
     @cached_property
     def rows(self) -> Indices:
         """The row of each entry."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+        return np.arange(len(self), dtype=np.int32).repeat(self.lengths)
 
     @property
     def cells(self) -> Cells:
@@ -76,8 +76,8 @@ class Entries:
         """The same rows with only the marked entries."""
         if marked.all():
             return self
-        kept = np.flatnonzero(marked)
-        return self._subset(kept, np.searchsorted(kept, self.indptr))
+        (kept,) = marked.nonzero()
+        return self._subset(kept, kept.searchsorted(self.indptr))
 
     def take(self, rows: NDArray[np.integer]) -> Self:
         """The given rows in the given order. Row -1 is empty."""

@@ -111,19 +111,22 @@ class Series:
 
 
 def _read_words(titles: pl.Series) -> _Words:
-    plain = titles.fill_null("").str.to_lowercase().str.replace_many(_PUNCTUATION)
+    plain = pl.col("title").fill_null("").str.to_lowercase().str.replace_many(_PUNCTUATION)
     words = plain.str.replace_all(_UNTELLING, " ").str.extract_all(_WORD)
-    first, second, next_to_last, last = (words.list.get(at, null_on_oob=True) for at in (0, 1, -2, -1))
-    is_numbered = second.str.contains(_NUMERAL).fill_null(True).to_numpy()
-    first_hashes = first.hash().to_numpy()
-    return _Words(
-        first=first_hashes,
-        name=np.where(is_numbered, first_hashes, _pair_hashes(first, second)),
-        ending=_pair_hashes(next_to_last, last),
-        is_sequel=second.is_in(_SEQUELS).fill_null(False).to_numpy(),
-        is_nameless=is_numbered & first.is_in(_PLACEHOLDERS).fill_null(True).to_numpy(),
+    table = titles.to_frame("title").select(words=words)
+    first, second, next_to_last, last = (
+        pl.col("words").list.get(place, null_on_oob=True) for place in (0, 1, -2, -1)
     )
+    is_numbered = second.str.contains(_NUMERAL).fill_null(True)
+    columns = table.select(
+        first=first.hash(),
+        name=pl.when(is_numbered).then(first.hash()).otherwise(_pair_hash(first, second)),
+        ending=_pair_hash(next_to_last, last),
+        is_sequel=second.is_in(_SEQUELS).fill_null(False),
+        is_nameless=is_numbered & first.is_in(_PLACEHOLDERS).fill_null(True),
+    )
+    return _Words._make(column.to_numpy() for column in columns)
 
 
-def _pair_hashes(first: pl.Series, second: pl.Series) -> Hashes:
-    return (first.hash(seed=1) ^ second.hash(seed=2)).to_numpy()
+def _pair_hash(first: pl.Expr, second: pl.Expr) -> pl.Expr:
+    return first.hash(seed=1) ^ second.hash(seed=2)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from likemind.data.catalog import SCHEMA, Catalog
+from likemind.data.catalog import Catalog
 from likemind.data.titles import normalize, year
 
 # Function words and the numbers of sequels. Two titles that share only these have nothing in common.
@@ -53,34 +53,48 @@ class Terms(NamedTuple):
 
 def terms_of(catalog: Catalog) -> Terms:
     """Find the terms of every item. A term that an item repeats comes once."""
-    table = catalog.table.select(*SCHEMA).with_row_index("item")  # a property may be called "item"
-
-    def exploded(lists: pl.Expr) -> pl.DataFrame:
-        return table.select("item", term=lists).explode("term").drop_nulls()
-
-    def keyed(found: pl.DataFrame, field: Field, kind: _TermKind) -> pl.DataFrame:
-        return found.select(
-            pl.col("item").cast(pl.Int32),
-            key=pl.col("term").str.to_lowercase().hash(kind),
-            field=pl.lit(field, pl.Int8),
-            is_phrase=pl.lit(kind is _TermKind.PHRASE),
-        )
-
-    title, term = pl.col("title"), pl.col("term")
-    words = exploded(normalize(title).str.replace_all(_EMPTY_WORDS, "").str.extract_all(_WORD))
-    follows_word = pl.col("item") == pl.col("item").shift()
-    phrases = words.with_columns(
-        term=pl.when(follows_word).then(term.shift()).otherwise(pl.lit("")) + " " + term
+    title = pl.col("title")
+    table = catalog.table.select(
+        "genres",
+        "tags",
+        "description",
+        item=pl.int_range(pl.len(), dtype=pl.Int32),
+        words=normalize(title).str.replace_all(_EMPTY_WORDS, "").str.extract_all(_WORD),
+        year=year(title).cast(pl.Int32),
     )
-    released = year(title).cast(pl.Int32)
-    periods = [pl.format(f"{span} {{}}", released // span) for span in PERIOD_YEARS]
+
+    def exploded(lists: pl.Expr) -> pl.LazyFrame:
+        return table.lazy().select("item", term=lists).explode("term").drop_nulls()
+
+    term = pl.col("term")
+    lowered = term.str.to_lowercase()
+    follows_word = pl.col("item") == pl.col("item").shift()
+    phrase = pl.when(follows_word).then(term.shift()).otherwise(pl.lit("")) + " " + term
+    words = exploded(pl.col("words"))
+    # Most catalogs lack some fields, and even an empty one takes time to search.
     parts = [
-        keyed(exploded(pl.col("genres")), Field.GENRE, _TermKind.LABEL),
-        keyed(exploded(pl.col("tags")), Field.TAG, _TermKind.LABEL),
-        keyed(words, Field.TITLE, _TermKind.WORD),
-        keyed(phrases, Field.TITLE, _TermKind.PHRASE),
-        keyed(exploded(pl.concat_list(periods)), Field.PERIOD, _TermKind.PERIOD),
-        keyed(exploded(pl.col("description").str.extract_all(r"\w\w+")), Field.DESCRIPTION, _TermKind.WORD),
+        _keyed(exploded(pl.col(name)), lowered, field, _TermKind.LABEL)
+        for name, field in (("genres", Field.GENRE), ("tags", Field.TAG))
+        if catalog.has(name)
     ]
+    parts.append(_keyed(words, term, Field.TITLE, _TermKind.WORD))
+    parts.append(_keyed(words, phrase, Field.TITLE, _TermKind.PHRASE))
+    if table["year"].null_count() < table.height:
+        dated = table.lazy().drop_nulls("year")
+        periods = [pl.format(f"{span} {{}}", pl.col("year") // span) for span in PERIOD_YEARS]
+        parts += [_keyed(dated, period, Field.PERIOD, _TermKind.PERIOD) for period in periods]
+    if catalog.has("description"):
+        described = exploded(pl.col("description").str.extract_all(r"\w\w+"))
+        parts.append(_keyed(described, lowered, Field.DESCRIPTION, _TermKind.WORD))
     terms = pl.concat(parts).unique(["item", "key"], keep="first", maintain_order=True)
-    return Terms(*(column.to_numpy() for column in terms))
+    return Terms(*(column.to_numpy() for column in terms.collect(engine="in-memory")))
+
+
+def _keyed(found: pl.LazyFrame, text: pl.Expr, field: Field, kind: _TermKind) -> pl.LazyFrame:
+    """The columns of `Terms`, for one lower-case text a row."""
+    return found.select(
+        "item",
+        key=text.hash(kind),
+        field=pl.lit(field, pl.Int8),
+        is_phrase=pl.lit(kind is _TermKind.PHRASE),
+    )

@@ -43,7 +43,7 @@ class TopLists(NamedTuple):
 
 def contiguous(array: Array, dtype: type = np.float32) -> Array:
     """Contiguous, writable and of one type: any other kind of array would compile a second copy."""
-    if array.dtype == dtype and array.flags.c_contiguous and array.flags.writeable:
+    if array.dtype == dtype and array.flags.carray:
         return array
     return np.array(array, dtype, order="C")
 

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -13,14 +13,14 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 from likemind.progress import progress
 
 Result = TypeVar("Result")
 
 _blas_lock = threading.Lock()
-_blas_limit = ExitStack()
+_blas_threads: dict[LibController, int] = {}  # what each library had before the limit
 _blas_holders = 0
 _thread = threading.local()
 
@@ -31,10 +31,10 @@ def threads() -> int:
 
 
 @cache
-def _controller() -> ThreadpoolController:
+def _blas_libraries() -> list[LibController]:
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 
-    return ThreadpoolController()
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 @contextmanager
@@ -43,7 +43,10 @@ def serial_blas() -> Iterator[None]:
     global _blas_holders
     with _blas_lock:
         if not _blas_holders:
-            _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            # The controller's own `limit` describes every library anew, which a single list would feel.
+            for library in _blas_libraries():
+                _blas_threads[library] = library.get_num_threads()
+                library.set_num_threads(1)
         _blas_holders += 1
     try:
         yield
@@ -51,7 +54,8 @@ def serial_blas() -> Iterator[None]:
         with _blas_lock:
             _blas_holders -= 1
             if not _blas_holders:
-                _blas_limit.close()
+                for library, n_threads in reversed(_blas_threads.items()):
+                    library.set_num_threads(n_threads)
 
 
 def row_blocks(indptr: NDArray[Any], row_cost: int = 16, size: int = 40_000) -> list[tuple[int, int]]:

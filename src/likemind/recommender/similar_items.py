@@ -17,10 +17,10 @@ from likemind.kernels.arrays import Array
 from likemind.kernels.similarity import Neighbors
 from likemind.models.related.similarity import BEHAVIOR, BOTH, CONTENT, Measure
 from likemind.progress import log, progress
-from likemind.recommender.explain.words import titles
 from likemind.recommender.filters.allowed import allowed_items
 from likemind.recommender.lists.placement import Placement
 from likemind.recommender.lists.sources import Lists, both_allow
+from likemind.recommender.lists.tables import list_columns
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
@@ -69,26 +69,15 @@ class SimilarItems:
             recommender, measure, allowed.mask, Placement.of(data, controls, allowed.notices), allowed.notices
         )
 
-    def table(self, seeds: Indices, n: int) -> pl.DataFrame:
-        """The lists of some items, with the column `similar_to` first."""
+    def table(self, seeds: Indices, n: int, *, with_seeds: bool = True) -> pl.DataFrame:
+        """The lists of some items. `with_seeds` puts the column `similar_to` first."""
         data = self.recommender.data
         # To placement, an item's list is that of a stranger who has the item on their page.
         strangers = np.full(len(seeds), -1, np.int32)
         queries = Queries(data.events.take(strangers), strangers, context=Cells.from_table(seeds[:, None]))
         lists = self.placement.lists(self._rank, queries, min(n, len(data.items)))
-        listed = lists.numbers >= 0
-        rows, places = np.nonzero(listed)
-        items = lists.numbers[listed]
-        return pl.DataFrame(
-            [
-                data.items.as_given[seeds[rows]].alias("similar_to"),
-                pl.Series("rank", places + 1),
-                data.items.as_given[items].alias("item"),
-                pl.Series("score", lists.scores[listed].astype(np.float64)),
-                SOURCES[lists.sources[listed]],
-                *titles(data, items),
-            ]
-        )
+        owners = data.items.as_given[seeds].alias("similar_to") if with_seeds else None
+        return pl.DataFrame(list_columns(data, owners, lists, SOURCES))
 
     def _rank(self, queries: Queries, n: int, within: Mask | None) -> Lists:
         assert queries.context is not None
@@ -108,7 +97,7 @@ def similar_tables(
         log.warning("%s", notice)
     seeds = _seeds(recommender, item)
     if item is not None and (isinstance(item, str) or not isinstance(item, Iterable)):
-        return iter([request.table(seeds, n).drop("similar_to")])
+        return iter([request.table(seeds, n, with_seeds=False)])
     return _in_pieces(request, seeds, n)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from likemind.data.cells import Cells, gather
-from likemind.kernels.arrays import Array, Csr, sparse
+from likemind.kernels.arrays import Array, Csr, contiguous, sparse, unsigned
 from likemind.kernels.similarity import add_product
 
 
@@ -60,6 +60,10 @@ class ItemVectors:
         unchanged = take_rows(self.rows, np.where(changed, -1, items), self.n_features)
         return unchanged + take_rows(self.patch.rows, np.where(changed, places, -1), self.n_features)
 
+    def take_for_kernel(self, items: Array) -> Csr:
+        """The same as `take`, as the kernels take it."""
+        return kernel_rows(self.rows, items) if self.patch is None else sparse(self.take(items))
+
     def add_products(self, profiles: Csr, table: Array) -> None:
         """Add to a table of profiles by items the dot product of each profile with each item's vector."""
         if self.patch is None:
@@ -87,9 +91,18 @@ class ItemVectors:
 
 def take_rows(matrix: csr_array, rows: Array, width: int = 0) -> csr_array:
     """Some rows of a matrix, at least `width` wide. Row -1 is empty, and so is any row past the end."""
+    return csr_array(_entries_of(matrix, rows), shape=(len(rows), max(width, matrix.shape[1])))
+
+
+def kernel_rows(matrix: csr_array, rows: Array) -> Csr:
+    """The same rows as the kernels take them. For a few, a SciPy matrix costs more than its entries."""
+    data, indices, indptr = _entries_of(matrix, rows)
+    return Csr(unsigned(indptr), unsigned(indices), contiguous(data))
+
+
+def _entries_of(matrix: csr_array, rows: Array) -> tuple[Array, Array, Array]:
     indptr, places = gather(matrix.indptr, np.where(rows < matrix.shape[0], rows, -1))
-    entries = matrix.data[places], matrix.indices[places], indptr.astype(matrix.indices.dtype)
-    return csr_array(entries, shape=(len(rows), max(width, matrix.shape[1])))
+    return matrix.data[places], matrix.indices[places], indptr.astype(matrix.indices.dtype)
 
 
 def as_matrix(numbers: Array, scores: Array, n_items: int) -> csr_array:

@@ -22,7 +22,7 @@ from likemind.kernels.scratch import borrowed
 from likemind.kernels.select import workspace
 from likemind.kernels.similarity import SUM_COLUMNS, Behavior, Mix, Neighbors, Text, similar_top
 from likemind.models.related.co_use import CoUse, basket_groups, has_baskets, history_groups
-from likemind.models.related.item_vectors import take_rows
+from likemind.models.related.item_vectors import kernel_rows
 from likemind.models.related.text_index import TextIndex, text_index_of
 
 HISTORY_WEIGHT = 0.25  # of a customer's whole history, beside their baskets
@@ -153,12 +153,15 @@ class Similarity:
 
     def _mix(self, measure: Measure) -> Mix:
         if measure not in self._mixes:
-            n_labels = pl.sum_horizontal(pl.col("genres", "tags").list.len())
-            labelled = self.data.catalog.table.select(n_labels > 0).to_series().to_numpy()
+            behavior = np.full(len(self.data.items), measure.behavior)
+            if measure.unlabelled_behavior != measure.behavior:
+                n_labels = pl.sum_horizontal(pl.col("genres", "tags").list.len())
+                labelled = self.data.catalog.table.select(n_labels > 0).to_series().to_numpy()
+                behavior = np.where(labelled, behavior, measure.unlabelled_behavior)
             popularity = self.data.popularity + 1
             priors = (popularity / popularity.max(initial=1)) ** measure.popularity_power
             self._mixes[measure] = Mix(
-                contiguous(np.where(labelled, measure.behavior, measure.unlabelled_behavior)),
+                contiguous(behavior),
                 float(measure.agreement),
                 contiguous(measure.content * priors),
             )
@@ -173,7 +176,7 @@ def _behavior_of(seeds: Array, co_use: CoUse | None, erased_users: Array) -> Beh
     if co_use is None:
         no_table = np.empty((0, 0), np.float32)
         return Behavior(_no_entries(len(seeds)), _NO_MATRIX, _NO_MATRIX.data, no_table, no_table, no_table)
-    groups = sparse(take_rows(co_use.groups, seeds))
+    groups = kernel_rows(co_use.groups, seeds)
     if len(erased_users):
         groups.data[np.isin(co_use.users[groups.indices], erased_users)] = 0
     return Behavior(
@@ -187,7 +190,7 @@ def _text_of(seeds: Array, index: TextIndex | None) -> Text:
     vectors = index.vectors
     patch = vectors.patch
     return Text(
-        sparse(vectors.take(seeds)),
+        vectors.take_for_kernel(seeds),
         sparse(vectors.holders),
         unsigned(NO_ITEMS if patch is None else patch.items),
         _NO_MATRIX if patch is None else sparse(patch.holders),

@@ -38,9 +38,8 @@ class Vocabulary(NamedTuple):
     weights: Array
 
     @classmethod
-    def of(cls, keys: Array, n_items: int, first_column: int = 0) -> Self:
-        """The vocabulary of keys that come once for each item that has them."""
-        distinct, counts = np.unique(keys, return_counts=True)
+    def of(cls, distinct: Array, counts: Array, n_items: int, first_column: int = 0) -> Self:
+        """The vocabulary of some ascending keys, given how many items have each."""
         weights = (np.log((1 + n_items) / (1 + counts)) + 1) ** IDF_POWER * np.where(
             counts > 1, 1, LONE_WEIGHT
         )
@@ -100,10 +99,12 @@ class TextIndex:
     def of(cls, catalog: Catalog) -> Self:
         n_items = catalog.table.height
         terms = terms_of(catalog)
-        vocabulary = Vocabulary.of(terms.keys, n_items)
+        keys, places, counts = np.unique(terms.keys, return_inverse=True, return_counts=True)
+        vocabulary = Vocabulary.of(keys, counts, n_items)
         fields = Fields.of(terms, n_items)
-        rows = _vectors(terms, *vocabulary.look_up(terms.keys), fields, (n_items, len(vocabulary.keys)))
-        return cls(ItemVectors.of(rows), vocabulary, Vocabulary.of(terms.keys[:0], n_items), fields)
+        shape = n_items, len(keys)
+        rows = _vectors(terms, vocabulary.columns[places], vocabulary.weights[places], fields, shape)
+        return cls(ItemVectors.of(rows), vocabulary, Vocabulary.of(keys[:0], counts[:0], n_items), fields)
 
     def with_items(self, items: Array, described: Catalog) -> "TextIndex":
         """The index after some distinct items were added or changed. All other vectors stay as they are.
@@ -117,7 +118,8 @@ class TextIndex:
         later_keys = terms.keys[columns < 0]
         unseen = later_keys[self.later_vocabulary.look_up(later_keys)[0] < 0]
         n_items = max(self.vectors.n_items, int(items.max()) + 1)
-        later = self.later_vocabulary.joined(Vocabulary.of(unseen, n_items, self.vectors.n_features))
+        keys, counts = np.unique(unseen, return_counts=True)
+        later = self.later_vocabulary.joined(Vocabulary.of(keys, counts, n_items, self.vectors.n_features))
         is_later = columns < 0
         columns[is_later], weights[is_later] = later.look_up(later_keys)
         shape = len(items), len(self.vocabulary.keys) + len(later.keys)

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from likemind.data.dataset import Dataset
 from likemind.data.entries import DAY, SECOND
@@ -111,9 +109,12 @@ def title_of(data: Dataset, item: int) -> str:
     return str(data.catalog.table["title"][item] or untitled)
 
 
-def titles(data: Dataset, items: NDArray[np.integer]) -> list[pl.Series]:
+def titles(data: Dataset, items: pl.Series) -> list[pl.Series]:
     """A result table's column of titles, if the catalog has any. An id stands in for a missing one."""
     if not data.catalog.has("title"):
         return []
-    found = data.catalog.table["title"][items]
+    column = data.catalog.table["title"]
+    if len(items) > len(column):
+        return [column.fill_null(data.items.text)[items]]
+    found = column[items]
     return [found.fill_null(data.items.text[items]) if found.has_nulls() else found]

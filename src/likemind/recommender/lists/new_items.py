@@ -20,7 +20,7 @@ from likemind.models.base import Evidence
 from likemind.models.core.scores import EVERY, Table, Top, weighted
 from likemind.models.core.weighting import item_evidence
 from likemind.models.related.item_vectors import as_matrix, take_rows
-from likemind.models.related.similarity import BOTH, Similarity
+from likemind.models.related.similarity import BOTH, NO_ITEMS, Similarity
 
 NEW_FOR = 30 * DAY
 NEW_SHARE_OF_LOG = 0.1  # and for no more than this, as in a young log every item was first seen lately
@@ -43,6 +43,8 @@ class Sightings(NamedTuple):
 
 def latest_new_items(data: Dataset, sightings: Sightings | None) -> Indices:
     """The items that were added through the service or first seen lately, the latest first."""
+    if sightings is None and not data.catalog.has("added"):
+        return NO_ITEMS
     arrivals = _added_lately(data, sightings.end if sightings else None)
     if sightings:
         arrivals = pl.concat([arrivals, _without_old_releases(data, sightings)])

@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 
 from likemind.controls import list_length
+from likemind.data.dataset import Dataset
 from likemind.data.queries import Queries
+from likemind.kernels.arrays import Array
 from likemind.progress import log, progress
 from likemind.recommender.explain.explanations import reasons_for
 from likemind.recommender.explain.words import titles
@@ -52,20 +54,41 @@ def _pieces(
 def _list_table(
     recommender: "Recommender", asked: UserQueries, sources: list[Source], lists: Lists, explain: bool
 ) -> pl.DataFrame:
-    listed = lists.numbers >= 0
-    rows, places = np.nonzero(listed)
-    items = lists.numbers[listed]
-    columns = [
-        asked.users.as_given[rows].alias("user"),
-        pl.Series("rank", places + 1),
-        recommender.data.items.as_given[items].alias("item"),
-        pl.Series("score", lists.scores[listed].astype(np.float64)),
-        pl.Series("source", [source.name for source in sources])[lists.sources[listed]],
-        *titles(recommender.data, items),
-    ]
+    users = asked.users.as_given.alias("user")
+    names = pl.Series("source", [source.name for source in sources])
+    columns = list_columns(recommender.data, users, lists, names)
     for name, values in optional_columns(recommender, asked.queries, sources, lists, explain).items():
         columns.append(pl.Series(name, values, pl.String if name == "reason" else None))
     return pl.DataFrame(columns)
+
+
+def list_columns(
+    data: Dataset, owners: pl.Series | None, lists: Lists, sources: pl.Series
+) -> list[pl.Series]:
+    """The columns that every table of lists has.
+
+    Args:
+        data: The items and their titles.
+        owners: Whom or what each list is for. With None, there is no such column.
+        lists: The lists.
+        sources: The name of each of their source numbers.
+    """
+    listed = lists.numbers >= 0
+    rows, places = listed.nonzero()
+    items = _as_index(lists.numbers[listed])
+    columns = [
+        pl.Series("rank", places + 1),
+        data.items.as_given[items].alias("item"),
+        pl.Series("score", lists.scores[listed].astype(np.float64)),
+        sources[_as_index(lists.sources[listed])],
+        *titles(data, items),
+    ]
+    return columns if owners is None else [owners[_as_index(rows)], *columns]
+
+
+def _as_index(numbers: Array) -> pl.Series:
+    """Polars would check and convert any other type, anew for each column."""
+    return pl.Series(numbers.astype(np.uint32))
 
 
 def optional_columns(
