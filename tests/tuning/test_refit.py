@@ -9,7 +9,7 @@ import pytest
 import likemind as lm
 from likemind.data.entries import DAY
 from likemind.data.overlap import shared_entries
-from likemind.tuning import guard, refit
+from likemind.tuning import refit, refit_guard
 from tests import toy
 
 
@@ -64,14 +64,14 @@ def test_a_network_for_the_coming_weeks_is_trained_again_after_two(holdout, days
 @pytest.mark.parametrize("model", ["ease", "user-knn"])
 def test_growth_passes_the_guard_and_junk_does_not(model):
     earlier = lm.fit(toy.dataset(), model)
-    assert guard.harm_of_new_data(earlier, toy.dataset(toy.ratings(users=240))) is None
-    harm = guard.harm_of_new_data(earlier, toy.dataset(with_junk(toy.ratings())))
+    assert refit_guard.harm_of_new_data(earlier, toy.dataset(toy.ratings(users=240))) is None
+    harm = refit_guard.harm_of_new_data(earlier, toy.dataset(with_junk(toy.ratings())))
     assert harm.new.mean() < 0.9 * harm.old.mean()
 
 
 def test_neither_side_of_the_guard_is_fitted_on_a_pair_that_scores_it():
     grown = toy.dataset(toy.ratings(users=240))
-    test = guard._DataTest.of(toy.dataset(), grown)
+    test = refit_guard._DataTest.of(toy.dataset(), grown)
     targets = test.fold.targets
     users = grown.users.text[test.fold.queries.users[targets.rows]]
     held_out = lm.read(pl.DataFrame({"user": users, "item": grown.items.text[targets.items]}))
@@ -87,7 +87,7 @@ def test_a_model_that_follows_trends_is_not_held_back_when_they_move():
         user="new " + pl.col("user"), timestamp=pl.lit(1_700_000_000, pl.Int64)
     )
     earlier = lm.fit(toy.dataset(rows), lm.Trending(half_life=90))
-    assert guard.harm_of_new_data(earlier, toy.dataset(pl.concat([rows, newcomers]))) is None
+    assert refit_guard.harm_of_new_data(earlier, toy.dataset(pl.concat([rows, newcomers]))) is None
 
 
 @pytest.mark.parametrize(
@@ -100,10 +100,10 @@ def test_a_new_search_replaces_the_settings_unless_it_does_clearly_worse(monkeyp
         searched.append(len(data.users))
         return lm.fit(data, found)
 
-    monkeypatch.setattr(guard, "fit_recommender", search)
-    monkeypatch.setattr(guard, "FEWEST_TESTED", 30)
+    monkeypatch.setattr(refit_guard, "fit_recommender", search)
+    monkeypatch.setattr(refit_guard, "FEWEST_TESTED", 30)
     data = toy.dataset(toy.ratings(users=400))
-    result = guard.retune(lm.fit(toy.dataset(), earlier), data, lm.Auto(next_item=False))
+    result = refit_guard.retune(lm.fit(toy.dataset(), earlier), data, lm.Auto(next_item=False))
     assert result.ranker.model.name == kept
     assert result.data is data
     assert searched == [360]

@@ -87,10 +87,10 @@ class Cells(NamedTuple):
 
     def find(self, rows: Array, columns: Array) -> Array:
         """The place of each (row, column) among these cells, or -1. The two arrays broadcast."""
-        wanted = _packed(rows, columns)
+        wanted = pair_keys(rows, columns)
         if not len(self.columns):
             return np.full(wanted.shape, -1)
-        keys = _packed(self.rows, self.columns)
+        keys = pair_keys(self.rows, self.columns)
         order = np.argsort(keys, kind="stable")
         places = order.take(np.searchsorted(keys[order], wanted), mode="clip")
         return np.where((keys[places] == wanted) & (columns >= 0), places, -1)
@@ -128,6 +128,7 @@ def row_sums(indptr: Array, values: Array) -> Array:
     return sums
 
 
-def _packed(rows: Array, columns: Array) -> Array:
+def pair_keys(rows: Array, columns: Array) -> Array:
+    """One integer for each (row, column), which sorts as the pair does."""
     packed: Array = rows.astype(np.int64) << COLUMN_BITS | columns.astype(np.uint32)
     return packed

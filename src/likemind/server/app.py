@@ -11,7 +11,7 @@ from likemind.server.api import admin, comparison, feedback, items, recommendati
 from likemind.server.api.parameters import refuse_unknown_parameters
 from likemind.server.api.schemas import Failure
 from likemind.server.error_answers import EXPECTED_ERRORS, answer_error
-from likemind.server.gate import Gate
+from likemind.server.middleware import RequestMiddleware
 from likemind.server.service import Service
 from likemind.server.settings import Settings
 
@@ -38,5 +38,5 @@ def create_app(settings: Settings) -> FastAPI:
     pages.install(app)
     for kind in EXPECTED_ERRORS:
         app.add_exception_handler(kind, answer_error)
-    app.add_middleware(Gate, service=service)
+    app.add_middleware(RequestMiddleware, service=service)
     return app

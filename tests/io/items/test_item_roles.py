@@ -3,7 +3,7 @@
 import pytest
 
 from likemind.errors import InputError
-from likemind.io.empty import read_catalog
+from likemind.io.items.without_log import read_catalog
 from likemind.io.reading import inspect, read
 
 LOG = b"user,item,rating\n1,10,4\n2,10,3\n1,20,5\n"

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import likemind as lm
-from likemind.io.empty import read_catalog
+from likemind.io.items.without_log import read_catalog
 from likemind.server.pages import quality
 from tests.server.pages.reading import cards, section, text
 from tests.server.running import until

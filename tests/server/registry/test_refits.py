@@ -47,7 +47,7 @@ def searches(monkeypatch):
         return lm.fit(data, model)
 
     monkeypatch.setattr(fitting, "fit_recommender", counting)
-    monkeypatch.setattr("likemind.tuning.guard.fit_recommender", counting)
+    monkeypatch.setattr("likemind.tuning.refit_guard.fit_recommender", counting)
     return sizes
 
 

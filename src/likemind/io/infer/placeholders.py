@@ -21,11 +21,8 @@ _FOR_GUESTS = r"(?i)^(?:guest|anon|anonymous|walk[- ]?in|cash)(?:[ _-]?(?:user|c
 _FILLER_NUMBER = r"^(?:[0-]+|9{4,})$"  # also the nil UUID
 _WORDS = f"(?:{_NEVER_REAL})|(?:{_FOR_MISSING})|(?:{_FOR_GUESTS})"
 _SUSPECT = f"{_WORDS}|{_FILLER_NUMBER}"
-_ONE_SHAPE = (
-    r"^(?:0|[1-9]\d*)(?:\.\d+)?$",
-    "@",
-    r"^[0-9a-fA-F-]{16,}$",
-)  # numbers, addresses, or UUIDs and hashes
+# Numbers, addresses, or UUIDs and hashes.
+_ONE_SHAPE = (r"^(?:0|[1-9]\d*)(?:\.\d+)?$", "@", r"^[0-9a-fA-F-]{16,}$")
 
 
 class IdColumn(NamedTuple):

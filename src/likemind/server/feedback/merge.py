@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from likemind.data.catalog import Catalog
+from likemind.data.cells import pair_keys
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask, Times
 from likemind.data.events import Events, Kind
@@ -17,7 +17,7 @@ from likemind.data.ids import Ids
 from likemind.data.scale import Floats, Scale
 from likemind.data.sorting import Rows
 from likemind.io.infer.event_types import has_purchases, names_a_purchase
-from likemind.server.feedback.exported import ExportedRows
+from likemind.server.feedback.deduplication import ExportedRows
 from likemind.server.feedback.items import with_item_changes
 from likemind.server.feedback.meaning import Meaning
 from likemind.server.feedback.names import find_items, plausible_ids
@@ -46,7 +46,9 @@ def merged_rows(
     order = np.argsort(times, kind="stable")
     order = order[items[order] >= 0]
     posted = [feedback[place] for place in order]
-    users, items, times = users[order], items[order], times[order]
+    users = users[order]
+    items = items[order]
+    times = times[order]
 
     events = [meaning.of(row.kind, row.value) for row in posted]
     kinds = np.array([kind for kind, _ in events], np.int8)
@@ -69,17 +71,12 @@ def merged_rows(
     )
 
 
-def _pair_keys(users: NDArray[np.integer], items: NDArray[np.integer]) -> NDArray[np.int64]:
-    keys: NDArray[np.int64] = users.astype(np.int64) << 32 | items.astype(np.int64)
-    return keys
-
-
 def _not_yet_exported(log: Events, rows: Rows, posted: Sequence[Feedback]) -> Floats:
     """Each posted value, less what the log has gained of it since it was posted."""
     left = np.array(rows.values)
     times = np.asarray(rows.times)
     kinds = np.asarray(rows.kinds)
-    in_log = np.isin(_pair_keys(rows.users, rows.items), _pair_keys(log.rows, log.items))
+    in_log = np.isin(pair_keys(rows.users, rows.items), pair_keys(log.rows, log.items))
     groups: dict[tuple[int, int, int], list[int]] = defaultdict(list)
     for place in np.flatnonzero(in_log).tolist():
         if posted[place].in_data is not None:
@@ -97,9 +94,9 @@ def _after_future_rows(log: Events, log_times: Times, users: Indices, items: Ind
     if not len(future):
         return times
     # A pair's rows are in order of time, so its last one stays.
-    keys = _pair_keys(log.rows[future], log.items[future])
+    keys = pair_keys(log.rows[future], log.items[future])
     latest = dict(zip(keys.tolist(), log_times[future].tolist(), strict=True))
-    pairs = zip(_pair_keys(users, items).tolist(), times.tolist(), strict=True)
+    pairs = zip(pair_keys(users, items).tolist(), times.tolist(), strict=True)
     return np.array([max(own, latest.get(key, own)) for key, own in pairs], np.int64)
 
 

@@ -6,7 +6,7 @@ from likemind.data.dataset import Dataset
 from likemind.models import Auto, Model
 from likemind.models.trending import last_time
 from likemind.recommender import Recommender
-from likemind.tuning import fit_recommender, guard, refit
+from likemind.tuning import fit_recommender, refit, refit_guard
 
 # What is serving: a stand-in until there is behavior to learn from, a stand-in until the model that was
 # asked for has been fitted, or that model.
@@ -58,7 +58,7 @@ def fit(asked: Model, data: Dataset, earlier: Fit | None, allowance: Allowance, 
     may_search = allowance != "reuse"
     if may_search and earlier.basis.is_outdated(data):
         if isinstance(asked, Auto):
-            return Fit.of(guard.retune(earlier.recommender, data, asked))
+            return Fit.of(refit_guard.retune(earlier.recommender, data, asked))
         return Fit.of(fit_recommender(data, asked))
     if may_search and earlier.basis.has_moved_on(data):
         recommender = refit.refit(earlier.recommender, data, from_scratch=True)

@@ -23,8 +23,8 @@ from likemind.server.registry.building import TrainingData, build_version
 from likemind.server.registry.source import DataSource, check_whole, content_digest, read_again
 from likemind.server.registry.versions import ModelVersion
 from likemind.server.settings import Settings
-from likemind.tuning.guard import harm_of_new_data
 from likemind.tuning.refit import can_reuse
+from likemind.tuning.refit_guard import harm_of_new_data
 
 # Why a refit runs. A scheduled one may find nothing new, and a forced one skips the tests of the data and
 # of the model. An erasure only takes deleted users out, so that it can neither be refused nor take long.

@@ -16,8 +16,8 @@ from sqlalchemy import make_url
 from likemind.data.dataset import Dataset
 from likemind.data.overlap import resemblance
 from likemind.errors import InputError, option
-from likemind.io.empty import read_catalog
 from likemind.io.formats.database import database_url
+from likemind.io.items.without_log import read_catalog
 from likemind.io.known.downloads import NAMED
 from likemind.io.reading import read
 from likemind.io.table import EmptyError

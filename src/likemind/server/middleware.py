@@ -14,7 +14,7 @@ from likemind.server.service import Service
 MAX_BODY = 10_000_000  # bytes, which hold the largest batch of feedback with room to spare
 
 
-class Gate:
+class RequestMiddleware:
     """Checks each request, brings the service up to date for it, and marks and counts the answer."""
 
     def __init__(self, app: ASGIApp, service: Service) -> None:
