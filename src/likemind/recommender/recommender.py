@@ -292,7 +292,7 @@ class Recommender:
             is `activity`, and the score is how many items the user liked.
         """
         require_polars()
-        number = self.data.titles.require(item, hidden=self.hidden)
+        number = self.data.titles.require_with_notice(item, self.hidden)
         return audience_table(self, number, list_length(n), include_seen)
 
     def knows(self, user: str) -> bool:
@@ -407,7 +407,7 @@ class Recommender:
         if item is None:
             raise InputError("explain needs the item to explain.")
         asked = self.queries_for(user, history)
-        wanted = self.data.titles.require(item, hidden=self.hidden)
+        wanted = self.data.titles.require_with_notice(item, self.hidden)
         if len(asked.users) != 1:
             raise InputError("explain takes one user, or a history.")
         found = source_of(self, asked.queries, wanted)

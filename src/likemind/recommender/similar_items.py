@@ -106,7 +106,7 @@ def _seeds(recommender: "Recommender", item: Any) -> Indices:
     if item is None:
         withdrawn = data.unlisted if recommender.hidden is None else data.unlisted | recommender.hidden
         return np.flatnonzero(~withdrawn).astype(np.int32)
-    numbers = [data.titles.require(name, hidden=recommender.hidden) for name in as_list(item, "item")]
+    numbers = [data.titles.require_with_notice(name, recommender.hidden) for name in as_list(item, "item")]
     return np.array(list(dict.fromkeys(numbers)), np.int32)
 
 

@@ -13,6 +13,7 @@ from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask
 from likemind.data.events import Events
+from likemind.data.ids import id_text
 from likemind.data.queries import Queries
 from likemind.data.sorting import Rows
 from likemind.errors import InputError, option
@@ -39,10 +40,11 @@ HALF_BOOST_PLACE = 10
 
 
 def context_items(data: Dataset, names: Any, notices: list[str]) -> Indices:
-    """The items with these ids or titles. A name that matches none is added to the notices."""
+    """The items with these ids or titles. Guesses, and names that match none, go into the notices."""
     if len(names) > MAX_ITEMS:
         raise InputError(f"{option('context')} takes {MAX_ITEMS} items at most, not {len(names):,}.")
-    items = data.titles.match(names).items
+    items, guessed = data.titles.match(names)
+    notices += data.titles.describe_guesses({id_text(names[at]): items[at] for at in np.flatnonzero(guessed)})
     unknown = [name for name, item in zip(names, items, strict=True) if item < 0]
     if unknown:
         notices.append(
