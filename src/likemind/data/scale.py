@@ -83,10 +83,15 @@ class Scale:
         """The `position` of the typical value."""
         return float(self.position(np.array([self.typical]))[0])
 
+    @cached_property
+    def _rating_range(self) -> tuple[np.float64, np.float64]:
+        low, high = self.to_rating(np.array([self.low, self.high]))
+        return low, high
+
     def position(self, values: Floats) -> Floats:
         """Where each value lies between the lowest rating (0) and the highest (1)."""
-        low, high = self.to_rating(np.array([self.low, self.high]))
+        low, high = self._rating_range
         if high == low:
             return np.ones(len(values))
-        position: Floats = np.clip((self.to_rating(values) - low) / (high - low), 0, 1)
+        position: Floats = ((self.to_rating(values) - low) / (high - low)).clip(0, 1)
         return position

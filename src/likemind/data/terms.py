@@ -11,8 +11,8 @@ from likemind.data.catalog import Catalog
 from likemind.data.titles import normalize, year
 
 # Function words and the numbers of sequels. Two titles that share only these have nothing in common.
-_EMPTY_WORDS = r"\b(?:the|an?|of|in|on|to|and|for|with|\d|ii|iii|iv|v|vi|vii|viii|ix)\b"
-_WORD = r"[\p{L}\p{N}\p{M}]+"
+# The last alternative is what a title without words splits into.
+_EMPTY_WORD = r"^(?:the|an?|of|in|on|to|and|for|with|\d|ii|iii|iv|v|vi|vii|viii|ix|)$"
 PERIOD_YEARS = (2, 10, 30)  # a year is in one period of each length, so nearer years share more terms
 
 
@@ -59,7 +59,7 @@ def terms_of(catalog: Catalog) -> Terms:
         "tags",
         "description",
         item=pl.int_range(pl.len(), dtype=pl.Int32),
-        words=normalize(title).str.replace_all(_EMPTY_WORDS, "").str.extract_all(_WORD),
+        words=normalize(title).str.split(" "),
         year=year(title).cast(pl.Int32),
     )
 
@@ -70,7 +70,7 @@ def terms_of(catalog: Catalog) -> Terms:
     lowered = term.str.to_lowercase()
     follows_word = pl.col("item") == pl.col("item").shift()
     phrase = pl.when(follows_word).then(term.shift()).otherwise(pl.lit("")) + " " + term
-    words = exploded(pl.col("words"))
+    words = exploded(pl.col("words")).filter(~term.str.contains(_EMPTY_WORD))
     # Most catalogs lack some fields, and even an empty one takes time to search.
     parts = [
         _keyed(exploded(pl.col(name)), lowered, field, _TermKind.LABEL)
@@ -86,7 +86,8 @@ def terms_of(catalog: Catalog) -> Terms:
     if catalog.has("description"):
         described = exploded(pl.col("description").str.extract_all(r"\w\w+"))
         parts.append(_keyed(described, lowered, Field.DESCRIPTION, _TermKind.WORD))
-    terms = pl.concat(parts).unique(["item", "key"], keep="first", maintain_order=True)
+    item_and_key = pl.col("item").hash() ^ pl.col("key")  # one column is much quicker to search than two
+    terms = pl.concat(parts).filter(item_and_key.is_first_distinct())
     return Terms(*(column.to_numpy() for column in terms.collect(engine="in-memory")))
 
 

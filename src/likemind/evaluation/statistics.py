@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy  # it loads scipy.special on first use, which spares every command that tests nothing
 
 from likemind.kernels.arrays import Array
 
@@ -15,7 +15,7 @@ def margin(values: Array) -> float:
     count = len(values)
     if count < 2:
         return 1.0
-    return float(stdtrit(count - 1, 1 - LEVEL / 2) * values.std(ddof=1) / count**0.5)
+    return float(scipy.special.stdtrit(count - 1, 1 - LEVEL / 2) * values.std(ddof=1) / count**0.5)
 
 
 def paired_p_value(differences: Array) -> float:
@@ -23,7 +23,7 @@ def paired_p_value(differences: Array) -> float:
     if len(differences) < 2 or not differences.any():
         return 1.0
     standard_error = max(differences.std(ddof=1) / len(differences) ** 0.5, 1e-300)
-    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / standard_error))
+    return float(2 * scipy.special.stdtr(len(differences) - 1, -abs(differences.mean()) / standard_error))
 
 
 def holm(ascending: Sequence[float]) -> list[float]:
