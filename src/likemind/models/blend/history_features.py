@@ -43,7 +43,8 @@ class Habits:
         events = queries.events
         self.histories = events.histories
         counted = events.uses & (events.history_entries >= 0)
-        self.uses = uses = events.keep(counted)
+        uses = events.keep(counted)
+        self.uses = uses
         self.entries = events.history_entries[counted]
         self.is_view = uses.of_kind(Kind.VIEW)
         self.ages = clock.ages(queries, uses)

@@ -17,7 +17,7 @@ from likemind.recommender.filters.rules import meeting
 from likemind.recommender.lists.sources import Lists
 
 # Gives each query's best items, to a depth. A shallow ranking must be the start of a deeper one.
-Ranker = Callable[[Queries, int], Lists]
+RankFunction = Callable[[Queries, int], Lists]
 
 DEEPER = 3  # how many times as deep a row is ranked again, once its ranking has run out
 TOLERANCE = 1e-9  # 0.7 * 10 must be seven places
@@ -34,7 +34,7 @@ class Reserved(NamedTuple):
         satisfied_by: The items that count toward the share even where the main ranking brings them.
     """
 
-    ranker: Ranker
+    ranker: RankFunction
     share: float | Array
     rounding: float = 0.0
     satisfied_by: Mask | None = None

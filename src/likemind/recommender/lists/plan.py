@@ -1,4 +1,12 @@
-"""A request's controls, resolved once, and the stages that its lists then go through."""
+"""A request's controls, resolved once, and the stages that its lists then go through.
+
+1. `filters/allowed.py` marks the items that may be listed.
+2. `sources.py` ranks them by the model, and fills short lists from those of `fallbacks.py`.
+3. With a cart or a page, what `context.py` finds goes first.
+4. With `variety`, `diversity.py` reorders.
+5. `placement.py` limits each series, and keeps places for promoted items, `new_items.py` and `cold_items.py`.
+6. `tables.py` puts the result in the caller's ids.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -64,7 +72,7 @@ class ListPlan:
         return self.models + self.related.sources
 
     def depth(self, n: int) -> int:
-        """How many items a user are ranked for a list of n."""
+        """How many items are ranked for each user, to make a list of n."""
         return max(n, VARIETY_POOL) if self.controls["variety"] else n
 
     def lists(self, queries: Queries, n: int) -> Lists:

@@ -13,7 +13,7 @@ from likemind.recommender.filters.allowed import Allowed
 from likemind.recommender.lists.cold_items import ColdItems
 from likemind.recommender.lists.context import ContextRanker, context_items
 from likemind.recommender.lists.new_items import NewItems
-from likemind.recommender.lists.placement import Ranker, Reserved
+from likemind.recommender.lists.placement import RankFunction, Reserved
 from likemind.recommender.lists.sources import ItemRanker, Lists, Source, both_allow, followed_by, make_lists
 
 if TYPE_CHECKING:
@@ -49,7 +49,9 @@ class RelatedSources:
         """Resolve checked controls, and add to the notices what the caller should hear of them."""
         data = recommender.data
         indexes = recommender.indexes
-        context = cold_items = new_items = None
+        context = None
+        cold_items = None
+        new_items = None
         sources = []
         if controls["context"] and len(items := context_items(data, controls["context"], allowed.notices)):
             context = ContextRanker(
@@ -92,7 +94,7 @@ class RelatedSources:
         ranker = self._ranker("context", within, include_seen=has_seen)
         return followed_by(ranker(queries, lists.numbers.shape[1]), lists)
 
-    def _ranker(self, name: str, within: Mask | None = None, *, include_seen: bool = False) -> Ranker:
+    def _ranker(self, name: str, within: Mask | None = None, *, include_seen: bool = False) -> RankFunction:
         place = [source.name for source in self.sources].index(name)
         source = self.sources[place].narrowed(within)
 
