@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -185,11 +186,13 @@ def _period_folds(data: Dataset, most_users: int, random: np.random.Generator) -
 
 
 def _random_folds(data: Dataset, most_users: int, random: np.random.Generator, seed: int) -> Iterator[Fold]:
-    """Each holds back another fifth of the users' items, with all of their events."""
+    """Each holds back another fifth of the users' items, with all their events. Then all are reshuffled."""
     histories = data.histories
-    places, sizes = shuffled_places(histories, seed)
-    offsets = random.integers(PARTS, size=len(histories), dtype=np.int32)[histories.rows]
-    for part in range(PARTS):
+    for number in count():
+        part = number % PARTS
+        if part == 0:
+            places, sizes = shuffled_places(histories, seed + number)
+            offsets = random.integers(PARTS, size=len(histories), dtype=np.int32)[histories.rows]
         held = ((places + offsets) % PARTS == part) & (sizes > 1) & histories.used
         asked = _sample(histories.per_row(held) > 0, most_users, random)
         if not len(asked):

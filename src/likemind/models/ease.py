@@ -51,7 +51,7 @@ class EASE(ItemWeights, Counting):
             votes = votes[:, :n_items]
         products = np.zeros((n_items, n_items), np.float32)
         gram.add_products(products, votes, votes)
-        disliked = self.dislikes(events.histories)
+        disliked = self.left_out(events.histories)
         disliked_items = np.empty(0, np.int32) if disliked is None else events.histories.items[disliked]
         return {
             "gram": products,

@@ -8,7 +8,7 @@ import numpy as np
 
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
-from likemind.data.splits import OVERLAP, Fold, Holdout
+from likemind.data.splits import OVERLAP, PARTS, Fold, Holdout
 from likemind.evaluation.validator import LIST_LENGTH
 from likemind.executor import Executor
 from likemind.kernels.arrays import Array
@@ -19,6 +19,8 @@ from likemind.models.blend.model import FoldExamples, FoldJob
 from likemind.models.blend.training import held_out_probabilities, miss_share
 from likemind.tuning.budget import Budget, estimated_cost, extra_members, neural_members
 from likemind.tuning.search import Tuned
+
+ENOUGH_LISTS = 9000  # over all random folds. With fewer, the users' items are shuffled and held out again
 
 
 class HeldOutLists(NamedTuple):
@@ -59,11 +61,7 @@ def train_blend(
     executor: Executor,
 ) -> TrainedBlend | None:
     """Learn from as many folds as the budget allows. None if they hold nothing to learn from."""
-    refitted = [member for member in blend.members if not member.incremental]
-    heaviest = max(estimated_cost(member, data, budget.users) for member in refitted)
-    enough = -(-budget.targets // max(len(first.discoveries_and_repeats.columns), 1))
-    most = budget.folds * (OVERLAP if blend.holdout == "latest-period" else 1)
-    count = min(most, enough, max(1, int(budget.cost / heaviest)))
+    count = _fold_count(blend, first, data, budget)
     already = {one.model: one.fitted.arrays for one in tuned}
     fitted = {str(place): already[member] for place, member in enumerate(blend.members) if member in already}
     folds: Iterable[Fold] = chain([first], islice(later, count - 1))
@@ -84,6 +82,19 @@ def train_blend(
         if copies and ranked
         else None
     )
+
+
+def _fold_count(blend: Blend, first: Fold, data: Dataset, budget: Budget) -> int:
+    """Overlapping periods are less news each, and few users make few examples, so both get more folds."""
+    planned = budget.folds
+    if blend.holdout == "latest-period":
+        planned *= OVERLAP
+    elif blend.holdout == "random" and planned > PARTS:
+        planned = int(np.clip(-(-ENOUGH_LISTS // len(first.queries)), PARTS, 2 * PARTS))
+    enough = -(-budget.targets // max(len(first.discoveries_and_repeats.columns), 1))
+    refitted = [member for member in blend.members if not member.incremental]
+    heaviest = max(estimated_cost(member, data, budget.users) for member in refitted)
+    return min(planned, enough, max(1, int(budget.cost / heaviest)))
 
 
 def _held_out_lists(fold: Fold, examples: FoldExamples, copies: dict[str, list[Arrays]]) -> HeldOutLists:

@@ -23,6 +23,7 @@ from likemind.models import (
     UserKNN,
 )
 from likemind.models.core.memory import available_memory
+from likemind.models.core.weighting import Votes
 from likemind.progress import log
 
 WELL_COVERED = 0.97  # of all use: ease need not go further down the catalog
@@ -118,14 +119,14 @@ def candidate_models(data: Dataset, budget: Budget, holdout: Holdout) -> list[Mo
         models.append(Sequence())
     if holdout == "latest-period":
         models.append(Trending())
-    return [Graph(), *affordable(models, data, budget)]
+    return _reading_interest([Graph(), *affordable(models, data, budget)], data)
 
 
 def extra_members(tuned: list[Model], data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:
     """Other readings of the data, which are weaker alone but tell the blend something new."""
     if budget.trials == 1:
         return []
-    models: list[Model] = [ItemKNN(k=10, popularity_penalty=0.5)]
+    models = _reading_interest([ItemKNN(k=10, popularity_penalty=0.5)], data)
     for model in tuned:
         # Weeks ahead, the exact order of a history matters little.
         if holdout != "latest-period" or model.name != Sequence.name:
@@ -144,6 +145,18 @@ def extra_members(tuned: list[Model], data: Dataset, budget: Budget, holdout: Ho
     if data.scale.feedback == "ratings":
         models.append(BayesMF(factors=12, sweeps=30, draws=1))
     return affordable(models, data, budget)
+
+
+def _reading_interest(models: list[Model], data: Dataset) -> list[Model]:
+    """A blend learns for itself what users go on to dislike, so its members learn what they take up."""
+    if data.scale.feedback != "ratings":
+        return models
+    return [
+        type(model)(**model.model_dump(exclude_unset=True), learn_low_ratings=True)
+        if isinstance(model, Votes)
+        else model
+        for model in models
+    ]
 
 
 def neural_members(data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:

@@ -17,7 +17,7 @@ from likemind.models.core.scores import EVERY
 
 MISS_SHARES = 0.1, 0.25  # the least and the most of the misses that a network learns from
 MISS_SHARE_PER_TARGET = 0.05  # between those, for each item that a user has to find
-DISLIKE_WEIGHT = 24  # misses that a candidate is worth which the user went on to dislike
+DISLIKE_WEIGHT = 8  # misses that a candidate is worth which the user went on to dislike
 LIST_LENGTH = 10  # of the nDCG whose weights the examples take
 COPIES = 4  # of a network. Each is kept from one part of the users, on whom it can then be measured
 FEWEST_STEPS = 50

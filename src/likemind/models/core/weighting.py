@@ -50,6 +50,8 @@ class Votes(Model):
         0, "Days before a user's latest entry at which an event counts half; 0 is no fading", ge=0
     )
 
+    learn_low_ratings: bool = setting(False, "In training, a low rating is a weak vote, as it shows interest")
+
     def defaults(self, data: Dataset) -> dict[str, Any]:
         return {"emphasis": 1.5 if data.scale.feedback == "ratings" else 0.5}
 
@@ -86,10 +88,8 @@ class Votes(Model):
         Returns:
             A vote for each entry of `events.histories`: about 1 for a like, and negative for a dislike.
         """
-        votes = self._votes_by_value(events.histories)
-        if self.half_life and events.times is not None:
-            votes *= recency_weights(events, self.half_life)
-        return votes
+        histories = events.histories
+        return self._faded(self._votes_by_value(histories, self.dislikes(histories)), events)
 
     def vote_matrix(self, events: Events) -> csr_array:
         """Weigh the histories to learn from.
@@ -98,10 +98,10 @@ class Votes(Model):
             events: The training data's events.
 
         Returns:
-            Users by items, with a vote for each entry. It lacks dislikes, and samples a very long history.
+            Users by items, with a vote for each entry. None is negative, and a very long history is sampled.
         """
-        votes = self.votes(events)
         histories = events.histories
+        votes = self._faded(self._votes_by_value(histories, self.left_out(histories)), events)
         learned = self.learned_entries(histories)
         if learned is None:
             return histories.matrix(votes)
@@ -121,7 +121,7 @@ class Votes(Model):
             A mask of the entries, or None for all.
         """
         sampled = sampled_entries(histories)
-        disliked = self.dislikes(histories)
+        disliked = self.left_out(histories)
         if disliked is None:
             return sampled
         return ~disliked if sampled is None else sampled & ~disliked
@@ -139,9 +139,28 @@ class Votes(Model):
             return None
         return histories.disliked if histories.disliked.any() else None
 
-    def _votes_by_value(self, histories: Histories) -> Array:
+    def left_out(self, histories: Histories) -> Mask | None:
+        """Find the dislikes that training leaves out.
+
+        Args:
+            histories: Those of the training data.
+
+        Returns:
+            A mask of the entries, or None if there is none to leave out.
+        """
+        return (
+            None
+            if self.learn_low_ratings and histories.scale.feedback == "ratings"
+            else self.dislikes(histories)
+        )
+
+    def _faded(self, votes: Array, events: Events) -> Array:
+        if self.half_life and events.times is not None:
+            votes *= recency_weights(events, self.half_life)
+        return votes
+
+    def _votes_by_value(self, histories: Histories, disliked: Mask | None) -> Array:
         scale = histories.scale
-        disliked = self.dislikes(histories)
         counted = histories.used if disliked is None else histories.used & ~disliked
         all_counted = disliked is None and counted.all()
         if scale.low == scale.high or not self.emphasis:
