@@ -142,7 +142,8 @@ class Service:
         """Return once the records are on disk and show in this worker's answers. See `Store.append`."""
         storing = asyncio.get_running_loop().run_in_executor(self._writer, self.store.append, records, key)
         try:
-            stored = await asyncio.wait_for(storing, READ_SECONDS if self.store_fault else WRITE_SECONDS)
+            async with asyncio.timeout(READ_SECONDS if self.store_fault else WRITE_SECONDS):
+                stored = await storing
         except (StoreError, TimeoutError) as error:
             self._write_failed = time.monotonic()
             raise StoreError(str(error) or "It does not answer.") from None
@@ -169,7 +170,9 @@ class Service:
             self._writer, self.counter.flush, self.follower.seen
         )
         with suppress(StoreError, TimeoutError):  # the counts wait for the next turn
-            await asyncio.wait_for(saving, WRITE_SECONDS)
+            # Not wait_for: in Python 3.11 it loses a cancellation that comes as the work ends.
+            async with asyncio.timeout(WRITE_SECONDS):
+                await saving
 
     async def _keep_saving_counts(self) -> None:
         while True:
