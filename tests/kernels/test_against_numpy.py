@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from likemind.data.cells import Cells
-from likemind.kernels import als, lists, products
+from likemind.kernels import als, lists, network, products
 from likemind.kernels.arrays import sparse
 from likemind.kernels.regression import Prior
 from likemind.kernels.select import workspace
@@ -168,3 +168,17 @@ def test_randomized_svd_matches_a_full_decomposition():
     _, values, vectors = np.linalg.svd(table)
     assert strengths == pytest.approx(values[:2], rel=1e-2)
     np.testing.assert_allclose(np.abs(vectors[:2] @ directions), np.eye(2), atol=1e-2)
+
+
+@given(seeds, lengths, st.sampled_from([1, 7, 41]))
+def test_the_networks_steps_give_the_very_same_numbers(seed, length, width):
+    random = np.random.default_rng(seed)
+    table = random.standard_normal((50, width), np.float32)
+    rows = random.integers(len(table), size=length)
+    sums = np.empty((length, width), np.float32)
+    roots = np.empty_like(sums)
+    network.take_rows(table, rows, sums)
+    np.testing.assert_array_equal(sums, table[rows])
+    network.squareplus(sums, roots)
+    np.testing.assert_array_equal(roots, np.sqrt(table[rows] ** 2 + 0.25))
+    np.testing.assert_array_equal(sums, table[rows] + roots)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likemind.kernels.arrays import Array
+from likemind.kernels.arrays import Array, contiguous
+from likemind.kernels.network import squareplus, take_rows
 from likemind.models.base import Arrays
 
 HIDDEN_UNITS = 24
@@ -116,10 +117,13 @@ def train(examples: TrainingSet, usable: Array, schedule: Schedule, random: np.r
     weights = _Parameters.of(flat, n_inputs)
     gradient = _Parameters.of(flat_gradient, n_inputs)
     weights.hidden[:] = random.standard_normal(weights.hidden.shape) / n_inputs**0.5
+    inputs = np.empty((BATCH, n_inputs), np.float32)
     steps, weight_decay = schedule
     for step in range(1, steps + 1):
         rows = usable[random.integers(len(usable), size=BATCH)]
-        _backpropagate(weights, TrainingSet(*(part.take(rows, axis=0) for part in examples)), gradient)
+        take_rows(examples.inputs, rows, inputs)
+        batch = TrainingSet(inputs, examples.labels.take(rows), examples.weights.take(rows))
+        _backpropagate(weights, batch, gradient)
         momentum += (1 - MOMENTUM_DECAY) * (flat_gradient - momentum)
         variance += (1 - VARIANCE_DECAY) * (flat_gradient * flat_gradient - variance)
         unbiased_momentum = momentum / (1 - MOMENTUM_DECAY**step)
@@ -163,8 +167,7 @@ def _squareplus(sums: Array) -> tuple[Array, Array]:
 
     It is smooth, so that rounding never flips a decision.
     """
-    root = sums * sums
-    root += 0.25
-    np.sqrt(root, out=root)
-    sums += root
-    return sums, root
+    hidden = contiguous(sums)
+    root = np.empty_like(hidden)
+    squareplus(hidden, root)
+    return hidden, root
