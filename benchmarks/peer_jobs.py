@@ -24,6 +24,7 @@ def prepare(folder, rows=None):
     data = SimpleNamespace(user_ids=user_ids, item_ids=item_ids)
     data.ones = csr_array((np.ones(len(users), np.float32), where))
     data.frame = pd.DataFrame({"user_id": users, "item_id": items, "rating": ratings})
+    data.times = train.get("timestamp")
     data.test = pd.read_csv(folder / "test.csv", dtype=str, keep_default_na=False, nrows=rows)
     if (folder / "items.csv").exists():
         data.genres = pd.read_csv(folder / "items.csv", dtype=str).set_index("item")["genres"]
@@ -112,6 +113,21 @@ def lenskit_user_knn(data, settings):
     pipeline = topn_pipeline(UserKNNScorer(max_nbrs=settings["k"], min_nbrs=settings["min_neighbors"]))
     pipeline.train(from_interactions_df(data.frame))
     lists = batch.recommend(pipeline, list(range(len(data.user_ids))), N, n_jobs=2).to_df()
+    return lists["user_id"], lists["item_id"], lists["score"]
+
+
+def rectools_sasrec(data, settings):
+    """Of our size, with a full softmax, for as many epochs as a few minutes allow."""
+    import torch
+    from rectools.dataset import Dataset
+    from rectools.models import SASRecModel
+
+    torch.manual_seed(0)
+    rows = data.frame.assign(weight=1.0, datetime=pd.to_datetime(data.times, unit="s")).drop(columns="rating")
+    dataset = Dataset.construct(rows)
+    shape = {"n_factors": settings["size"], "n_blocks": settings["layers"], "n_heads": settings["heads"]}
+    model = SASRecModel(**shape, session_max_len=settings["length"], loss="softmax", lr=0.005, epochs=30)
+    lists = model.fit(dataset).recommend(np.arange(len(data.user_ids)), dataset, N, filter_viewed=True)
     return lists["user_id"], lists["item_id"], lists["score"]
 
 

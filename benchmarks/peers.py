@@ -23,6 +23,7 @@ RACES = {
     "content-ridge": ({}, ["ml-1m"], ["sklearn_ridge"]),
     "bayes-mf": ({"factors": 16, "sweeps": 30}, ["ml-1m-ratings"], ["myfm_gibbs"]),
     "auto": ({}, ["steam", "ml-100k"], ["irspack_tuned_ease"]),
+    "transformer": ({"epochs": 4}, ["next-film"], ["rectools_sasrec"]),  # with --python of peers-neural.txt
 }
 # The peers of the other races are Python loops or a Gibbs sampler, and would lift any mean.
 AGAINST_COMPILED_PEERS = ("user-knn", "item-knn", "als", "ease")
@@ -40,7 +41,10 @@ def run_ours(folder, name, settings):
         recommender = lm.fit(replace(data, events=replace(data.events), catalog=replace(data.catalog)), model)
         return recommender.predict(folder / "test.csv") if name == "bayes-mf" else recommender.recommend()
 
-    lm.fit(lm.sample(players=300), model).recommend()
+    warm_up = lm.sample(players=300)
+    if model.missing_requirement(warm_up):
+        warm_up = data.select(data.events.rows < 30)
+    lm.fit(warm_up, model).recommend()
     seconds, table = fastest(job)
     table.write_csv(folder / "result.csv")
     return seconds, model.resolve_defaults(data).model_dump()
@@ -84,7 +88,7 @@ def race(python, folder, model, settings, peers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=list(RACES))
+    parser.add_argument("models", nargs="*", default=[model for model in RACES if model != "transformer"])
     parser.add_argument("--python", default=".venv-peers/bin/python", help="of the peers' environment")
     parser.add_argument("--turn", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -128,7 +132,7 @@ def main():
                     f"{peer['peak']:.2f} / {ours['peak']:.2f}",
                 )
                 row(model, task, peer["name"].partition("_")[0], *times, *pairs)
-    singles = [ratio for (model, _), ratio in ratios.items() if model != "auto"]
+    singles = [ratio for (model, _), ratio in ratios.items() if model not in ("auto", "transformer")]
     compiled = [ratio for (model, _), ratio in ratios.items() if model in AGAINST_COMPILED_PEERS]
     for label, some in (("Single models", singles), ("Against compiled peers", compiled)):
         if some:
