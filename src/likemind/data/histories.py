@@ -37,6 +37,10 @@ class Histories(Entries):
         return self.scale.disliked(self.values)
 
     @cached_property
+    def has_dislikes(self) -> bool:
+        return bool(self.disliked.any())
+
+    @cached_property
     def ratings(self) -> Floats:
         """Ratings as they are, and the logarithms of amounts."""
         return self.scale.to_rating(self.values)

@@ -101,7 +101,7 @@ class FittedModel:
 
         What is least like those items is merely obscure. A model that predicts ratings still has a say.
         """
-        if self.model.predicts or not self.model.personal or not histories.disliked.any():
+        if self.model.predicts or not self.model.personal or not histories.has_dislikes:
             return np.zeros(len(histories), np.bool_)
         return (histories.lengths > 0) & np.equal(histories.lengths, histories.per_row(histories.disliked))
 

@@ -67,8 +67,8 @@ class FeatureCollector:
     @cached_property
     def without_dislikes(self) -> Queries:
         """The queries as the members and the networks see them."""
-        disliked = self.queries.histories.disliked
-        return self.queries.keep(~disliked) if disliked.any() else self.queries
+        histories = self.queries.histories
+        return self.queries.keep(~histories.disliked) if histories.has_dislikes else self.queries
 
     def dislike_factors(self, scored: Scored) -> Array:
         """What each candidate's probability is multiplied by, for what its user dislikes."""
@@ -98,6 +98,21 @@ class FeatureCollector:
     def reference(self) -> Top:
         """The candidates of a list with no filter, of items that are not in the history."""
         return self.generate(self.queries.histories.cells, self.known_items)
+
+    def reference_stands(self, barred: Cells, allowed: Array) -> bool:
+        """Whether `generate` would find the `reference` again: the filters open nothing and hit nothing."""
+        numbers = self.reference.numbers
+        known = self.known_items
+        if not np.array_equal(allowed, known):
+            adds_items = len(known) and (not len(allowed) or (allowed & ~known).any())
+            if adds_items or not allowed[numbers[numbers >= 0]].all():
+                return False
+        history = self.queries.histories.cells
+        if barred.same_as(history):
+            return True
+        return not barred.hits(numbers).any() and bool(
+            (barred.find(history.rows, history.columns) >= 0).all()
+        )
 
     @cached_property
     def scored_reference(self) -> Scored:

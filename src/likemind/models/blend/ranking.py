@@ -71,7 +71,7 @@ class Ranking:
         features = self.features
         history = features.queries.histories.cells
         barred = seen.united(history) if "repeats" in self.networks else seen
-        if barred.same_as(history) and np.array_equal(allowed, features.known_items):
+        if features.reference_stands(barred, allowed):
             numbers = features.reference.numbers
             scored = features.scored_reference
         else:
@@ -107,7 +107,8 @@ def own_candidates(features: FeatureCollector, seen: Cells, allowed: Array) -> C
 def _sorted(table: Top, n: int) -> Top:
     """The best n of each row. Read as unsigned, the -1 of a gap sorts after every item."""
     order = np.lexsort((table.numbers.view(np.uint32), -table.scores))[:, :n]
+    rows = np.arange(len(order))[:, None]
     top = Top.blank(len(order), n)
-    top.numbers[:, : order.shape[1]] = np.take_along_axis(table.numbers, order, 1)
-    top.scores[:, : order.shape[1]] = np.take_along_axis(table.scores, order, 1)
+    top.numbers[:, : order.shape[1]] = table.numbers[rows, order]
+    top.scores[:, : order.shape[1]] = table.scores[rows, order]
     return top

@@ -137,7 +137,7 @@ class Votes(Model):
         """
         if histories.scale.feedback == "ratings" and not self.emphasis:
             return None
-        return histories.disliked if histories.disliked.any() else None
+        return histories.disliked if histories.has_dislikes else None
 
     def left_out(self, histories: Histories) -> Mask | None:
         """Find the dislikes that training leaves out.
