@@ -117,11 +117,12 @@ def train(examples: TrainingSet, usable: Array, schedule: Schedule, random: np.r
     weights = _Parameters.of(flat, n_inputs)
     gradient = _Parameters.of(flat_gradient, n_inputs)
     weights.hidden[:] = random.standard_normal(weights.hidden.shape) / n_inputs**0.5
+    all_inputs = contiguous(examples.inputs)
     inputs = np.empty((BATCH, n_inputs), np.float32)
     steps, weight_decay = schedule
     for step in range(1, steps + 1):
         rows = usable[random.integers(len(usable), size=BATCH)]
-        take_rows(examples.inputs, rows, inputs)
+        take_rows(all_inputs, rows, inputs)
         batch = TrainingSet(inputs, examples.labels.take(rows), examples.weights.take(rows))
         _backpropagate(weights, batch, gradient)
         momentum += (1 - MOMENTUM_DECAY) * (flat_gradient - momentum)
