@@ -72,11 +72,7 @@ class Catalog:
 
     def has(self, column: str) -> bool:
         """Whether this column is known for any item."""
-        return column in self._known_columns
-
-    @cached_property
-    def _known_columns(self) -> frozenset[str]:
-        return frozenset(column.name for column in self.table if column.null_count() < len(column))
+        return self.table[column].null_count() < self.table.height
 
     @property
     def described(self) -> bool:
