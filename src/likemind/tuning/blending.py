@@ -1,7 +1,7 @@
 """Making a blend of the tuned models, and measuring it on users whom its networks never saw."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from likemind.tuning.budget import Budget, estimated_cost, extra_members, neural
 from likemind.tuning.search import Tuned
 
 ENOUGH_LISTS = 9000  # over all random folds. With fewer, the users' items are shuffled and held out again
+LEAST_TO_START_ON = 0.65  # of the events. A slow member learns mostly on the last fold, which is the smallest
 
 
 class HeldOutLists(NamedTuple):
@@ -67,7 +68,8 @@ def train_blend(
     folds: Iterable[Fold] = chain([first], islice(later, count - 1))
     slow: list[Arrays] = [{}] * count
     if any(member.incremental for member in blend.members):
-        folds = list(folds)
+        least = LEAST_TO_START_ON * len(first.train.events.items)
+        folds = list(takewhile(lambda fold: len(fold.train.events.items) >= least, folds))
         slow = blend.fit_incremental(folds)
     # The first fold has the members that tuning fitted on it, and is kept whole, to be ranked.
     jobs = (
