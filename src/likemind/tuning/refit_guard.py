@@ -21,7 +21,7 @@ from likemind.data.splits import Fold, validation_folds
 from likemind.evaluation.statistics import wins
 from likemind.evaluation.validator import Validator
 from likemind.kernels.arrays import Array
-from likemind.models import Auto, Graph
+from likemind.models import Auto, UserKNN
 from likemind.progress import log
 from likemind.recommender import Recommender
 from likemind.tuning.auto import fit_recommender, holdout_for
@@ -70,8 +70,9 @@ def harm_of_new_data(earlier: Recommender, data: Dataset) -> Comparison | None:
     if not comparison.new_is_clearly_worse:
         return None
     # A model that follows trends rightly finds less of the past as they move on, and must not be held
-    # back for ever. Only junk also misleads a model that goes by nothing but who used what.
-    return comparison if test.compare(lambda train: Recommender.fit(train, Graph())).new_is_worse else None
+    # back for ever. Only junk also misleads the nearest neighbors, who get nearer as sound data grows.
+    witness = test.compare(lambda train: Recommender.fit(train, UserKNN()))
+    return comparison if witness.new_is_worse else None
 
 
 def retune(earlier: Recommender, data: Dataset, auto: Auto) -> Recommender:
