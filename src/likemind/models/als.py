@@ -11,7 +11,7 @@ from likemind.kernels.als import improve_factors
 from likemind.kernels.arrays import Array, Csr, contiguous, sparse
 from likemind.kernels.pool import chunks, parallel_map, row_blocks, serial_blas
 from likemind.kernels.scratch import aligned_zeros
-from likemind.models.base import NANOSECOND, Arrays, Evidence, setting
+from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
 from likemind.models.core.long_histories import usual_size
 from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import Votes, item_evidence
@@ -153,6 +153,13 @@ class ALS(Votes):
         one_pass = factors * (0.55 * len(data.histories.items) + 0.03 * factors * n_vectors)
         scoring = 0.015 * n_queries * len(data.items) * factors
         return super().cost(data, n_queries) + NANOSECOND * (self.iterations * one_pass + scoring)
+
+    def variants(self, data: Dataset) -> list[Model]:
+        """For ratings, a smaller one that goes more by what a user rated than by how highly."""
+        if data.scale.feedback != "ratings":
+            return []
+        factors = max(1, (self.factors or 0) // 2)
+        return [self.with_params(factors=factors, emphasis=0.5, confidence=2 * (self.confidence or 0))]
 
     def search_shortcuts(self) -> dict[str, Any]:
         return {"iterations": min(self.iterations, SEARCH_PASSES)}

@@ -92,8 +92,10 @@ class EASE(ItemWeights, Counting):
         return {"items": min(self.items or 0, SEARCH_ITEMS)}
 
     def variants(self, data: Dataset) -> list[Model]:
-        """For ratings, one that reads only what a user has rated, whatever they thought of it."""
-        return [self.with_params(emphasis=0, dropout=0.25)] if data.scale.feedback == "ratings" else []
+        """For ratings, one that reads only what a user rated, and one mostly what they loved."""
+        if data.scale.feedback != "ratings":
+            return []
+        return [self.with_params(emphasis=0, dropout=0.25), self.with_params(emphasis=3)]
 
 
 def _approval(n_others: Array, n_dislikes: Array) -> Array:
