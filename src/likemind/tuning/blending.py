@@ -17,7 +17,7 @@ from likemind.models.base import Arrays
 from likemind.models.blend.candidates import best_of
 from likemind.models.blend.model import FoldExamples, FoldJob
 from likemind.models.blend.training import held_out_probabilities, miss_share
-from likemind.tuning.budget import Budget, estimated_cost, extra_members, neural_members
+from likemind.tuning.budget import Budget, estimated_cost, extra_members, is_large, neural_members
 from likemind.tuning.search import Tuned
 
 ENOUGH_LISTS = 9000  # over all random folds. With fewer, the users' items are shuffled and held out again
@@ -49,7 +49,8 @@ def blend_of(ranked: list[Tuned], data: Dataset, budget: Budget, holdout: Holdou
     shared = [model for model in models if not model.personal]
     members = [best, *others, *shared, *extra_members(models, data, budget, holdout)]
     members += neural_members(data, budget, holdout)
-    return Blend(members=members, steps=budget.steps, holdout=holdout, seed=seed).resolve_defaults(data)
+    steps = budget.steps * (2 if is_large(data) else 1)
+    return Blend(members=members, steps=steps, holdout=holdout, seed=seed).resolve_defaults(data)
 
 
 def train_blend(

@@ -29,6 +29,7 @@ from likemind.progress import log
 WELL_COVERED = 0.97  # of all use: ease need not go further down the catalog
 BARELY_COVERED = 0.5  # and with less it is not worth fitting
 FEWEST_DENSE_ITEMS = 1000  # so many cost next to nothing
+LARGE_DATA = 500_000  # pairs
 NEURAL_SHARES = 8
 MEMBER_HALF_LIFE = 2  # periods, for the members that weigh a history by time
 
@@ -107,13 +108,22 @@ def estimated_cost(model: Model, data: Dataset, n_queries: int) -> float:
     return model.resolve_defaults(data).cost(data, min(n_queries, len(data.histories)))
 
 
+def is_large(data: Dataset) -> bool:
+    """Whether there is enough to learn from for twice the factors and twice the training steps to pay."""
+    return len(data.histories.items) >= LARGE_DATA
+
+
 def candidate_models(data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:
     """The models to tune. The graph is always among them, as it fits wherever the data does."""
     covered = np.cumsum(data.popularity) / max(data.popularity.sum(), 1)
     enough = max(int(np.searchsorted(covered, WELL_COVERED)) + 1, FEWEST_DENSE_ITEMS)
     dense = min(budget.dense_items, enough, len(covered))
     models: list[Model] = [EASE(items=dense)] if covered[dense - 1] >= BARELY_COVERED else []
-    models += [ALS(factors=budget.factors) if budget.factors else ALS(), UserKNN()]
+    if budget.factors is None:
+        models.append(ALS())
+    else:
+        models.append(ALS(factors=budget.factors * (2 if is_large(data) else 1)))
+    models.append(UserKNN())
     models.append(Content(borrowing=0))  # the other members know the behavior that it would borrow
     if holdout != "random":
         models.append(Sequence())

@@ -15,8 +15,7 @@ from likemind.recommender import Recommender
 from likemind.tuning.budget import Budget, estimated_cost
 
 CAUTION = 0.5  # standard errors by which a change must win, so that noise does not steer
-# A model whose defaults reach a part of the best model's nDCG gets a share of the trials.
-TRIAL_SHARES = {0.9: 1.0, 0.7: 0.6}
+WORTH_TUNING = 0.75  # of the best nDCG at the defaults. Tuning does not bring a weaker model near the lead
 
 Measure = Callable[[Recommender], Array]
 
@@ -107,19 +106,10 @@ def tune_candidates(search: Search, models: list[Model], executor: Executor) -> 
     """Each model at its best, and the best first. The trials go to those that do well at their defaults."""
     results = list(executor(Search.as_it_is, search, models))
     lead = max(result.scores.sum() for result in results)
-    trials = [
-        max(
-            (
-                int(share * search.budget.trials)
-                for near, share in TRIAL_SHARES.items()
-                if result.scores.sum() >= near * lead
-            ),
-            default=0,
-        )
-        for result in results
-    ]
-    places = [place for place, count in enumerate(trials) if count > 1]
-    jobs = [(models[place], trials[place]) for place in places]
+    places = [place for place, result in enumerate(results) if result.scores.sum() >= WORTH_TUNING * lead]
+    if search.budget.trials == 1:
+        places = []
+    jobs = [(models[place], search.budget.trials) for place in places]
     for place, tuned in zip(places, executor(Search.for_lists, search, jobs), strict=True):
         results[place] = max(tuned, results[place], key=lambda result: result.scores.sum())
     return sorted(results, key=lambda result: -result.scores.sum())
