@@ -69,7 +69,7 @@ def processes(folder):
 
 def python(folder):
     lm.fit(lm.sample()).recommend(1, explain=True)
-    one_huge = pl.DataFrame({"user": -1, "item": np.arange(20_000), "rating": 1.0 + np.arange(20_000) % 5})
+    one_huge = pl.DataFrame({"user": 5000, "item": np.arange(20_000), "rating": 1.0 + np.arange(20_000) % 5})
     sources = {
         "FilmTrust": DATA / "filmtrust",
         "Last.fm": DATA / "lastfm",

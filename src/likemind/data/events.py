@@ -40,7 +40,7 @@ class Kind(IntEnum):
 class _Pairs(NamedTuple):
     """What the events of each user and item come to. Each array has one element a pair."""
 
-    first_events: NDArray[np.intp]
+    first_events: NDArray[np.integer]
     values: Floats
     times: Times | None
     in_history: Mask
@@ -252,15 +252,19 @@ class Events(Entries):
     def _pairs(self) -> _Pairs:
         def merge_block(start: int, stop: int) -> _Pairs:
             pairs = _merge_pairs(self.slice(start, stop))
-            return pairs._replace(first_events=pairs.first_events + self.indptr[start])
+            return pairs._replace(first_events=pairs.first_events.astype(np.int32) + self.indptr[start])
 
         blocks = row_blocks(self.indptr, row_cost=1, size=BLOCK_EVENTS)
         parts = parallel_map(merge_block, blocks, "Merging", blas=False)
         if len(parts) == 1:
             return parts[0]
-        columns: Any = (
-            None if column[0] is None else np.concatenate(column) for column in zip(*parts, strict=True)
-        )
+        # Each column's pieces are let go once they are joined, so that only one is ever held twice.
+        pieces = list(zip(*parts, strict=True))
+        del parts
+        columns: list[Any] = []
+        while pieces:
+            column = pieces.pop(0)
+            columns.append(None if column[0] is None else np.concatenate(column))
         return _Pairs(*columns)
 
 
