@@ -3,8 +3,9 @@
 import math
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
@@ -87,7 +88,7 @@ def chunks(count: int, size: int = 1 << 18) -> list[tuple[int, int]]:
 def parallel_map(
     work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str, *, blas: bool = True
 ) -> list[Result]:
-    """Call `work(start, stop)` for every span on a pool of threads. A nested call runs in its own thread.
+    """Call `work(start, stop)` for every span, on all cores. A nested call runs in its own thread.
 
     Args:
         work: What to do for a span. It should release the GIL for most of its time.
@@ -98,18 +99,54 @@ def parallel_map(
     Returns:
         The results, in the order of the spans.
     """
-    limit = serial_blas() if blas else nullcontext()
-    if len(spans) == 1 or hasattr(_thread, "pooled"):
-        with limit:
+    with serial_blas() if blas else nullcontext():
+        if len(spans) == 1 or getattr(_thread, "is_mapping", False):
             return [work(*span) for span in spans]
-    # A pool for each call costs microseconds, and leaves no threads behind to break a fork.
-    pool = ThreadPoolExecutor(threads(), initializer=setattr, initargs=(_thread, "pooled", True))
-    results = []
-    with limit, progress(label, len(spans)) as advance:
+        with progress(label, len(spans)) as advance:
+            return _share_out(work, spans, advance)
+
+
+def _share_out(
+    work: Callable[[int, int], Result], spans: list[tuple[int, int]], advance: Callable[[float], None]
+) -> list[Result]:
+    """The calling thread takes spans too, so that a short job never waits for another thread to wake."""
+    places = iter(range(len(spans)))
+    results: dict[int, Result] = {}
+
+    def take_spans(report: Callable[[], None]) -> None:
+        _thread.is_mapping = True
         try:
-            for future in [pool.submit(work, *span) for span in spans]:
-                results.append(future.result())
-                advance(1)
+            for place in places:
+                results[place] = work(*spans[place])
+                report()
         finally:
-            pool.shutdown(cancel_futures=True)
-    return results
+            _thread.is_mapping = False
+            deque(places, maxlen=0)  # after an error, no thread begins another span
+
+    reported = 0
+
+    def report_progress() -> None:
+        nonlocal reported
+        done = len(results)
+        advance(done - reported)
+        reported = done
+
+    n_helpers = threads() - 1
+    helpers = [
+        _pool(os.getpid(), n_helpers).submit(take_spans, lambda: None)
+        for _ in range(min(n_helpers, len(spans) - 1))
+    ]
+    try:
+        take_spans(report_progress)
+    finally:
+        begun = [helper for helper in helpers if not helper.cancel()]
+        wait(begun)
+    for helper in begun:
+        helper.result()  # raises its error
+    return [results[place] for place in range(len(spans))]
+
+
+@cache
+def _pool(process_id: int, size: int) -> ThreadPoolExecutor:
+    """One for each process, as a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(size, f"likemind-{process_id}")
