@@ -1,6 +1,6 @@
 """The least-squares step of ALS, by preconditioned conjugate gradients.
 
-One side's factors are fixed, and rotated so that their Gram matrix plus the regularization is diagonal.
+One side's factors are fixed, in a basis in which their Gram matrix plus the regularization is diagonal.
 That diagonal is the preconditioner, and no step multiplies by a dense matrix.
 
 A row's entries are its confidences c, each with a fixed vector y. The row's own factors x solve

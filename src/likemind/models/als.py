@@ -8,10 +8,10 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices
 from likemind.data.queries import Queries
 from likemind.kernels.als import improve_factors
-from likemind.kernels.arrays import Array, Csr, contiguous, sparse
-from likemind.kernels.pool import chunks, parallel_map, row_blocks, serial_blas
-from likemind.kernels.scratch import aligned_zeros
+from likemind.kernels.arrays import Array, contiguous
+from likemind.kernels.pool import serial_blas
 from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
+from likemind.models.core.alternating import Side
 from likemind.models.core.long_histories import usual_size
 from likemind.models.core.scores import Factors, Scores, weighted
 from likemind.models.core.weighting import Votes, item_evidence
@@ -23,9 +23,6 @@ SCORING_STEPS = 64  # at most; it stops once converged
 WARM_STEPS = 4  # for the users' factors to catch up with the item factors of an earlier fit
 WARM_SHARE = 1 / 3  # of the passes are enough after that
 SEARCH_PASSES = 5  # are enough to tell good settings from bad
-ROTATED_ROWS = 2048  # at a time, so that they stay in the cache
-ROW_COST = 8  # solving for a row costs about as much as so many of its entries
-BLOCK_COST = 80_000  # entries that a thread takes at a time
 LARGE_CATALOG = 10_000  # items, past which twice the factors pay
 
 
@@ -35,8 +32,7 @@ class ALS(Votes):
     From Hu, Koren and Volinsky 2008. Only item factors are kept: a user's are solved from their history,
     in which a dislike aims at -1 with the weight confidence * |vote|.
 
-    Rotating both sides' factors alike changes no score. The side that is held fixed is always rotated so that
-    its Gram matrix is diagonal, which makes solving for the other side cheap.
+    The item factors are rotated so that their Gram matrix is diagonal, which makes that solving cheap.
     """
 
     name = "als"
@@ -69,42 +65,16 @@ class ALS(Votes):
     def _alternate(self, data: Dataset, initial_items: Array, passes: int, first_steps: int) -> Arrays:
         """Improve the users' factors for fixed items, and then the items' for fixed users, in each pass."""
         confidences = self.vote_matrix(data.events) * np.float32(self.confidence or 0)
-        by_user = sparse(confidences)
-        by_item = sparse(confidences.T.tocsr())
-        user_factors = aligned_zeros((len(data.users), initial_items.shape[1]))
-        item_factors = aligned_zeros(initial_items.shape)
-        item_factors[:] = initial_items
+        regularization = self.regularization or 0
         with serial_blas(), progress("Factorizing", passes) as advance:
-            item_gram = item_factors.T @ item_factors
+            users = Side(confidences, initial_items.shape[1])
+            items = Side(confidences.T.tocsr(), initial_items.shape[1], initial_items)
             for done in range(passes):
-                steps = TRAINING_STEPS if done else first_steps
-                user_gram = self._update(user_factors, by_user, item_factors, item_gram, steps)
-                item_gram = self._update(item_factors, by_item, user_factors, user_gram, TRAINING_STEPS)
+                users.improve(items, regularization, TRAINING_STEPS if done else first_steps)
+                items.improve(users, regularization, TRAINING_STEPS)
                 advance(1)
-            rotation, gram_diagonal = self._diagonalize(item_gram)
-            _rotate(item_factors, rotation)
-        return {"item_factors": item_factors, "gram_diagonal": gram_diagonal}
-
-    def _update(self, factors: Array, confidences: Csr, fixed: Array, fixed_gram: Array, steps: int) -> Array:
-        """Rotate both sides in place, improve `factors` for the `fixed` side, and give their Gram matrix."""
-        rotation, gram_diagonal = self._diagonalize(fixed_gram)
-        _rotate(fixed, rotation)
-
-        def update_block(start: int, stop: int) -> Array:
-            block = factors[start:stop]
-            _rotate(block, rotation)
-            improve_factors(confidences.row_range(start, stop), fixed, gram_diagonal, steps, block)
-            gram: Array = block.T @ block
-            return gram
-
-        blocks = row_blocks(confidences.indptr, row_cost=ROW_COST, size=BLOCK_COST)
-        gram: Array = np.add.reduce(parallel_map(update_block, blocks, "Factorizing"))
-        return gram
-
-    def _diagonalize(self, gram: Array) -> tuple[Array, Array]:
-        """The rotation that makes a Gram matrix diagonal, and that diagonal plus the regularization."""
-        eigenvalues, eigenvectors = np.linalg.eigh(gram)
-        return contiguous(eigenvectors), contiguous(np.maximum(eigenvalues, 0) + self.regularization)
+            item_factors, eigenvalues = items.diagonalized()
+        return {"item_factors": item_factors, "gram_diagonal": contiguous(eigenvalues + regularization)}
 
     def _confidences(self, queries: Queries) -> Array:
         """Each entry's extra weight. It is never quite 0, so that a dislike keeps its sign."""
@@ -163,10 +133,3 @@ class ALS(Votes):
 
     def search_shortcuts(self) -> dict[str, Any]:
         return {"iterations": min(self.iterations, SEARCH_PASSES)}
-
-
-def _rotate(factors: Array, rotation: Array) -> None:
-    def rotate_rows(start: int, stop: int) -> None:
-        factors[start:stop] = factors[start:stop] @ rotation
-
-    parallel_map(rotate_rows, chunks(len(factors), ROTATED_ROWS), "Factorizing")
