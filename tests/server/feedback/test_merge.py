@@ -178,6 +178,14 @@ def test_posted_baskets_are_baskets_of_their_own():
     assert baskets == [["jug"], ["mug", "pot"], ["mug"]]
 
 
+@pytest.mark.parametrize("residue", [0.1 + 0.2 - 0.3, 5e-324])
+def test_a_rounding_error_is_no_amount_and_leaves_the_scale_alone(residue):
+    data = read("hours", [])
+    feedback = posted(data, ("mug", "use", residue))
+    assert outcome(data, feedback) == ({"mug": 0}, {"mug"}, set())
+    assert BaseData(data).plus(feedback).scale == data.scale
+
+
 def test_a_data_set_grows_from_nothing():
     data = read("event", [], timed=True)
     base = BaseData(data).without(["bob", "cy"])

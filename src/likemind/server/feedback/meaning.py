@@ -18,6 +18,9 @@ from likemind.server.feedback.tables import RESERVED_KINDS
 USE = "use"  # the default event type
 TIME_UNITS = frozenset({"hours", "minutes"})
 PLAY_UNITS = TIME_UNITS | {"plays"}  # amounts of use, to which buying the item adds nothing
+# Of the data's smallest amount. Less is a client's rounding error, such as 0.1 + 0.2 - 0.3, and means 0. All
+# amounts are measured against the smallest, so at the next refit it would spoil everyone's lists.
+NEGLIGIBLE = 1e-6
 
 _LIKES = frozenset({"like", "liked", "favorite", "favourite", "fav", "up", "upvote", "thumbsup"})
 _WITHOUT_VALUE = (Kind.IMPRESSION, Kind.DISLIKE, Kind.DISMISS)
@@ -65,6 +68,8 @@ class Meaning:
         scale = self.data.scale
         if scale.feedback == "ratings":
             return self._among_ratings(name, value)
+        if value is not None and abs(value) < NEGLIGIBLE * scale.low:
+            value = 0.0
         if scale.feedback == "amounts":
             kind, amount = self._among_amounts(name, value)
         elif event_key(name) == USE:
