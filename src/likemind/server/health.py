@@ -10,7 +10,9 @@ from likemind.server.registry.fitting import Stage
 from likemind.server.registry.versions import ModelVersion
 
 # Codes, as `/health` is open to all and a message could hold a path. The log and `/api/refit` say more.
-Problem = Literal["store-unreadable", "writes-failing", "disk-full", "refit-failed", "data-not-read"]
+Problem = Literal[
+    "store-unreadable", "records-skipped", "writes-failing", "disk-full", "refit-failed", "data-not-read"
+]
 
 LEAST_FREE_BYTES = 1 << 20  # a batch of feedback, with its journal, may need this much
 

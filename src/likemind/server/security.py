@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import NamedTuple
 
@@ -69,12 +70,16 @@ def _require_local(request: Request) -> None:
 
     A proxy or a tunnel may give the Host as localhost, but it speaks for others.
     """
-    host = re.sub(r":\d+$", "", request.headers.get("host", "")).strip("[]")
-    if is_loopback(host) and _PROXY_HEADERS.isdisjoint(request.headers):
+    if _names_loopback(request.headers.get("host", "")) and _PROXY_HEADERS.isdisjoint(request.headers):
         return
     raise HTTPException(
         400, "This server answers only to localhost. For other names, or a proxy, it needs a token."
     )
+
+
+@lru_cache(16)  # every request asks, and parsing an address is slow
+def _names_loopback(host_header: str) -> bool:
+    return is_loopback(re.sub(r":\d+$", "", host_header).strip("[]"))
 
 
 def _token_refusal(request: Request) -> str:

@@ -92,6 +92,7 @@ class Service:
         last_refit = self.refitter.last
         found: dict[Problem, bool] = {
             "store-unreadable": self.store_fault is not None,
+            "records-skipped": self.follower.has_skipped,
             "writes-failing": time.monotonic() - self._write_failed < WRITE_FAULT_SECONDS,
             "disk-full": self._disk_is_full,
             "refit-failed": last_refit.error is not None,
@@ -110,6 +111,8 @@ class Service:
 
     async def catch_up(self) -> None:
         """Take in all that any worker or server had acknowledged before this call."""
+        if not self.store_fault and self.store.surely_ends_at(self.follower.seen):
+            return  # the usual case, in which a turn in a thread would cost more than a list
         read = self._queued_read()
         if not self.store_fault and not (await asyncio.wait([read], timeout=READ_SECONDS))[0]:
             self._note_store("It does not answer.")

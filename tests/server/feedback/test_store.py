@@ -12,7 +12,7 @@ import psycopg
 import pytest
 
 from likemind.server.feedback.records import Erasure, Feedback, ItemChange, Undo
-from likemind.server.feedback.store import Store
+from likemind.server.feedback.store import Store, queue_as_writer
 
 LIKE = Feedback("Żółć 日本", "Portal", value=2.0)
 
@@ -70,6 +70,15 @@ def test_a_backup_that_is_being_read_holds_up_no_write(tmp_path):
         store.append([LIKE])
         store.append([Erasure(LIKE.user)])
         assert held(store) == [Erasure(LIKE.user)]
+
+
+def test_a_look_at_the_end_sees_other_servers_writes_and_waits_for_none(tmp_path):
+    with prepared(tmp_path / "feedback.db") as store, prepared(tmp_path / "feedback.db") as other:
+        assert store.surely_ends_at(0)
+        other.append([LIKE])
+        assert not store.surely_ends_at(0)
+        with other.database.writing() as connection:
+            assert store.surely_ends_at(queue_as_writer(connection))
 
 
 def test_servers_that_start_together_agree_on_a_new_file(tmp_path):

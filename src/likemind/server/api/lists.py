@@ -30,19 +30,22 @@ def list_rows(recommender: Recommender, plan: ListPlan, queries: Queries, asked:
     if isinstance(asked, ListRequest):  # only somebody's list has predictions and reasons
         optional = optional_columns(recommender, queries, plan.sources, page, asked.explain)
     columns = {name: iter(column) for name, column in optional.items()}
+    ids = data.items.text
     titles = data.catalog.table["title"] if data.catalog.has("title") else None
+    source_names = [source.name for source in plan.sources]
 
     def row(rank: int, number: int, score: float, source: int) -> Row:
-        item = data.items.text.item(number)
-        fields = {"rank": rank, "item": item, "score": score, "source": plan.sources[source].name}
+        fields = {"rank": rank, "item": ids.item(number), "score": score, "source": source_names[source]}
         if titles is not None:
-            fields["title"] = titles.item(number) or item
-        return fields | {name: next(column) for name, column in columns.items()}
+            fields["title"] = titles.item(number) or fields["item"]
+        for name, column in columns.items():
+            fields[name] = next(column)
+        return fields
 
     lists = []
     for numbers, scores, sources in zip(*(table.tolist() for table in page), strict=True):
         entries = zip(count(asked.offset + 1), numbers, scores, sources)
-        lists.append([row(rank, number, *rest) for rank, number, *rest in entries if number >= 0])
+        lists.append([row(*entry) for entry in entries if entry[1] >= 0])
     return lists
 
 

@@ -49,13 +49,14 @@ def _counted(service: Service, variant: Variant, answer: dict[str, Any]) -> dict
 @router.post("/recommendations", response_model=s.HistoryList)
 def recommend_for_history(request: Request, asked: ForHistory) -> Response:
     """A list for a history or a context that comes with the request. Nothing is stored."""
-    recommender = service_of(request).recommender
+    service = service_of(request)
+    recommender = service.recommender
     library = read_history(asked.history, recommender.data, hidden=recommender.hidden)
     plan = recommender.plan(**asked.controls())
     (rows,) = list_rows(recommender, plan, recommender.queries_for(history=library.events).queries, asked)
     metrics.count_lists([rows], recommender.model.name)
     guessed = {name: recommender.data.items.text[item] for name, item in library.guesses.items()}
-    main = service_of(request).variants.main
+    main = service.variants.main
     answer = {"list": main.new_list_id(""), "model": main.model, "items": rows}
     return json_answer(**answer, unmatched=library.unmatched, guessed=guessed, **notice_field(plan.notices))
 

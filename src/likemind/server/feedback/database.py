@@ -1,10 +1,12 @@
 """Connections and transactions, on SQLite and on PostgreSQL."""
 
+import json
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 import filelock
 import sqlalchemy as sa
@@ -38,6 +40,14 @@ class Database(ABC):
         """A connection on which each query sees all that was committed before it."""
         return _transaction(self._reader)
 
+    def peek(self, query: str) -> Any:
+        """The one value that a query gives, or None where getting it could mean waiting."""
+        return None
+
+    def close(self) -> None:
+        """Close the connections. A later call opens new ones."""
+        self.engine.dispose()
+
     @abstractmethod
     def writing(self) -> AbstractContextManager[sa.Connection]:
         """A transaction, which is on disk once the block has ended."""
@@ -51,10 +61,29 @@ class SQLite(Database):
     """A file, which the servers of one machine can share."""
 
     def __init__(self, file: Path) -> None:
-        engine = sa.create_engine(sa.URL.create("sqlite", database=str(file)), hide_parameters=True)
+        url = sa.URL.create("sqlite", database=str(file))
+        engine = sa.create_engine(url, hide_parameters=True, json_deserializer=_json_or_none)
         sa.event.listen(engine, "connect", self._configure)
         super().__init__(engine, str(file), file)
         self._path = file
+        self._peeking: sqlite3.Connection | None = None
+
+    def peek(self, query: str) -> Any:
+        # Every request calls this, and a turn through the engine and its pool costs ten times the query.
+        # With a write-ahead log a reader waits for no writer, and with no time-out it waits for nothing else.
+        try:
+            if self._peeking is None:
+                self._peeking = sqlite3.connect(self._path, timeout=0, check_same_thread=False)
+            rows = self._peeking.execute(query).fetchall()
+        except sqlite3.Error:
+            return None
+        return rows[0][0] if rows else None
+
+    def close(self) -> None:
+        if self._peeking is not None:
+            self._peeking.close()
+            self._peeking = None
+        super().close()
 
     @staticmethod
     def _configure(connection: sqlite3.Connection, _: object) -> None:
@@ -154,6 +183,14 @@ def open_database(address: str) -> Database:
     """The database at a path or a URL. Nothing connects until it is used."""
     address = address.removeprefix("sqlite:///")
     return PostgreSQL(address) if "://" in address else SQLite(Path(address).expanduser().resolve())
+
+
+def _json_or_none(text: str) -> Any:
+    """SQLite takes anything in a JSON column, and one such cell must not fail a whole query."""
+    try:
+        return json.loads(text)
+    except (ValueError, TypeError):
+        return None
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from likemind.recommender.search import build_indexes
 from likemind.server.feedback.items import hidden_after, with_item_changes
 from likemind.server.feedback.live import LiveHistories, LiveUser
 from likemind.server.feedback.merge import has_a_purchase
-from likemind.server.feedback.records import Erasure, Feedback, ItemChange, Record
+from likemind.server.feedback.records import Damaged, Erasure, Feedback, ItemChange, Record, Undo
 from likemind.server.feedback.store import Store
 from likemind.server.registry.versions import ModelVersion
 
@@ -34,6 +34,7 @@ class Follower:
         seen: The position of the last record that has taken effect.
         new_events: How many records have come since the fit.
         last_erasure: The position of the latest erasure among those, or 0.
+        has_skipped: Whether any of those was damaged.
     """
 
     def __init__(self, version: ModelVersion, store: Store) -> None:
@@ -41,6 +42,7 @@ class Follower:
         self.seen = version.absorbed.position
         self.new_events = 0
         self.last_erasure = 0
+        self.has_skipped = False
         self._store = store
         self._challengers: dict[str, tuple[Recommender, Recommender]] = {}
         self._hidden = version.absorbed.hidden
@@ -72,6 +74,7 @@ class Follower:
         left_with_nothing = [user for user in users if not self.recommender.knows(user)]
         self._forget([erasure.user for erasure in erasures] + left_with_nothing)
 
+        self.has_skipped |= any(isinstance(record, Damaged) for record in records)
         self.last_erasure = erasures[-1].position if erasures else self.last_erasure
         self.new_events += len(records)
         self.seen = records[-1].position
@@ -168,7 +171,7 @@ class Follower:
 def _by_user(records: Iterable[Record]) -> dict[str, list[Record]]:
     theirs: dict[str, list[Record]] = defaultdict(list)
     for record in records:
-        if not isinstance(record, ItemChange):
+        if isinstance(record, Feedback | Undo | Erasure):
             theirs[record.user].append(record)
     return theirs
 

@@ -13,10 +13,11 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices
 from likemind.data.revision import revised_catalog
 from likemind.errors import InputError
-from likemind.server.feedback.properties import PropertyTypes
+from likemind.server.feedback.properties import LABELS, PropertyTypes
 from likemind.server.feedback.records import ItemChange
 
-TEXT_FIELDS = ("title", "genres", "tags", "description")  # what the catalog's indexes are made of
+# What the catalog's indexes are made of, together with the properties that are lists of text.
+TEXT_FIELDS = ("title", "genres", "tags", "description")
 MOST_CHUNKS = 64  # every added item leaves a column in one more piece, and many pieces slow each lookup
 
 Written = dict[str, Any]  # one column's new values, by item id
@@ -37,6 +38,19 @@ def hidden_after(hidden: frozenset[str], changes: Iterable[ItemChange]) -> froze
     return frozenset(item for item in hidden | said.keys() if said.get(item, True))
 
 
+def overruled(changes: Iterable[ItemChange]) -> list[int]:
+    """The positions of the changes that no longer matter, such as most days of a stock feed.
+
+    Of the changes that set the same fields of one item, the last has the values. The first matters too: it
+    may date the item, and give a property its type.
+    """
+    alike: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+    for item, details, position in changes:
+        properties = frozenset((name, value is None) for name, value in details.get("properties", {}).items())
+        alike[item, frozenset(details), properties].append(position)
+    return sorted(position for positions in alike.values() for position in positions[1:-1])
+
+
 def with_item_changes(data: Dataset, changes: Sequence[ItemChange]) -> ChangedItems:
     """Add and change items. The data's own keep their numbers, and only the columns written are copied."""
     changes = [change for change in changes if change.details.keys() != {"hidden"}]
@@ -50,12 +64,15 @@ def with_item_changes(data: Dataset, changes: Sequence[ItemChange]) -> ChangedIt
     table = data.catalog.padded(len(items)) if new else data.catalog.table
     for name, cells in fields.items():
         table = _with_cells(table, items.find(cells), pl.Series(name, list(cells.values()), SCHEMA[name]))
-    for name, cells in _properties(changes, types).items():
+    properties = _properties(changes, types)
+    for name, cells in properties.items():
         table = _with_cells(table, items.find(cells), types.cells(name, list(cells.values())))
     if max(table.n_chunks("all")) > MOST_CHUNKS:
         table = table.rechunk()
 
-    rewritten = np.union1d(items.find(new), _with_other_text(data, fields)).astype(np.int32)
+    texts = {name: fields[name] for name in fields.keys() & TEXT_FIELDS}
+    texts |= {name: cells for name, cells in properties.items() if table[name].dtype == LABELS}
+    rewritten = np.union1d(items.find(new), _with_other_text(data, table, texts)).astype(np.int32)
     catalog = revised_catalog(data.catalog, table, rewritten)
     return ChangedItems(data.with_items(items, catalog, rewritten), rewritten)
 
@@ -83,15 +100,19 @@ def _properties(changes: Sequence[ItemChange], types: PropertyTypes) -> dict[str
     return properties
 
 
-def _with_other_text(data: Dataset, fields: dict[str, Written]) -> Indices:
-    """The known items whose text really changes. A nightly sync sends each title again with the stock."""
+def _with_other_text(data: Dataset, table: pl.DataFrame, texts: dict[str, Written]) -> Indices:
+    """The known items whose text differs in a new table. A nightly sync repeats each title with the stock."""
+    earlier = data.catalog
     changed: list[int] = []
-    for name in fields.keys() & TEXT_FIELDS:
-        numbers = data.items.find(fields[name])
-        known = numbers >= 0
-        posted = pl.Series(list(fields[name].values()), dtype=SCHEMA[name]).filter(known)
-        differs = data.catalog.table[name].gather(numbers[known]).ne_missing(posted)
-        changed += numbers[known][differs.to_numpy()].tolist()
+    for name, cells in texts.items():
+        numbers = data.items.find(cells)
+        numbers = numbers[numbers >= 0]
+        after = table[name].gather(numbers)
+        if name in earlier.table and earlier.has(name):
+            differs = after.ne_missing(earlier.table[name].gather(numbers))
+        else:
+            differs = after.is_not_null()
+        changed += numbers[differs.to_numpy()].tolist()
     return np.array(changed, np.int32)
 
 

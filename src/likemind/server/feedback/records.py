@@ -61,4 +61,10 @@ class Erasure(NamedTuple):
     position: int = 0
 
 
-Record = Feedback | ItemChange | Undo | Erasure
+class Damaged(NamedTuple):
+    """Stands for a row that the API cannot have written. It has no effect, and holds up no other record."""
+
+    position: int
+
+
+Record = Feedback | ItemChange | Undo | Erasure | Damaged

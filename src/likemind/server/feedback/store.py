@@ -6,6 +6,7 @@ It is the log's key, in the column `time`. When an event itself happened is anot
 
 import hashlib
 import json
+import logging
 import time
 import uuid
 from collections.abc import Sequence
@@ -16,17 +17,22 @@ import sqlalchemy as sa
 from likemind.errors import InputError
 from likemind.server.feedback import tables
 from likemind.server.feedback.database import StoreError, open_database
-from likemind.server.feedback.records import Erasure, Feedback, Record, Undo
+from likemind.server.feedback.records import Damaged, Erasure, Feedback, Record, Undo
 from likemind.server.feedback.tables import events, keys, lists, state
 
 __all__ = ["KeyReusedError", "Store", "StoreError"]
 
+log = logging.getLogger("likemind.server")
+
 KEY_LIFE = 7 * 86_400 * 10**6  # a week, in the microseconds of positions
 USERS_A_QUERY = 900  # SQLite before 3.32 takes 999 parameters
+DELETED_A_TURN = 10_000  # records, after which the writers who are waiting get their turn
+DAMAGED_NAMED = 10  # in one message
 NO_LIMIT = 2**62
 
 _IN_ORDER = sa.select(events).order_by(events.c.time)
-# Every request runs this one, so it is built once.
+# Every request may run these, so they are built once.
+_LATEST = str(sa.select(state.c.latest))
 _SINCE = _IN_ORDER.where(events.c.time > sa.bindparam("after")).limit(sa.bindparam("limit"))
 
 
@@ -94,10 +100,31 @@ class Store:
             connection.execute(state.update().values(latest=first + len(rows) - 1))
         return True
 
+    def delete(self, positions: Sequence[int]) -> None:
+        """Remove the records at these positions, a batch a transaction."""
+        delete = events.delete().where(events.c.time == sa.bindparam("position"))
+        for start in range(0, len(positions), DELETED_A_TURN):
+            batch = [{"position": position} for position in positions[start : start + DELETED_A_TURN]]
+            with self.database.writing() as connection:
+                connection.execute(delete, batch)
+
+    def surely_ends_at(self, position: int) -> bool:
+        """Whether it is known, without any waiting, that no record comes after a position."""
+        return bool(self.database.peek(_LATEST) == position)
+
     def since(self, after: int, limit: int = NO_LIMIT) -> list[Record]:
         """The records after a position, in order."""
         with self.database.reading() as connection:
-            return list(map(tables.to_record, connection.execute(_SINCE, {"after": after, "limit": limit})))
+            rows = connection.execute(_SINCE, {"after": after, "limit": limit})
+            records = list(map(tables.to_record, rows))
+        if damaged := [str(record.position) for record in records if isinstance(record, Damaged)]:
+            log.error(
+                "Damaged rows of %s are skipped (%d in all). Delete them, by the column `time`: %s",
+                events.name,
+                len(damaged),
+                ", ".join(damaged[:DAMAGED_NAMED]),
+            )
+        return records
 
     def of_users(self, users: Sequence[str], until: int = NO_LIMIT) -> list[Record]:
         """Some users' records up to a position, in order for each user."""
@@ -118,7 +145,7 @@ class Store:
 
     def close(self) -> None:
         """Close the connections. A later call opens new ones."""
-        self.database.engine.dispose()
+        self.database.close()
 
 
 def queue_as_writer(connection: sa.Connection) -> int:

@@ -1,11 +1,12 @@
 """The store's tables. A change here needs a new VERSION, and a script in migrations/versions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import sqlalchemy as sa
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from likemind.server.feedback.records import Erasure, Feedback, ItemChange, Record, Undo
+from likemind.server.feedback.records import Damaged, Erasure, Feedback, ItemChange, Record, Undo
 
 VERSION = 2
 
@@ -68,6 +69,27 @@ lists = sa.Table(
 
 _BLANK_ROW = dict.fromkeys(events.c.keys()) | {"user_id": "", "item_id": ""}
 
+# What a sound row holds. SQLite takes any value in any column, and no database knows the shape of `details`.
+_EXACT = ConfigDict(strict=True, allow_inf_nan=False)
+_Whole = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+_FEEDBACK = TypeAdapter(
+    tuple[str, str, str, float | None, int | None, str | None, str | None, float | None], config=_EXACT
+)
+
+
+class _Details(BaseModel):
+    model_config = _EXACT
+
+    title: str = ""
+    genres: list[str] = []
+    tags: list[str] = []
+    description: str = ""
+    link: str = ""
+    image: str = ""
+    properties: dict[str, bool | _Whole | float | str | list[str] | None] = {}
+    hidden: bool = False
+    added: bool = False
+
 
 def to_row(record: Record, position: int) -> dict[str, Any]:
     """A record as a row of `events`."""
@@ -96,10 +118,13 @@ def to_row(record: Record, position: int) -> dict[str, Any]:
 def to_record(row: Sequence[Any]) -> Record:
     """The record that a row of `events` holds."""
     kind, user, item, value, details, position, event_time, basket, list_id, in_data = row
-    if kind == ITEM:
-        return ItemChange(item, details, position)
-    if kind == UNDO:
-        return Undo(user, item, position)
-    if kind == ERASE:
+    if kind == ERASE and isinstance(user, str):
         return Erasure(user, position)
-    return Feedback(user, item, kind, value, event_time, basket, list_id, in_data, position)
+    try:
+        fields = _FEEDBACK.validate_python((user, item, kind, value, event_time, basket, list_id, in_data))
+        if kind == ITEM:
+            _Details.model_validate(details)
+            return ItemChange(item, details, position)
+    except ValidationError:
+        return Damaged(position)
+    return Undo(user, item, position) if kind == UNDO else Feedback(*fields, position)

@@ -7,6 +7,7 @@ import pickle
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -17,6 +18,8 @@ from likemind.data.dataset import Dataset
 from likemind.errors import InputError, spell
 from likemind.progress import log
 from likemind.server.feedback.follower import Follower
+from likemind.server.feedback.items import overruled
+from likemind.server.feedback.records import ItemChange, Record
 from likemind.server.feedback.store import Store, StoreError
 from likemind.server.registry import versions
 from likemind.server.registry.building import TrainingData, build_version
@@ -43,7 +46,9 @@ class Report(NamedTuple):
 def refit(settings: Settings, store: Store, reason: Reason) -> Report:
     """Make and activate a version. The caller holds the model folder's fitting lock."""
     current = ModelVersion.open(versions.active(settings.folder))
-    training = TrainingData.of(current.base.data, current.digest, store.since(0))
+    records = store.since(0)
+    _compact(store, records)
+    training = TrainingData.of(current.base.data, current.digest, records)
     if reason == "erasure":
         _publish(_without_erased_users(current, training), store)
         return Report()
@@ -63,6 +68,12 @@ def refit(settings: Settings, store: Store, reason: Reason) -> Report:
     folder = settings.folder
     _publish(build_version(folder, training, current.asked, current.compared, current, "search"), store)
     return report
+
+
+def _compact(store: Store, records: Sequence[Record]) -> None:
+    """A daily feed of prices and stock would otherwise grow the store, and each refit, without end."""
+    with suppress(StoreError):  # the next refit tries again
+        store.delete(overruled(record for record in records if isinstance(record, ItemChange)))
 
 
 def _without_erased_users(current: ModelVersion, training: TrainingData) -> ModelVersion:
