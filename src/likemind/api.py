@@ -17,9 +17,10 @@ from likemind.data.dataset import Dataset
 from likemind.data.splits import Holdout
 from likemind.errors import InputError
 from likemind.evaluation.comparison import Comparison
+from likemind.evaluation.event_table import event_table
 from likemind.evaluation.experiment import Experiment
 from likemind.evaluation.given_test import holdout_like, training_part
-from likemind.evaluation.outside_lists import OutsideLists, as_table, check_outside_lists
+from likemind.evaluation.outside_lists import OutsideLists, check_outside_lists
 from likemind.evaluation.splits import Split, SplitKind, TrainTest
 from likemind.evaluation.trial import Trial
 from likemind.files import replacing
@@ -224,4 +225,4 @@ def split(data: Any, split: SplitKind | None = None, **sizes: Any) -> list[tuple
     """
     whole = read(data)
     rounds = Split.of(split, whole.events, sizes).apply(whole)
-    return [(as_table(parts.train), as_table(parts.test)) for parts in rounds]
+    return [(event_table(parts.train), event_table(parts.test)) for parts in rounds]

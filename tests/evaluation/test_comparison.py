@@ -114,6 +114,18 @@ def test_an_option_implies_its_split():
         lm.evaluate(toy.ratings().head(1), [], folds=2)
 
 
+def test_a_seed_that_changes_nothing_is_named(caplog):
+    lm.split(toy.ratings(), "per-user", seed=1)
+    assert "seed" not in caplog.text
+    lm.split(toy.ratings(), "last-n", seed=1)
+    assert "seed= changes nothing" in caplog.text
+
+
+def test_known_and_new_users_are_slices_of_their_own():
+    slices = lm.evaluate(table("a x,b x,c y"), [], test=table("c x,stranger y"), n=1, slices=True)
+    assert slices["slice", "users", "ndcg"].rows()[:2] == [("known users", 1, 1), ("new users", 1, 0)]
+
+
 def test_the_share_of_the_fall_back_is_shown():
     assert lm.evaluate(toy.ratings(), lm.UserPearson(min_neighbors=500))["fallback"].to_list() == [0, 1]
 

@@ -39,6 +39,20 @@ def test_a_file_made_from_the_exported_split_scores_as_we_do(order, tmp_path, mo
     assert table["ndcg", "ndcg@3"].row(2) == pytest.approx(table["ndcg", "ndcg@3"].row(1))
 
 
+@pytest.mark.parametrize(
+    ("types", "rated"),
+    [(["view", "cart", "purchase"], False), (["view", "like"], False), (["view", "purchase", "rate"], True)],
+)
+def test_an_exported_split_keeps_what_each_event_means(types, rated):
+    rows = toy.ratings().with_columns(
+        event=pl.lit(pl.Series(types)).gather(pl.int_range(pl.len()) % len(types))
+    )
+    rows = rows.with_columns(pl.when(event="rate").then("rating")) if rated else rows.drop("rating")
+    ((train, test),) = lm.split(rows)
+    meaning = ["user", "item", "event", "rating"] if rated else ["user", "item", "event"]
+    assert set(pl.concat([train, test]).select(meaning).rows()) == set(rows.select(meaning).rows())
+
+
 def test_further_cut_offs_equal_runs_of_their_own():
     together = lm.evaluate(ROWS, "ease", n=[5, 20])
     assert together["ndcg"].to_list() == pytest.approx(lm.evaluate(ROWS, "ease", n=5)["ndcg"].to_list())

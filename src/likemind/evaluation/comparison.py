@@ -22,8 +22,12 @@ MEANS = (
     "fallback",
 )
 
-_LENGTH, _WIDTH = pl.col("length"), pl.col("width")
+_LENGTH = pl.col("length")
+_WIDTH = pl.col("width")
+_IS_NEW = _LENGTH == 0
 USER_SLICES = {
+    "known users": ~_IS_NEW & _IS_NEW.any(),  # with no new users, this slice would repeat the main table
+    "new users": _IS_NEW,
     "short histories": _LENGTH.median() >= _LENGTH,
     "long histories": _LENGTH.median() < _LENGTH,
     "narrow taste": _WIDTH.median() >= _WIDTH,
@@ -70,15 +74,15 @@ class Comparison:
 
     @cached_property
     def slices(self) -> pl.DataFrame:
-        """nDCG among halves of the users and of the items, and the genre gap among those of the users."""
+        """nDCG among kinds of user and of item, and the genre gap among those of user."""
         measured = {model: users.drop_nulls("ndcg") for model, users in self._by_model.items()}
-        gaps = "genre_gap" in self.users
+        has_genres = "genre_gap" in self.users
         rows = []
         for name, belongs in USER_SLICES.items():
             for model, users in measured.items():
                 some = users.filter(belongs)
                 row = _slice_row(name, model, some["ndcg"])
-                rows.append(row | {"genre_gap": some["genre_gap"].mean()} if gaps else row)
+                rows.append(row | {"genre_gap": some["genre_gap"].mean()} if has_genres else row)
         for name, column in ITEM_SLICES.items():
             if column in self.users:
                 rows += [_slice_row(name, model, users[column]) for model, users in measured.items()]
@@ -87,9 +91,12 @@ class Comparison:
     @cached_property
     def differences(self) -> pl.DataFrame:
         """Paired t-tests over users of nDCG and of squared error, Holm-corrected within each measure."""
+        scores = {"ndcg": pl.col("ndcg")}
+        if "squared" in self.users:
+            scores["rmse"] = -pl.col("squared")
         rows = []
-        for measure, score in (("ndcg", pl.col("ndcg")), ("rmse", -pl.col("squared"))):
-            tests = sorted(self._paired_tests(score)) if measure == "ndcg" or "squared" in self.users else []
+        for measure, score in scores.items():
+            tests = sorted(self._paired_tests(score))
             for p, (_, better, worse) in zip(holm([test[0] for test in tests]), tests, strict=True):
                 rows.append((measure, better, worse, p, p < LEVEL))
         schema = {"measure": str, "better": str, "worse": str, "p": float, "supported": bool}

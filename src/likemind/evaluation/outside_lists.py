@@ -1,14 +1,12 @@
-"""Another tool's lists, set beside ours, and a split as tables for that tool to learn from."""
+"""Another tool's lists, set beside ours."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from likemind.data.dataset import Dataset
-from likemind.data.events import Kind
 from likemind.errors import InputError
+from likemind.evaluation.event_table import event_table
 from likemind.evaluation.trial import Trial
 from likemind.io.ranked_lists import read_lists
 from likemind.kernels.arrays import Array
@@ -16,37 +14,6 @@ from likemind.progress import log
 
 # A file or a table of lists, or a function that makes one from the training table, the test users and n.
 OutsideLists = Any
-
-# What a table calls each kind of event, where its value alone would not tell.
-_EVENT_TYPES = {
-    Kind.USE: "purchase",
-    Kind.OWN: "purchase",
-    Kind.VIEW: "view",
-    Kind.IMPRESSION: "impression",
-    Kind.DISLIKE: "dislike",
-    Kind.DISMISS: "dismiss",
-    Kind.RETURN: "return",
-    Kind.RETRACT: "remove_from_cart",
-    Kind.LIKE: "like",
-    Kind.PRESUMED_LIKE: "like",
-}
-
-
-def as_table(data: Dataset) -> pl.DataFrame:
-    """The users' events, one a row, under column names that `likemind.read` knows."""
-    events = data.events
-    columns = {"user": data.users.as_given[events.rows], "item": data.items.as_given[events.items]}
-    scale = data.scale
-    if scale.feedback != "events":
-        amount = scale.unit if scale.unit in ("hours", "minutes", "plays") else "quantity"
-        columns["rating" if scale.feedback == "ratings" else amount] = pl.Series(events.values)
-    elif data.about.event_weights:
-        columns["event"] = pl.Series([_EVENT_TYPES[kind] for kind in Kind])[events.all_kinds]
-    if events.times is not None:
-        columns["timestamp"] = pl.Series(events.times).cast(pl.Datetime("ns"))
-    if events.baskets is not None:
-        columns["basket"] = pl.Series(events.basket_numbers)
-    return pl.DataFrame(columns)
 
 
 def check_outside_lists(lists: Mapping[str, OutsideLists], models: Collection[str], rounds: int) -> None:
@@ -62,7 +29,7 @@ def list_numbers(name: str, given: OutsideLists, trial: Trial, n: int) -> Array:
     """The first n of each test user's list, as item numbers. An unknown item keeps its place, as a miss."""
     users = trial.test.users
     if callable(given):
-        given = given(as_table(trial.train), users.as_given.to_list(), n)
+        given = given(event_table(trial.train), users.as_given.to_list(), n)
     lists = read_lists(given)
     rows = users.find(lists["user"])
     items = trial.items.find(lists["item"])

@@ -18,6 +18,7 @@ from likemind.data.splits import (
     usual_holdout,
 )
 from likemind.errors import InputError, option
+from likemind.progress import log
 
 SplitKind = Literal["per-user", "random", "last-n", "global-time", "k-fold"]
 
@@ -29,6 +30,8 @@ SIZE_OPTIONS: dict[SplitKind, tuple[str, ...]] = {
     "global-time": ("fraction", "days"),
     "k-fold": ("folds",),
 }
+BY_TIME = ("last-n", "global-time")
+MOST_DAYS = 100_000  # about as many as 64 bits of nanoseconds hold
 # With no split named, the first of these that takes the given options.
 PREFERRED: dict[Holdout, tuple[SplitKind, ...]] = {
     "random": ("per-user", "global-time", "k-fold"),
@@ -47,12 +50,21 @@ class TrainTest(NamedTuple):
 
 @dataclass(frozen=True)
 class Split:
-    """A split by time cuts events, and never a basket. A random one holds out whole pairs."""
+    """A split by time cuts events, and never a basket. A random one holds out whole pairs.
+
+    Attributes:
+        kind: What is held out.
+        fraction: The share to hold out, unless `count` or `days` is given.
+        count: How many items of each user to hold out.
+        days: How many of the latest days to hold out.
+        folds: The rounds of k-fold.
+        seed: Of a random split.
+    """
 
     kind: SplitKind
     fraction: float = 0.2
-    count: int | None = None  # items a user, in place of the fraction
-    days: float | None = None  # likewise
+    count: int | None = None
+    days: float | None = None
     folds: int = 5
     seed: int = 0
 
@@ -68,17 +80,19 @@ class Split:
         kinds = (kind,) if kind else PREFERRED[usual_holdout(events)]
         if kind is None and not sizes and kinds[0] == "global-time":
             options["days"] = period_length(events) / DAY
-        for suited in kinds:
-            if len(sizes) <= 1 and sizes <= set(SIZE_OPTIONS[suited]):
-                return cls(suited, **options)
-        taken = " or ".join(SIZE_OPTIONS[kinds[0]])
-        raise InputError(f"The {kinds[0]} split takes {taken}, not {' and '.join(sorted(sizes))}.")
+        suited = [one for one in kinds if sizes <= set(SIZE_OPTIONS[one])]
+        if len(sizes) > 1 or not suited:
+            taken = " or ".join(SIZE_OPTIONS[kinds[0]])
+            raise InputError(f"The {kinds[0]} split takes {taken}, not {' and '.join(sorted(sizes))}.")
+        if "seed" in options and suited[0] in BY_TIME:
+            log.warning(f"{option('seed')} changes nothing, as the {suited[0]} split goes by time.")
+        return cls(suited[0], **options)
 
     def __post_init__(self) -> None:
         if not isinstance(self.fraction, Real) or not 0 < float(self.fraction) < 1:
             raise InputError(f"fraction must lie between 0 and 1, not {self.fraction!r}.")
-        if self.days is not None and not (isinstance(self.days, Real) and 0 < float(self.days) < 100_000):
-            raise InputError(f"days must lie between 0 and 100,000, not {self.days!r}.")
+        if self.days is not None and not (isinstance(self.days, Real) and 0 < float(self.days) < MOST_DAYS):
+            raise InputError(f"days must lie between 0 and {MOST_DAYS:,}, not {self.days!r}.")
         for name, least in (("count", 1), ("folds", 2), ("seed", 0)):
             value = getattr(self, name)
             if value is not None and (not isinstance(value, Integral) or value < least):
@@ -106,12 +120,12 @@ class Split:
 
     def apply(self, data: Dataset) -> list[TrainTest]:
         """The two parts of each round."""
-        if self.kind != "global-time":
-            return [TrainTest(data.select(~held), data.select(held)) for held in self.held_out(data.events)]
-        cutoff = self._cutoff(data.events)
-        held = later_than(data.events, cutoff)
-        anonymous = None if data.anonymous is None else ~later_than(data.anonymous, cutoff)
-        return [TrainTest(data.select(~held, anonymous), data.select(held), cutoff)]
+        cutoff = self._cutoff(data.events) if self.kind == "global-time" else None
+        anonymous = None if cutoff is None or data.anonymous is None else ~later_than(data.anonymous, cutoff)
+        return [
+            TrainTest(data.select(~held, anonymous), data.select(held), cutoff)
+            for held in self.held_out(data.events)
+        ]
 
     def held_out(self, events: Events) -> list[Mask]:
         """Mark the test events of each round."""
