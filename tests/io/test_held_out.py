@@ -12,6 +12,8 @@ def test_its_times_are_put_in_the_unit_of_the_training_data(entries):
     minutes = b"user,item,minutes\n1,b,90\n2,a,30\n"
     assert entries(read_test(minutes, read(HOURS))) == {("1", "b"): 1.5, ("2", "a"): 0.5}
     assert entries(read_test(HOURS, read(minutes))) == {("1", "a"): 120, ("2", "b"): 300}
+    seconds = b"user,item,seconds\n1,b,5400\n2,a,1800\n"
+    assert entries(read_test(seconds, read(HOURS))) == {("1", "b"): 1.5, ("2", "a"): 0.5}
 
 
 def test_it_may_have_other_column_names(entries):

@@ -114,7 +114,7 @@ def named_in(controls: dict[str, Any]) -> list[str]:
 
 def with_item_files(data: "Dataset", controls: dict[str, Any]) -> dict[str, Any]:
     """The controls with each file of items replaced by the ids in it. An item's own id is never a file."""
-    from likemind.io.reading import read_ids
+    from likemind.io.items.id_lists import read_ids
 
     def expand(text: str) -> list[str]:
         is_file = data.items.find([text])[0] < 0 and Path(text).is_file()

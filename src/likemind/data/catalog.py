@@ -82,7 +82,13 @@ class Catalog:
     @cached_property
     def genres(self) -> Labels:
         """Which item has which genre."""
-        return self._labels(pl.col("genres"))
+        pairs = self.table.select("genres").with_row_index("item").explode("genres").drop_nulls().unique()
+        names = pairs["genres"].unique().sort()
+        items = pairs["item"].cast(pl.Int32).to_numpy()
+        genres = (pairs["genres"].rank("dense") - 1).cast(pl.Int32).to_numpy()
+        ones = np.ones(pairs.height, np.float32)
+        matrix = csr_array((ones, (items, genres)), shape=(self.table.height, len(names)))
+        return Labels(matrix, names.to_list())
 
     @cached_property
     def genre_shares(self) -> csr_array:
@@ -92,12 +98,3 @@ class Catalog:
         shares = hstack([matrix, csr_array((counts == 0)[:, None])], format="csr", dtype=np.float64)
         shares.data /= np.repeat(np.maximum(counts, 1), np.maximum(counts, 1))
         return shares
-
-    def _labels(self, lists: pl.Expr) -> Labels:
-        pairs = self.table.select(label=lists).with_row_index("item").explode("label").drop_nulls().unique()
-        names = pairs["label"].unique().sort()
-        items = pairs["item"].cast(pl.Int32).to_numpy()
-        labels = (pairs["label"].rank("dense") - 1).cast(pl.Int32).to_numpy()
-        ones = np.ones(pairs.height, np.float32)
-        matrix = csr_array((ones, (items, labels)), shape=(self.table.height, len(names)))
-        return Labels(matrix, names.to_list())

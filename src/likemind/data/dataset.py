@@ -22,13 +22,15 @@ from likemind.kernels.pool import chunks, parallel_map
 
 COUNTED_ROWS = 1 << 18  # at a time, so that the work stays in the cache
 
+Domain = Literal["games", "films", "products", "items"]
+
 
 @dataclass(frozen=True)
 class About:
     """What a data set is, for the wording of pages and reasons. It is kept in the model file."""
 
     name: str = "data"
-    domain: Literal["games", "films", "products", "items"] = "items"
+    domain: Domain = "items"
     simulated: bool = False
     model_labelled: bool = False  # some genres come from the built-in catalog
     event_weights: dict[str, float] = field(default_factory=dict)
@@ -176,6 +178,11 @@ class Dataset:
         """Finds items by id, or by title as people type it."""
         return Resolver.of(self.items, self.catalog.table, int(np.count_nonzero(self.popularity)))
 
+    @property
+    def titles_or_ids(self) -> pl.Series:
+        """Each item's title, or its id where it has none."""
+        return self.catalog.table["title"].fill_null(self.items.text)
+
     @cached_property
     def texts(self) -> Catalog:
         """The catalog, in which ids of several words stand in for missing titles."""
@@ -196,11 +203,9 @@ class Dataset:
             return self
         events = self.events.keep(~self.unlisted[self.events.items])
         anonymous = self.anonymous and self.anonymous.keep(~self.unlisted[self.anonymous.items])
-        return (
-            self
-            if events is self.events and anonymous is self.anonymous
-            else replace(self, events=events, anonymous=anonymous)
-        )
+        if events is self.events and anonymous is self.anonymous:
+            return self
+        return replace(self, events=events, anonymous=anonymous)
 
     @property
     def without_store_only(self) -> "Dataset":

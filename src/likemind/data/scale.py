@@ -13,6 +13,7 @@ Floats = NDArray[np.float64]
 LIKED_FROM = 0.7  # of the way up the scale: 4 of 5 stars, or 3.5 where there are halves
 DISLIKED_UP_TO = 0.3  # 2 of 5 stars
 TYPICAL_FROM = 1_000_000  # values drawn from large data
+PER_HOUR = {"hours": 1, "minutes": 60, "seconds": 3_600, "milliseconds": 3_600_000}  # the units of time
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Scale:
     low: float
     high: float
     typical: float  # the median liked value, which stands in where a caller gives none
-    unit: str = ""  # "hours", "minutes", "plays", "units", "stars", or empty
+    unit: str = ""  # one of time, "plays", "units", "stars", or empty
 
     @classmethod
     def of(

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from likemind.data.dataset import Dataset
 from likemind.data.ids import Ids
-from likemind.data.scale import Scale
+from likemind.data.scale import PER_HOUR, Scale
 from likemind.errors import InputError
-from likemind.io.infer.feedback import conversion
-from likemind.io.infer.names import key
+from likemind.io.infer.names import RATINGS, SPENT, fits, key
 from likemind.io.options import NONE, ReadOptions
 from likemind.io.table import Table
 
@@ -25,6 +24,17 @@ def options_for(table: Table, options: ReadOptions) -> ReadOptions:
     return replace(options, **dict.fromkeys(f"{role}_col" for role in absent))
 
 
+def refuse_other_kind(table: Table, column: str, scale: Scale) -> None:
+    """Hours must not pass for stars, nor stars for hours."""
+    name = table.names[column]
+    other_kind = SPENT if scale.feedback == "ratings" else scale.unit and RATINGS
+    if other_kind and fits(name, other_kind):
+        raise InputError(
+            f"{table.name} has a column {name!r}, but the data has {scale.feedback}. "
+            "Without that column, every item counts as liked."
+        )
+
+
 def on_scale(test: Dataset, scale: Scale) -> Dataset:
     """Held-out data on the training data's scale, unless it has no values."""
     own = test.scale
@@ -32,8 +42,8 @@ def on_scale(test: Dataset, scale: Scale) -> Dataset:
         return test
     if scale.feedback == "ratings":
         _refuse_other_scale(test, scale)
-    elif scale.unit in ("hours", "minutes"):
-        values = test.events.values * conversion(own.unit, scale)
+    elif scale.unit in PER_HOUR and own.unit in PER_HOUR:
+        values = test.events.values * PER_HOUR[scale.unit] / PER_HOUR[own.unit]
         test = replace(test, events=replace(test.events, values=values))
     return test.rescaled(scale)
 

@@ -12,8 +12,8 @@ from likemind.errors import InputError, option
 NONE = "none"  # in place of a column or a list of ids
 ITEM_TABLE_ROLES = ("id", "title", "genres", "tags", "description", "link", "image")
 # These options mean nothing for a personal library or a table of pairs.
-LOG_OPTIONS = ("basket_col", "items_col", "layout", "placeholders", "charges")
-_LOG_ROLES = ("user", "item", "value", "time", "event", "basket")
+LOG_OPTIONS = ("basket_col", "status_col", "items_col", "layout", "placeholders", "charges")
+_LOG_ROLES = ("user", "item", "value", "time", "event", "basket", "status")
 _NUMBER = r"\s*(-?(?:\d+(?:\.\d+)?|\.\d+))\s*"
 
 
@@ -33,6 +33,7 @@ class ReadOptions:
         "The column of event types, such as view and purchase, or 'none'.", "NAME"
     )
     basket_col: str | None = _option("The column of orders or invoices, or 'none'.", "NAME")
+    status_col: str | None = _option("The column that marks refunded or canceled orders, or 'none'.", "NAME")
     items_col: Mapping[str, str] | Sequence[str] | str | None = _option(
         f"A column of the item table, or 'none'. The roles are {', '.join(ITEM_TABLE_ROLES)}.",
         "ROLE=NAME",

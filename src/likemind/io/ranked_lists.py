@@ -7,13 +7,14 @@ import polars as pl
 from likemind.errors import InputError
 from likemind.io.formats.detect import reading
 from likemind.io.infer import cells
-from likemind.io.infer.names import candidates
-from likemind.io.infer.roles import assign
+from likemind.io.infer.names import candidates, fits
 from likemind.io.options import ReadOptions
+from likemind.io.pairs import pairs_of
 from likemind.io.sources import find_table
+from likemind.io.table import Table
 
-# The columns that can give the order, and whether their highest comes first.
-ORDERS = {"rank|position": False, "score|prediction": True}
+_RANKS = "rank|position"
+_SCORES = "score|prediction"
 
 
 def read_lists(source: Any) -> pl.DataFrame:
@@ -24,19 +25,19 @@ def read_lists(source: Any) -> pl.DataFrame:
     options = ReadOptions()
     table = find_table(source, options)
     with reading(table.name):
-        roles = assign(table, options, ["user", "item"], [])
-        rows = table.cells.filter(table.filled).collect()
-        lists = pl.DataFrame({role: cells.ids(table, rows[roles[role]]) for role in ("user", "item")})
-        lists = lists.with_columns(order=0.0)
-        for names, descending in ORDERS.items():
-            if columns := candidates(table.names, [names]):
-                numbers = cells.numbers(table, rows[columns[0]], options)
-                lists = lists.with_columns(order=(-numbers if descending else numbers).fill_nan(None))
-                break
-    faulty = rows.filter(rows["broken"] | lists.select(pl.any_horizontal(pl.all().is_null())).to_series())
-    if faulty.height:
-        raise InputError(f"{faulty['file'][0]}, line {faulty['line'][0]} lacks a user, an item or its rank.")
-    ranked = lists.sort("order", maintain_order=True).unique(
-        ["user", "item"], keep="first", maintain_order=True
-    )
-    return ranked.select("user", "item", rank=pl.int_range(1, pl.len() + 1).over("user"))
+        table = table.without_empty_rows()
+        lists = pairs_of(table, options)
+        columns = candidates(table.names, [_RANKS, _SCORES])
+        if columns:
+            lists = lists.sort(_order(table, columns[0], options), maintain_order=True)
+    lists = lists.unique(keep="first", maintain_order=True)
+    return lists.with_columns(rank=pl.int_range(1, pl.len() + 1).over("user"))
+
+
+def _order(table: Table, column: str, options: ReadOptions) -> pl.Expr:
+    """A number for each row, the lowest for the first of a list."""
+    numbers = cells.numbers(table, table.column(column), options).fill_nan(None)
+    if numbers.has_nulls():
+        place = table.place(numbers.is_null().arg_true()[0])
+        raise InputError(f"{place} has no number under {table.listed([column])}.")
+    return pl.lit(numbers if fits(table.names[column], _RANKS) else -numbers)

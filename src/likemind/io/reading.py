@@ -1,30 +1,26 @@
 """Files and tables become a Dataset: the front door of this package."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import polars as pl
-
-from likemind.data.dataset import About, Dataset
+from likemind.data.dataset import About, Dataset, Domain
 from likemind.errors import InputError, option
 from likemind.io import held_out
 from likemind.io.formats.database import is_url
 from likemind.io.formats.detect import reading
-from likemind.io.infer import cells
-from likemind.io.infer.charges import find_charges
-from likemind.io.infer.feedback import refuse_other_kind
 from likemind.io.infer.names import FILMS, fits
 from likemind.io.infer.roles import Roles, assign, refuse_doubt, unused_dates, unused_numbers
-from likemind.io.items.item_table import LogItems, key_column, read_item_table
+from likemind.io.items.charges import with_charges
+from likemind.io.items.item_table import LogItems, read_item_table
 from likemind.io.items.joining import Match, describe_items
 from likemind.io.log.assembly import assemble, with_scale
 from likemind.io.log.interactions import Interactions, read_interactions
-from likemind.io.options import NONE, ReadOptions, listed_ids
+from likemind.io.options import ReadOptions
+from likemind.io.pairs import read_pairs as read_pairs
 from likemind.io.sources import find_interactions, find_table
 from likemind.io.summary import some, summarize
-from likemind.io.table import Domain, EmptyError, Table, is_number
+from likemind.io.table import Table
 from likemind.progress import log
 
 Report = dict[str, Any]
@@ -48,8 +44,8 @@ def read(source: Any, items: Any = None, **options: Any) -> Dataset:
             "ml-1m"), a database URL, a pandas, Polars or Arrow table, or a SciPy sparse matrix.
         items: An item table, as a path or a table.
         **options: Needed only where the reader cannot tell. A column goes by its name or its number from 1.
-            user_col, item_col, value_col, time_col, event_col, basket_col: The column for a role. For
-                the last four, "none" skips it.
+            user_col, item_col, value_col, time_col, event_col, basket_col, status_col: The column for a
+                role. For all but the first two, "none" skips it.
             items_col: The item table's columns by role, as {"title": "label"}.
             layout: "long", "wide", "baskets" or "user-lines".
             feedback: "ratings", "amounts" or "events".
@@ -92,34 +88,6 @@ def read_test(source: Any, train: Dataset, **options: Any) -> Dataset:
     return test
 
 
-def read_pairs(source: Any, **options: Any) -> pl.DataFrame:
-    """The user and item of each row as text, in order and with repeats."""
-    settings = ReadOptions.of(options, for_log=False)
-    table = find_table(source, settings)
-    with reading(table.name):
-        roles = assign(table, settings, ["user", "item"], [])
-        rows = table.cells.filter(table.filled).collect()
-        pairs = pl.DataFrame({role: cells.ids(table, rows[roles[role]]) for role in ("user", "item")})
-    faulty = rows.filter(rows["broken"] | pairs["user"].is_null() | pairs["item"].is_null())
-    if faulty.height:
-        raise InputError(f"{faulty['file'][0]}, line {faulty['line'][0]} is not one user and one item.")
-    return pairs
-
-
-def read_ids(source: Any) -> list[str]:
-    """The ids in a list file: one a line, or the item column of a table."""
-    try:
-        table = find_table(source, ReadOptions(), listing=True)
-    except EmptyError:
-        return []
-    with reading(table.name):
-        column = table.column(key_column(table) if table.header else "c0")
-        if not table.header and len(column) == 1:
-            line = table.sample.row(0)
-            column = pl.Series(line) if all(is_number(str(cell)) for cell in line if cell) else column
-        return cells.ids(table, column).drop_nulls().to_list()
-
-
 def read_with_report(
     source: Any, items: Any = None, train: Dataset | None = None, /, **given: Any
 ) -> tuple[Dataset, Report]:
@@ -134,14 +102,16 @@ def read_with_report(
     interactions, about, beside, report = _read_log(source, options, train)
     data = assemble(interactions, about)
     meaning = interactions.meaning
-    n_valued = len(interactions.rows.values) - report.get("unrated", 0)
-    oddly_priced = interactions.oddly_priced if interactions.is_shop else None
+    n_valued = len(interactions.rows.values) - report.get("unrated", 0) - report.get("sent_back", 0)
+    oddly_priced = interactions.oddly_priced
+    is_shop = interactions.is_shop
     del interactions  # its rows are as large as the data set, and merging repeats needs the memory
     data = with_scale(data, meaning)
     report["repeats_merged_or_canceled"] = n_valued - len(data.histories.items)
     if train is None:
         data, report["catalog"] = _with_catalog(data, report["roles"]["item"], items, beside, options)
-        data = with_charges(data, options, oddly_priced if data.about.domain == "products" else None)
+        is_shop &= data.about.domain == "products"  # the items may have turned out to be games
+        data = with_charges(data, options, is_shop=is_shop, oddly_priced=oddly_priced)
     else:
         data = held_out.on_scale(data, train.scale)
     log.info(_describe(data, report))
@@ -156,8 +126,8 @@ def _read_log(source: Any, options: ReadOptions, train: Dataset | None) -> _Log:
         roles = assign(table, options, ["user", "item"], _OPTIONAL_ROLES)
         if train is None:
             refuse_doubt(table, roles, options)
-        elif "value" in roles:
-            refuse_other_kind(table.name, table.names[roles["value"]], train.scale, options)
+        elif "value" in roles and not options.value_col:
+            held_out.refuse_other_kind(table, roles["value"], train.scale)
         interactions = read_interactions(table, roles, options, train)
         _name_unused_columns(table, roles, options)
     used = interactions.roles
@@ -225,28 +195,6 @@ def _with_catalog(
             raise
         log.warning(f"Going on without the item table that was found. {error.message}")
         return describe_items(data, None)
-
-
-def with_charges(data: Dataset, options: ReadOptions, oddly_priced: list[str] | None) -> Dataset:
-    """Mark the charges that the caller named, or else find those of a shop, which has `oddly_priced`."""
-    charges = listed_ids(options.charges)
-    if charges is not None:
-        absent = [id for id, number in zip(charges, data.items.find(charges), strict=True) if number < 0]
-        if absent:
-            log.warning(f"{option('charges')} names {some(absent)}, but {data.about.name} has no such item.")
-    elif oddly_priced is not None:
-        charges = find_charges(data, oddly_priced)
-        titles = data.catalog.table["title"].gather(data.items.find(charges))
-        names = [
-            id if title in (None, id) else f"{title} ({id})"
-            for id, title in zip(charges, titles, strict=True)
-        ]
-        if names:
-            log.info(
-                f"Charges, which stay out of lists and reasons: {some(names)}. To overrule this, give "
-                f"their ids as {option('charges')}, or {option('charges', NONE)}."
-            )
-    return replace(data, about=replace(data.about, charges=charges)) if charges else data
 
 
 def _describe(data: Dataset, report: Report) -> str:

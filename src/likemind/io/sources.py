@@ -5,6 +5,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -21,15 +22,24 @@ from likemind.io.formats.survey import plain_file
 from likemind.io.infer.names import ITEM_ROLES, ROLES, THINGS, candidates, fits, fits_role
 from likemind.io.known import adapters, downloads
 from likemind.io.options import ReadOptions
-from likemind.io.table import File, Table, stack
+from likemind.io.table import File, Table, stack, stack_headed
 from likemind.progress import log
 
 MAX_FOLDER_DEPTH = 4
 _DATA_FILE = re.compile(
-    r"(?i)(?![._~]|readme|licen[cs]e|note)(.+)\.(csv|tsv|txt|data?|inter|jsonl?|ndjson|parquet|xlsx)(\.gz)?"
+    r"(?i)(?![._~]|(?:readme|licen[cs]e|notes?)[^a-z])"
+    r"(.+)\.(csv|tsv|txt|data?|inter|jsonl?|ndjson|parquet|xlsx)(\.gz)?"
 )
 _PEOPLE = ROLES["user"][1]  # "users", "customers"
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file in memory, under the name that it had. Some exports differ in nothing else."""
+
+    name: str
+    content: bytes
 
 
 class Found(NamedTuple):
@@ -70,7 +80,7 @@ def find_interactions(source: Any, options: ReadOptions) -> Found:
 def find_table(source: Any, options: ReadOptions, listing: bool = False) -> Table:
     """One table of items, pairs or ids. A listing may be one bare title a line."""
     opened = _open(source, options, listing)
-    table = stack([table for table in opened.tables if table.header] or opened.tables)
+    table = stack_headed(opened.tables)
     with reading(table.name):
         return adapters.adapt_item_table(table, opened.only_file)
 
@@ -136,8 +146,10 @@ def _open(source: Any, options: ReadOptions, listing: bool = False) -> _Opened:
             f"{option('query')} needs a database URL, such as sqlite:///shop.db, in place of a file."
         )
     if isinstance(source, bytes):
-        with reading("the file"):
-            return _open_bytes("the file", source, [], options, listing)
+        source = Upload("the file", source)
+    if isinstance(source, Upload):
+        with reading(source.name):
+            return _open_bytes(source.name, source.content, [], options, listing)
     if not isinstance(source, str | os.PathLike):
         return _Opened([from_memory(source)], [])
     with reading(str(source)):

@@ -1,13 +1,14 @@
 """A table from any source, before anything is known of what its columns hold."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 
+from likemind.data.dataset import Domain
 from likemind.errors import InputError
 from likemind.io.formats.formula_guard import unguard
 from likemind.io.infer.names import key
@@ -19,7 +20,6 @@ NAMES_SHOWN = 20
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 _ROW_COLUMNS = ("file", "line", "broken")
 
-Domain = Literal["games", "films", "products", "items"]
 File = Any  # a pathlib.Path or a zipfile.Path, which work alike but share no type
 Types = Mapping[str, pl.DataType]
 Line = tuple[int, list[str]]  # its number, and its cells
@@ -102,9 +102,9 @@ class Table:
 
     def text(self, cells: pl.Series) -> pl.Series:
         """Cells as trimmed text, null where empty or marked so by a database's dump."""
-        text = pl.lit(cells).cast(pl.String).str.strip_chars()
-        text = unguard(text.replace(["", "\\N"], None)) if self.separator else text.replace("", None)
-        return pl.select(text).to_series()
+        text = cells.cast(pl.String).str.strip_chars().replace(["", "\\N"] if self.separator else [""], None)
+        is_guarded = self.separator and text.str.starts_with("'").any()
+        return pl.select(unguard(pl.lit(text))).to_series() if is_guarded else text
 
     def examples(self, column: str) -> list[str]:
         """The first cells of a column that are not empty, as text."""
@@ -137,9 +137,13 @@ class Table:
         names = [repr(self.names[column][:40]) for column in columns or self.names]
         return ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
 
-    def with_cells(self, cells: pl.LazyFrame, header: Sequence[str] | None) -> "Table":
-        """The same source with other columns or rows."""
-        return replace(self, cells=cells, header=header, rescan=None, read_lines=None)
+    def with_cells(self, cells: pl.LazyFrame, header: Sequence[str] | None = None) -> "Table":
+        """The same source with other rows or columns. Unless it is given, the header stays."""
+        return replace(self, cells=cells, header=header or self.header, rescan=None, read_lines=None)
+
+    def without_empty_rows(self, limit: int | None = None) -> "Table":
+        """The rows that hold anything, up to a limit, loaded into memory."""
+        return self.with_cells(self.cells.filter(self.filled).slice(0, limit).collect().lazy())
 
     def with_constants(self, added: Mapping[str, str | None]) -> "Table":
         """With further columns, each of one value, if it has a header."""
@@ -185,12 +189,23 @@ def stack(tables: Sequence[Table]) -> Table:
                 "Name only files that belong together."
             )
         parts.append(table.cells.rename(dict(zip(its_columns, columns, strict=True))))
-    return first.with_cells(pl.concat(parts, how="diagonal_relaxed"), first.header)
+    return first.with_cells(pl.concat(parts, how="diagonal_relaxed"))
+
+
+def stack_headed(tables: Sequence[Table]) -> Table:
+    """Likewise, but a table without a header is only a note beside those that have one."""
+    return stack([table for table in tables if table.header] or tables)
 
 
 def _sorted_by_key(table: Table) -> tuple[list[str], list[str]]:
     columns = sorted(table.names, key=lambda column: key(table.names[column]))
     return [key(table.names[column]) for column in columns], columns
+
+
+def mostly(marks: Iterable[object]) -> bool:
+    """Whether more than half are true."""
+    truths = list(map(bool, marks))
+    return 2 * sum(truths) > len(truths)
 
 
 def is_number(text: str) -> bool:

@@ -190,3 +190,12 @@ def test_a_write_indexes_only_what_it_changed():
     assert first is data.titles._index.segments[0]
     assert vars(second)["names"].height == 1
     assert after.match(["night ferry", "iron tide"]).items.tolist() == [1, -1]
+
+
+def test_a_written_list_property_is_found_at_once():
+    data = lm.read(b"user,item\n1,a\n2,b\n", b"id,title\na,Salt Road\nb,Iron Tide\n")
+    data.titles.build()
+    for colors, found in (([None, ["teal"]], [1]), ([["teal"], ["red"]], [0])):
+        written = Catalog(data.catalog.table.with_columns(colors=pl.Series(colors)))
+        data = data.with_items(data.items, written, np.array([0, 1]))
+        assert data.titles.search("teal", 5) == found

@@ -51,6 +51,18 @@ def test_one_basket_a_line(content, layout, entries):
     assert entries(read(content, layout=layout)) == PAIRS
 
 
+@pytest.mark.parametrize(
+    "above", [b"Till report,,\n,,\n", b"# Exported: 2024-04-21\n# By: Ann\n", b"sep=,\n"]
+)
+def test_titles_above_the_baskets_are_no_items(above):
+    assert set(read(above + text(BASKETS, ",")).items.text) == {item for _, item in PAIRS}
+
+
+def test_a_wide_table_may_name_its_users_last(entries):
+    found = entries(read(b"Up,Heat,Big,Jaws,user\n4,,2,,ann\n,5,,1,bob\n"))
+    assert found == {("ann", "Up"): 4, ("ann", "Big"): 2, ("bob", "Heat"): 5, ("bob", "Jaws"): 1}
+
+
 def test_a_header_of_numbered_items_and_a_count_are_no_items():
     rows = [["Item(s)", "Item 1", "Item 2", "Item 3", "Item 4"], *([str(len(row)), *row] for row in BASKETS)]
     assert set(read(text(rows, ",", 5)).items.text) == {item for _, item in PAIRS}

@@ -19,7 +19,9 @@ from scipy.sparse import coo_array
 from likemind.errors import InputError
 from likemind.io.formats import survey
 from likemind.io.formats.formula_guard import guard
-from likemind.io.reading import inspect, read, read_ids, read_pairs
+from likemind.io.items.id_lists import read_ids
+from likemind.io.pairs import read_pairs
+from likemind.io.reading import inspect, read
 
 ROWS = [(1, "Café, The", 4.5, 1700000000), (1, "Up 2", 3.0, 1700000001), (20, "Up 2", 1.5, 1700000002)]
 TABLE = pl.DataFrame(ROWS, ["user", "item", "rating", "timestamp"], orient="row")
@@ -149,7 +151,8 @@ def test_several_files_and_a_folder(write, entries):
         write(saved(TABLE[2:, ::-1].write_parquet), "d/b.parquet"),
     ]
     write("user_id,name\n1,Ann\n", "d/users.csv")
-    write("title,genres\nUp 2,Comedy\n", "d/catalog.csv")
+    write("title,genres\nUp 2,Comedy\n", "d/notebooks.csv")
+    write("Sent on Monday,\nwith thanks\n", "d/notes.txt")
     assert entries(read(parts)) == entries(read(parts[0].parent)) == VALUES
     assert read(parts[0].parent).catalog.genres.names == ["Comedy"]
     with pytest.raises(InputError, match="belong together"):
@@ -182,7 +185,7 @@ def test_a_quote_that_wraps_no_cell_is_text(write):
     assert read_pairs(path)["item"].to_list() == titles
 
 
-@pytest.mark.parametrize("title", ["Нави", "秽啦架定", "ÃÂ§¶±", "👩‍💻", "\x1b[32mé"])
+@pytest.mark.parametrize("title", ["Нави", "秽啦架定", "ÃÂ§¶±", "👩‍💻", "\x1b[32mé", "é charset=cp1252"])
 def test_valid_utf8_is_never_taken_for_another_encoding(title, write):
     assert read(write(f"user,item\n1,{title}\n")).items.text.to_list() == [title]
 

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from likemind.errors import InputError
-from likemind.io.reading import inspect, read, read_pairs, read_test
+from likemind.io.pairs import read_pairs
+from likemind.io.reading import inspect, read, read_test
 
 
 def column(name, cells, separator=","):
@@ -258,6 +259,8 @@ def test_pairs_keep_their_order_and_repeats_and_lose_none():
     assert read_pairs(b"item,user\nb,2.0\n\na,1.0\nb,2.0\n").rows() == [("2", "b"), ("1", "a"), ("2", "b")]
     with pytest.raises(InputError, match="line 3"):
         read_pairs(b"user,item\n1,a\n2,\n")
+    with pytest.raises(InputError, match="no clear item column"):
+        read_pairs(b"user,score\n1,0.5\n")
 
 
 def test_a_test_file_is_read_as_the_training_data_was(entries):

@@ -211,3 +211,19 @@ def test_numbers_of_unknown_meaning_count_only_alone_or_as_plain_ratings(columns
     rows = log([None] * 100, "blank", **columns)
     assert read(rows, **options).scale.feedback == feedback
     assert (f"value_col='{next(iter(columns))}'" in caplog.text) == (feedback == "events")
+
+
+@pytest.mark.parametrize("stray", ["paly", "refund"])
+def test_one_stray_event_type_leaves_plays_as_hours(stray):
+    rows = "".join(f"{user},Braid,purchase,1\n{user},Braid,play,{user}\n" for user in range(1, 21))
+    report = inspect(f"user,game,event,value\n{rows}1,Limbo,{stray},1\n".encode())
+    assert (report["scale"], report["set_aside"][0]["lines"]) == (
+        {"low": 1, "high": 20, "unit": "hours"},
+        [42],
+    )
+
+
+def test_one_misspelled_purchase_leaves_quantities_as_amounts():
+    rows = "".join(f"{user},mug,purchase,{user}\n" for user in range(1, 21))
+    scale = read(f"user,item,event,quantity\n{rows}1,cap,purchse,2\n".encode()).scale
+    assert (scale.feedback, scale.high) == ("amounts", 20)

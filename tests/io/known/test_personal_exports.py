@@ -12,6 +12,7 @@ import likemind as lm
 from likemind.data.events import Kind
 from likemind.errors import InputError
 from likemind.io.library import read_history
+from likemind.io.sources import Upload
 
 TITLES = ["Salt Road (1990)", "Night Ferry (1991)", "Glass Field (1992)", "Iron Tide (1993)"]
 LETTERBOXD = "Date,Name,Year,Letterboxd URI"
@@ -59,6 +60,23 @@ def test_a_watched_film_is_not_called_liked():
     watched = f"{LETTERBOXD}\n2024-01-05,Salt Road,1990,u\n".encode()
     assert rec.recommend(history=watched, explain=True)["reason"][0] == f"Because you watched {TITLES[0]}"
     assert rec.recommend(history=TITLES[:1], explain=True)["reason"][0] == f"Because you like {TITLES[0]}"
+
+
+@pytest.mark.parametrize(
+    "name", ["watchlist.csv", "watchlist (1).csv", "watchlist-ada-2024-01-05-12-00-utc.csv"]
+)
+def test_a_watchlist_alone_is_not_watched(name, write):
+    content = f"{LETTERBOXD}\n2024-01-05,Salt Road,1990,u\n".encode()
+    for source in (write(content, name), Upload(name, content)):
+        library = read_history(source, rated(1, 5))
+        assert (listable(library), len(library.histories.items)) == (set(TITLES), 0)
+        assert "wish list" in library.notices[0]
+
+
+def test_a_file_that_may_be_either_says_how_it_was_taken():
+    content = f"{LETTERBOXD}\n2024-01-05,Salt Road,1990,u\n".encode()
+    assert "watchlist" in read_history(content, rated(1, 5)).notices[0]
+    assert not read_history(Upload("watched.csv", content), rated(1, 5)).notices
 
 
 def test_letterboxds_archive_gives_each_film_once():

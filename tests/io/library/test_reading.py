@@ -103,6 +103,14 @@ def test_imdbs_ten_stars_and_seconds_are_converted(films, games):
     assert held(b"game,seconds\nPortal 2,7200\n", games) == {"Portal 2": 2}
 
 
+@pytest.mark.parametrize(
+    ("column", "value"), [("seconds", 7200), ("ms_played", 7_200_000), ("Playtime (min)", 120)]
+)
+def test_hours_are_put_in_any_unit_of_time_that_the_data_has(column, value):
+    data = read(f"user,item,{column}\n1,Portal 2,300\n1,Terraria,9000\n".encode())
+    assert held(b"game,hours\nPortal 2,2\n", data) == {"Portal 2": value}
+
+
 def test_a_series_of_numbers_is_items_only_where_that_is_clear(films):
     for items in (pd.Series([1, 3]), pd.Index([1, 3]), pd.Series([1, 3], [40, 7], name="movieId")):
         assert held(items, films) == {"1": 4, "3": 4}
@@ -171,14 +179,6 @@ def test_a_line_keeps_its_name_and_shows_only_a_value_that_was_given(games):
     assert miss.item is None
     assert games.items.text[miss.suggestions[0]] == "Portal 2"
     assert Library.of(library.lines, games).histories.values.tolist() == library.histories.values.tolist()
-
-
-def test_overrides_change_or_remove_a_match(games):
-    library = read_history({"l4d2": 7, "mine": 2}, games, overrides={"l4d2": None, "mine": "Terraria"})
-    assert games.items.text.gather(library.histories.items).to_list() == ["Terraria"]
-    assert library.histories.values.tolist() == [2]
-    with pytest.raises(InputError, match="no line for 'other'"):
-        read_history(["l4d2"], games, overrides={"other": None})
 
 
 @pytest.mark.parametrize(

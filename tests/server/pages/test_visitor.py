@@ -54,6 +54,13 @@ def test_a_library_of_bare_titles_has_a_pie_and_no_hours(client):
     assert not re.search(r"\d h\b", page)
 
 
+def test_a_watchlist_is_known_by_the_uploads_name(client):
+    content = b"Date,Name,Year,Letterboxd URI\n2024-01-05,Portal 2,,u\n"
+    page = text(client.post("/me", files={"file": ("watchlist-ada-2024-01-05.csv", content)}))
+    assert "all on a wish list" in page
+    assert "Because you" not in page
+
+
 def test_each_match_can_be_accepted_changed_or_left_out(client):
     page = upload(client, b"game,hours\nskyrim,200\nTerrrarrium,30\nportal 2,9\nzzqq,1\n")
     assert f"skyrim → {SKYRIM} · 200 h" in section(page, "guessed")

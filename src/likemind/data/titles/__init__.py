@@ -2,6 +2,6 @@
 
 from likemind.data.titles.resolver import Matches, Resolver
 from likemind.data.titles.spelling import normalize, year
-from likemind.data.titles.tables import TitleIndex, are_editions
+from likemind.data.titles.tables import are_editions, find_titles
 
-__all__ = ["Matches", "Resolver", "TitleIndex", "are_editions", "normalize", "year"]
+__all__ = ["Matches", "Resolver", "are_editions", "find_titles", "normalize", "year"]

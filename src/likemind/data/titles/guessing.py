@@ -12,7 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from likemind.data.titles.index import Index
-from likemind.data.titles.shortening import is_number, key_words_of, shortening_cost, standard
+from likemind.data.titles.shortening import is_numeral, key_words_of, shortening_cost, standard
 from likemind.data.titles.spelling import BREAK, LEFT_OUT_OF_KEYS, STANDARD
 
 MOST_WORDS = 20  # of a name or a title; aligning longer ones takes long, and nobody shortens to them
@@ -214,7 +214,7 @@ def _numbered_by_year(index: Index, words: list[str], year: int | None) -> list[
     in_order = sorted(members, key=members.__getitem__)
     # A title with nothing after the name of the series is its first part.
     next_words = [next(iter(members[item][1]), "1") for item in in_order]
-    disagrees = any(is_number(word) and word != str(place) for place, word in enumerate(next_words, 1))
+    disagrees = any(is_numeral(word) and word != str(place) for place, word in enumerate(next_words, 1))
     if disagrees or len(in_order) < max(int(number), 2):
         return []
     item = in_order[int(number) - 1]

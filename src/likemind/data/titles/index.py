@@ -14,7 +14,6 @@ from likemind.data.titles import spelling
 from likemind.data.titles.word_index import Positions, WordIndex, within_slips
 from likemind.lazy import cached_property
 
-TEXT_COLUMNS = ("title", "genres", "tags", "description")
 MERGED_ITEMS = 2_000  # segments are joined up to this size, which is indexed in a few hundredths of a second
 DESCRIPTION_LETTERS = 600  # the opening says what an item is, and the rest would multiply the index
 SPACED_IDS = 0.1  # where this share of the ids has several words, the ids are titles and not codes
@@ -25,6 +24,7 @@ FAMOUS = (0.05, 100, 1_000)
 WELL_KNOWN = (0.3, 500, 3_000)
 
 _LABELS = pl.selectors.by_dtype(pl.List(pl.String))  # genres, tags, and such properties as categories
+INDEXED = pl.selectors.by_name("title", "description") | _LABELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,8 @@ class Segment:
         """One row for each name of an item, in the order of the item numbers.
 
         A name is `certain` if it can mean nothing else: "Se7en" for "Seven (a.k.a. Se7en) (1995)", but not
-        "Mug" for "Mug (red)". An `other` name stood in brackets. A
-        `code` is an id that stands in for a missing title.
+        "Mug" for "Mug (red)". An `other` name stood in brackets. A `code` is an id that stands in for a
+        missing title.
         """
         title, name = pl.col("title"), pl.col("name")
         titled = self.source.filter(title.is_not_null()).select("item", name=title, code=False)
@@ -233,4 +233,4 @@ def _are_titles(ids: pl.Series) -> bool:
 
 def _source(ids: pl.Series, catalog: pl.DataFrame) -> pl.DataFrame:
     numbers = pl.int_range(len(ids), dtype=pl.Int32, eager=True)
-    return catalog.select(pl.selectors.by_name(TEXT_COLUMNS) | _LABELS).with_columns(item=numbers, id=ids)
+    return catalog.select(INDEXED).with_columns(item=numbers, id=ids)

@@ -11,7 +11,7 @@ from likemind.data.entries import Indices, Mask
 from likemind.data.ids import Ids, id_text
 from likemind.data.titles import search, whole_names
 from likemind.data.titles.guessing import Guess, guesses
-from likemind.data.titles.index import TEXT_COLUMNS, Index
+from likemind.data.titles.index import INDEXED, Index
 from likemind.data.titles.typed import MOST_LETTERS, typed_forms
 from likemind.data.titles.whole_names import Found
 from likemind.data.titles.word_index import Positions
@@ -75,11 +75,11 @@ class Resolver:
             written: The only items that may differ. By default all are compared.
         """
         earlier = np.arange(len(self._ids)) if written is None else written[written < len(self._ids)]
-        before, after = (table.select(TEXT_COLUMNS)[earlier] for table in (self._catalog, catalog))
-        differs = pl.any_horizontal(before[column].ne_missing(after[column]) for column in TEXT_COLUMNS)
-        changed = np.union1d(
-            earlier[pl.select(differs).to_series().to_numpy()], np.arange(len(self._ids), len(ids))
-        )
+        before = self._catalog.select(INDEXED)[earlier]
+        differs = np.zeros(len(earlier), np.bool_)
+        for cells in catalog.select(INDEXED)[earlier]:
+            differs |= cells.ne_missing(before.get_column(cells.name, default=None)).to_numpy()
+        changed = np.union1d(earlier[differs], np.arange(len(self._ids), len(ids)))
         index = self._index.revised(ids.text, catalog, changed) if len(changed) else self._index
         resolver = Resolver(ids, catalog, index)
         if self._is_built:
@@ -156,9 +156,8 @@ class Resolver:
             guessed = self._guesses(typed)
             yield from (guess.item for guess in guessed if guess.believed)
             if typed["year"] is None:
-                yield from np.flatnonzero(
-                    search.with_title_words(self._index, typed["core"].split())
-                ).tolist()
+                has_words = search.with_title_words(self._index, typed["core"].split())
+                yield from np.flatnonzero(has_words).tolist()
             yield from (guess.item for guess in guessed)
             alike = process.extract(
                 typed["loose"], keys, scorer=fuzz.ratio, score_cutoff=LOOK_ALIKE_FROM, limit=NAMES_AN_ITEM * n
@@ -229,7 +228,8 @@ class Resolver:
         if guess:
             rules.append(partial(whole_names.by_id_in_any_case, self._ids.text))
         for rule in rules:
-            if left := [name for name in worded if name not in found]:
+            left = [name for name in worded if name not in found]
+            if left:
                 found |= rule(left)
         return found | self._by_short_form(worded, found) if guess else found
 

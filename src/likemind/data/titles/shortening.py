@@ -32,7 +32,7 @@ def standard(word: str) -> str:
     return STANDARD.get(word, word)
 
 
-def is_number(word: str) -> bool:
+def is_numeral(word: str) -> bool:
     """Whether a word is a numeral, in any form."""
     return standard(word).isdecimal()
 
@@ -71,7 +71,7 @@ def _joinings(typed: Sequence[str], start: int) -> Iterator[tuple[str, int]]:
     yield typed[start], start + 1
     for stop in range(start + 2, min(start + MOST_JOINED, len(typed)) + 1):
         joined = "".join(typed[start:stop])
-        if joined.isalpha() and not is_number(typed[stop - 1]):
+        if joined.isalpha() and not is_numeral(typed[stop - 1]):
             yield joined, stop
 
 
@@ -84,7 +84,7 @@ class _Title:
         for word in words:
             if word != BREAK:
                 self.words.append(word)
-            if word == BREAK or (is_number(word) and len(self.words) > 1):
+            if word == BREAK or (is_numeral(word) and len(self.words) > 1):
                 self.breaks.add(len(self.words))
 
     def omitting(self, start: int, stop: int) -> float:
@@ -97,7 +97,7 @@ class _Title:
             return cost + (WHOLE_PART if self._is_break(stop) else OUTER_WORDS)
         if stop < len(self.words):
             return cost + (INNER_NUMBER if omitted[0].isdecimal() else INNER_WORDS)
-        if start > 1 and is_number(self.words[start - 1]):
+        if start > 1 and is_numeral(self.words[start - 1]):
             return cost + AFTER_NUMBER
         if omitted[0] == "1" or self._is_break(start):
             return cost + WHOLE_PART
@@ -116,7 +116,7 @@ class _Title:
             yield start + 1, 0.0
         elif re.fullmatch(r"20\d\d", word) and typed == word[2:]:
             yield start + 1, CLIPPED_WORD
-        elif typed[0] == word[0] and not is_number(typed) and not is_number(word):
+        elif typed[0] == word[0] and not is_numeral(typed) and not is_numeral(word):
             if len(typed) >= SHORTEST_CLIPPED and word.startswith(typed):
                 yield start + 1, CLIPPED_WORD
             if len(typed) == 2 and typed[1] in word[SHORTEST_CLIPPED : 1 - SHORTEST_CLIPPED]:
@@ -131,7 +131,7 @@ class _Title:
             word = self.words[start]
             if letters.startswith(word):
                 yield from self._run_together(letters.removeprefix(word), start + 1, cost)
-            if letters[0] == word[0] and len(word) > 1 and not is_number(word):
+            if letters[0] == word[0] and len(word) > 1 and not is_numeral(word):
                 yield from self._run_together(letters[1:], start + 1, INITIALS)
             elif word in MINOR_WORDS:
                 yield from self._run_together(letters, start + 1, cost)

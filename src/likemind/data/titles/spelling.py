@@ -8,7 +8,8 @@ _BRACKETS = r"\s\((?:[^()]|\([^()]*\))*\)"
 _YEAR = r"\(((?:18|19|20)\d\d)\)\s*$"
 _ARTICLES = "the|an?|l[aeo]s?|l'|el|il|der|die|das"
 _AUTHOR = r"^(\w+ \w+['\u2019][sS]) "  # "Sid Meier's" is left out as readily as a subtitle
-_NOT_IN_WORDS = r"[^\p{L}\p{N}\p{M}]+"
+# What parts words, less the single spaces, which are the most and need no replacing.
+_NOT_IN_WORDS = r"[^\p{L}\p{N}\p{M}]{2,}|[^\p{L}\p{N}\p{M} ]"
 _NUMERALS = (
     "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx",
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -69,7 +70,9 @@ def normalize(title: pl.Expr) -> pl.Expr:
 
 
 def _folded(title: pl.Expr) -> pl.Expr:
-    lowered = title.str.replace_all(r"(?i)[™®©]|\((?:tm|r)\)", "").str.normalize("NFKD").str.to_lowercase()
+    accented = pl.when(title.str.contains(r"[^\x00-\x7f]")).then(title)  # only these need the slow step
+    decomposed = accented.str.replace_all("[™®©]", "").str.normalize("NFKD").fill_null(title)
+    lowered = decomposed.str.to_lowercase().str.replace_all(r"\((?:tm|r)\)", "")
     return (
         without_year(lowered)
         .str.replace(rf"^([^(]+?), ({_ARTICLES})\s*($|[(:])", "${2} ${1} ${3}")

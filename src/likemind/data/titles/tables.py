@@ -5,26 +5,21 @@ import polars as pl
 from likemind.data.titles.spelling import loose_key, normalize, words, year
 
 
-class TitleIndex:
-    """Finds the position of a title. Of several that fit equally well, the first wins."""
+def find_titles(names: pl.Series, titles: pl.Series) -> pl.Series:
+    """The position of each name among the titles, or null. Titles of two different years never match.
 
-    def __init__(self, titles: pl.Series) -> None:
-        self._titles = titles
-
-    def find(self, names: pl.Series) -> pl.Series:
-        """The position of each name, or null. Titles of two different years never match."""
-        found: list[int | None] = [None] * len(names)
-        for form in ("exact", "plain"):
-            if None not in found:
-                break
-            positions: dict[str, dict[str | None, int]] = {}
-            for position, (key, released) in enumerate(_keys(self._titles, form).iter_rows()):
-                if key is not None:
-                    positions.setdefault(key, {}).setdefault(released, position)
-            for row, (key, released) in enumerate(_keys(names, form).iter_rows()):
-                if found[row] is None and (years := positions.get(key)):
-                    found[row] = years.get(released, years.get(None) if released else min(years.values()))
-        return pl.Series(found, dtype=pl.UInt32)
+    The very same text wins, and then the same letters and year, and then those with a year on one side only.
+    Of several titles that fit equally well, the first wins.
+    """
+    exact = _first_positions(names, titles)
+    if not exact.has_nulls():
+        return exact
+    ours = _letters_and_year(names)
+    theirs = _letters_and_year(titles)
+    same_year = _first_positions(ours["dated"], theirs["dated"])
+    undated_title = _first_positions(ours["letters"], theirs["dated"])
+    undated_name = _first_positions(ours["dated"], theirs["letters"])
+    return pl.select(pl.coalesce(exact, same_year, undated_title, undated_name)).to_series()
 
 
 def are_editions(titles: pl.Series, others: pl.Series) -> pl.Series:
@@ -35,7 +30,14 @@ def are_editions(titles: pl.Series, others: pl.Series) -> pl.Series:
     return ours.is_in(theirs.implode()).fill_null(False)
 
 
-def _keys(titles: pl.Series, form: str) -> pl.DataFrame:
-    title = pl.first()
-    key = title if form == "exact" else normalize(title).str.replace_all(" ", "").replace("", None)
-    return titles.to_frame().select(key=key, year=year(title))
+def _letters_and_year(titles: pl.Series) -> pl.DataFrame:
+    """Each title's `letters`, and those `dated` with its year if it has one."""
+    title = pl.col("title")
+    letters = normalize(title).str.replace_all(" ", "", literal=True).replace("", None)
+    keys = titles.cast(pl.String).to_frame("title").select(letters=letters, year=year(title))
+    return keys.with_columns(dated=pl.col("letters") + (" " + pl.col("year")).fill_null(""))
+
+
+def _first_positions(wanted: pl.Series, known: pl.Series) -> pl.Series:
+    firsts = known.to_frame("key").with_row_index().unique("key", keep="first")
+    return wanted.to_frame("key").join(firsts, on="key", how="left", maintain_order="left")["index"]

@@ -17,9 +17,7 @@ from likemind.io.formats.json import is_json, read_json
 from likemind.io.options import ReadOptions
 from likemind.io.table import EmptyError, Table
 
-SNIFFED_BYTES = 4000  # tell text from binary data
-CONTROL_SHARE = 0.02  # of those may be control characters, in a text that some program has damaged
-FREE_CONTROLS = 4
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @contextmanager
@@ -51,26 +49,18 @@ def from_bytes(name: str, data: bytes, options: ReadOptions, listing: bool = Fal
 
 
 def _utf8(name: str, data: bytes) -> bytes:
-    text = data if data.isascii() else _decoded(data)
-    if text is None or _is_binary(text[:SNIFFED_BYTES]):
+    import charset_normalizer
+
+    # With one letter to judge by, the first encoding that decodes wins, however odd the titles look in it.
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=ENCODINGS, steps=1, chunk_size=1, preemptive_behaviour=False
+    ).best()
+    if text is None:
         raise InputError(
             f"{name} is not a table that can be read. Save it as CSV (UTF-8, UTF-16 or Windows-1252), "
             "JSON, Parquet or xlsx."
         )
-    return text
-
-
-def _decoded(data: bytes) -> bytes | None:
-    import charset_normalizer
-
-    # Odd titles are no reason to doubt an encoding, and valid UTF-8 is never an accident.
-    fitting = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-    best = min(fitting, key=lambda match: match.encoding == "cp1252", default=None)
-    return None if best is None else str(best).encode()
-
-
-def _is_binary(start: bytes) -> bool:
-    return len(re.findall(rb"[\0-\x08]", start)) > FREE_CONTROLS + CONTROL_SHARE * len(start)
+    return str(text).encode()
 
 
 def _tidy_lines(data: bytes) -> bytes:

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from likemind.errors import InputError
@@ -14,9 +14,9 @@ from likemind.io.formats.header import NAMES_CHECKED
 from likemind.io.infer.names import fits
 from likemind.io.table import Table, check_width
 
-MAX_DEPTH = 50
+LONGEST_PREFIX = 200  # of a nested column's name, so that one long key is not copied for each of its cells
 _BEGINNING = re.compile(rb'\s*(\{\s*["}]|\[\s*(["{\[\]]|-?\d+\s*(,|\]\s*$)))')
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
+_CELL_TYPES = frozenset({str, type(None)})
 # Numbers stay text, so that long ids and precise times keep every digit.
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False).decode
 
@@ -28,26 +28,22 @@ def is_json(name: str, data: bytes) -> bool:
 
 def read_json(name: str, data: bytes) -> Table:
     """Read one document, or one a line. A line that is not JSON becomes a broken row."""
-    _check_depth(name, data)
-    text = data.decode()
     try:
-        records = _records(_decode(text))
+        return _table(name, _parse(name, data.decode()), len(data))
+    except RecursionError:
+        raise InputError(f"{name} nests JSON deeper than the limit of the parser.") from None
+
+
+def _parse(name: str, text: str) -> list[Any]:
+    """The records, with None for a line that is not JSON."""
+    try:
+        return _records(_decode(text))
     except json.JSONDecodeError as error:
         records = [_decode_line(line) for line in text.rstrip().split("\n")]
         n_sound = sum(isinstance(record, dict | list) and bool(record) for record in records)
         if n_sound <= records.count(None):
             raise InputError(f"{name}, line {error.lineno} is not valid JSON: {error.msg}.") from None
-    return _table(name, records, len(data))
-
-
-def _check_depth(name: str, data: bytes) -> None:
-    """Count the brackets outside strings. All else is deleted first, to spare the pattern work."""
-    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-    brackets = re.sub(rb'"[^"\n]*"?', b"", structure.replace(b'""', b"")).replace(b"\n", b"")
-    opens = np.isin(np.frombuffer(brackets, np.uint8), list(b"[{"))
-    depths = np.cumsum(np.where(opens, np.int8(1), np.int8(-1)), dtype=np.int32)
-    if depths.max(initial=0) > MAX_DEPTH:
-        raise InputError(f"{name} nests JSON deeper than the limit of {MAX_DEPTH} levels.")
+        return records
 
 
 def _decode_line(line: str) -> Any:
@@ -89,6 +85,13 @@ def _rows_of_columns(document: dict[str, Any]) -> list[Any]:
     return [{name: cells.get(row) for name, cells in columns.items()} for row in rows]
 
 
+def _row(record: Any) -> dict[Any, str | None]:
+    """A record's cells by column. Most records hold only text and numbers, and are rows already."""
+    if isinstance(record, dict) and _CELL_TYPES.issuperset(map(type, record.values())):
+        return record
+    return {} if record is None else dict(_cells(record))
+
+
 def _cells(record: Any, prefix: str = "") -> Iterator[tuple[Any, str | None]]:
     """{"user": {"id": 7}} has the column "user id". A list within a row stays JSON."""
     if not isinstance(record, dict):
@@ -100,12 +103,12 @@ def _cells(record: Any, prefix: str = "") -> Iterator[tuple[Any, str | None]]:
         elif len(value) == 1 and next(iter(value)).startswith("$"):  # a typed value: {"$oid": ...}
             yield from _cells({name: next(iter(value.values()))}, prefix)
         else:
-            yield from _cells(value, f"{prefix}{name} ")
+            yield from _cells(value, f"{prefix}{name} "[-LONGEST_PREFIX:])
 
 
 def _table(name: str, records: list[Any], n_bytes: int) -> Table:
-    rows = [dict(_cells(record)) if record is not None else {} for record in records]
-    names = list(dict.fromkeys(column for row in rows for column in row))
+    rows = list(map(_row, records))
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
     check_width(name, len(names), len(names) * len(rows), n_bytes)
     columns = [pl.Series([row.get(column) for row in rows], dtype=pl.String) for column in names]
     table = Table.of(name, columns, None if names[:1] == [0] else list(map(str, names)))

@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
 from typing import Literal
 
 import polars as pl
 
 from likemind.errors import InputError, option
-from likemind.io.infer.labels import labels
+from likemind.io.infer.labels import BRACKETED_LIST, labels
 from likemind.io.infer.names import ROLES, fits, fits_role
 from likemind.io.options import ReadOptions
-from likemind.io.table import Line, Table, is_number
+from likemind.io.table import Line, Table, is_number, mostly
 from likemind.progress import log
 
 SAMPLE_LINES = 200
@@ -21,11 +21,11 @@ FEWEST_LENGTHS = 3  # with two, a long table only has a column that some rows le
 USUAL_LENGTH_SHARE = 0.7  # where more lines have one length, the others are a long table's faulty rows
 RECURRING_SHARE = 0.25  # of the baskets begin with an item that others hold in a later place
 
-_BRACKETED_LIST = r"^\[.*,.*\]$"
 _NUMBER_LIST = r"^\d+(?:(?:[,;|] ?| )\d+)*$"
 _ANY_LIST = r"\w[,;|]\w|\d,? \d"
 _PLURAL = "(item|product|movie|film|game|track|sku)(id)?(s|list)|basket|sequence|history"
 _NUMBERED_ITEM = r"(item|product)s?\d*"
+_COMMENT = r"#(?: |$)|sep=$|sep=\W$"  # the last two tell Excel the separator
 
 
 def list_column(table: Table, options: ReadOptions) -> str | None:
@@ -40,13 +40,12 @@ def list_column(table: Table, options: ReadOptions) -> str | None:
     if table.sample[column].dtype.is_nested():
         return column if table.sample[column].dtype != pl.Struct else None
     cells = pl.Series(table.examples(column), dtype=pl.String)
-    if cells.str.contains(_NUMBER_LIST).all() and not fits(
-        table.names[column], _PLURAL
-    ):  # "1,5" and "12 345 678" are single ids of one length
+    if fits(table.names[column], _PLURAL):
+        is_list = mostly(cells.str.contains(f"{BRACKETED_LIST}|{_ANY_LIST}"))
+    elif cells.str.contains(_NUMBER_LIST).all():  # "1,5" and "12 345 678" are single ids, all of one length
         is_list = cells.str.count_matches(r"\d+").n_unique() >= FEWEST_LENGTHS
     else:
-        pattern = f"{_BRACKETED_LIST}|{_ANY_LIST}" if fits(table.names[column], _PLURAL) else _BRACKETED_LIST
-        is_list = 2 * cells.str.contains(pattern).sum() > len(cells)
+        is_list = mostly(cells.str.contains(BRACKETED_LIST))
     return column if is_list or (options.layout and cells.str.contains("[,;|]").any()) else None
 
 
@@ -65,7 +64,7 @@ def explode(table: Table, column: str) -> Table:
     log.info(f"Reading the cells of {table.listed([column])} in {table.name} as lists of items.")
     rows = rows.with_columns(labels(table, cells).alias(column)).explode(column, empty_as_null=True)
     columns = {**table.conventions.columns, "item": column}
-    return table.with_cells(rows.lazy(), table.header).with_conventions(columns=columns)
+    return table.with_cells(rows.lazy()).with_conventions(columns=columns)
 
 
 def recognize(table: Table, options: ReadOptions) -> Literal["baskets", "user-lines"] | None:
@@ -120,10 +119,8 @@ def from_user_lines(table: Table, options: ReadOptions) -> Table:
     if is_sorted:
         return table.with_cells(long.lazy(), ["user", "item"])
     long = long.with_columns(c2=pl.int_range(pl.len()).over("c0"))
-    columns = {**table.conventions.columns, "time": "c2"}
-    return table.with_cells(long.lazy(), ["user", "item", "place in the line"]).with_conventions(
-        columns=columns
-    )
+    ordered = table.with_cells(long.lazy(), ["user", "item", "place in the line"])
+    return ordered.with_conventions(columns={"time": "c2"})
 
 
 def _is_numbered_header(table: Table) -> bool:
@@ -137,7 +134,7 @@ def _counts_up(cells: list[str]) -> bool:
 
 def _lines(table: Table, options: ReadOptions) -> Iterator[Line]:
     """The lines that are not empty, without their empty cells and without a header."""
-    lines = table.read_lines() if table.read_lines else _rows_as_lines(table)
+    lines = _below_titles(table.read_lines() if table.read_lines else _rows_as_lines(table))
     header = [name for name in table.names.values() if name] if table.header else None
     # The first of the baskets may have been taken for a header, as "book" and "game" also name columns.
     is_true_header = header and (
@@ -147,10 +144,17 @@ def _lines(table: Table, options: ReadOptions) -> Iterator[Line]:
     )
     if header and not is_true_header and not table.read_lines:
         yield 1, header
-    for number, cells in lines:
-        filled = [text for text in map(str.strip, cells) if text]
-        if filled and not (is_true_header and filled == header):
-            yield number, filled
+    yield from (line for line in lines if not (is_true_header and line[1] == header))
+
+
+def _below_titles(lines: Iterator[Line]) -> Iterator[Line]:
+    """The lines' filled cells. Comments at the top are left out, and so is a title that stands apart."""
+    trimmed = ((number, [text for text in map(str.strip, cells) if text]) for number, cells in lines)
+    body = dropwhile(lambda line: not line[1] or re.match(_COMMENT, line[1][0]), trimmed)
+    opening = list(islice(body, 4))
+    lengths = [len(cells) for _, cells in opening]
+    has_title = lengths[:2] == [1, 0] and all(lengths[2:])  # unless every other line is empty
+    return (line for line in chain(opening[has_title:], body) if line[1])
 
 
 def _rows_as_lines(table: Table) -> Iterator[Line]:

@@ -6,21 +6,19 @@ import polars as pl
 
 from likemind.errors import InputError, option
 from likemind.io.formats.header import NAMES_CHECKED
-from likemind.io.infer.names import ROLES, fits, fits_role, key
+from likemind.io.infer.cells import TOTAL, stated
+from likemind.io.infer.names import ROLES, ROW_INDEX, fits, fits_role, key
 from likemind.io.options import ReadOptions
-from likemind.io.table import Table, is_number, numbered
+from likemind.io.table import Table, is_number, mostly, numbered
 from likemind.progress import log
 
 DISTINCT_SHARE = 0.9  # of the rows' labels, since two people may have one name
 NAMED_SHARE = 0.25  # of the items may happen to be called like a column: "Country", "Time"
 CELLS_CHECKED = 50  # of each column
 
-_INDEX = "|index|unnamed0"  # the empty name is the first choice
 _LABELS = ROLES["user"] + ROLES["item"]
 _ABOUT_A_ROW = ("", "age", "gender", "zip", "zipcode", "year", "date", "timestamp")
-_TOTALS = ("All", "Total", "Grand Total")
-_GAPS = ("na", "nan", "?", "-")
-_ZEROS = r"^(?:-?0(?:[.,]0*)?|false|no)$"
+_ZEROS = r"(?i)^(?:-?0(?:[.,]0*)?|false|no)$"
 _LONG_TABLE_NAME = r"_(?i:id)$|[a-z]I[dD]$|^(?i:rating|sku)$"
 
 
@@ -33,7 +31,7 @@ def is_wide(table: Table, options: ReadOptions) -> bool:
     given = _given_roles(options)
     if any(key(name) != key(corner) and name != str(int(label[1:]) + 1) for name in given.values()):
         return False
-    labels_rows = not given and (fits(corner, _INDEX) or fits_role(corner, _LABELS))
+    labels_rows = not given and (fits(corner, ROW_INDEX) or fits_role(corner, _LABELS))
     if not (labels_rows or "user" in given or fits(corner, "name")):
         return False
     fewest_columns = 2 if label == "c0" else 4
@@ -58,11 +56,11 @@ def unpivot(table: Table, options: ReadOptions) -> Table:
         label = "line"
     if not columns:
         raise InputError(f"{table.name} has one column, so it is not a wide table.")
-    if table.names[columns[-1]] in _TOTALS and not _has_gaps(table, columns[-1], "c0"):
+    if _is_margin(table.names[columns[-1]]) and not _has_gaps(table, columns[-1], "c0"):
         columns.pop()
     used = {label, *columns}
     skipped = [f"the column {name!r}" for column, name in table.names.items() if name and column not in used]
-    if wide.height and wide[label][-1] in _TOTALS:
+    if wide.height and _is_margin(str(wide[label][-1])):
         skipped.append(f"the row {wide[label][-1]!r}")
         wide = wide.head(-1)
     notice = f"Reading {table.name} as a wide table: one {row_role} a row and one {column_role} a column"
@@ -74,6 +72,11 @@ def unpivot(table: Table, options: ReadOptions) -> Table:
     return table.with_cells(_stacked(table, wide, label, columns).lazy(), header)
 
 
+def _is_margin(label: str) -> bool:
+    """Whether this heads the totals of a pivot table, which pandas calls "All"."""
+    return label == "All" or re.match(TOTAL, label) is not None
+
+
 def _given_roles(options: ReadOptions) -> dict[str, str]:
     return {role: name for role, name in options.columns.items() if role in ("user", "item")}
 
@@ -83,17 +86,19 @@ def _split_columns(table: Table) -> tuple[str, list[str]]:
     names = table.names
     label, *others = names
     follows_index = (
-        others and fits(names[label], f"{_INDEX}|timestamp") and fits_role(names[others[0]], _LABELS)
+        others and fits(names[label], f"{ROW_INDEX}|timestamp") and fits_role(names[others[0]], _LABELS)
     )
     if follows_index and not _has_gaps(table, others[0], label):
         label, *others = others
+    elif others and not fits(names[label]) and fits_role(names[others[-1]], ROLES["user"][:2]):
+        *others, label = names
     return label, [column for column in others if names[column].lower() not in _ABOUT_A_ROW]
 
 
 def _is_label(table: Table, column: str) -> bool:
     """Whether a column names the rows, and is not just the first column of values."""
     name = table.names[column]
-    if table.header and (fits(name, f"{_INDEX}|name|id") or fits_role(name, _LABELS + ROLES["basket"])):
+    if table.header and (fits(name, f"{ROW_INDEX}|name|id") or fits_role(name, _LABELS + ROLES["basket"])):
         return True
     cells = table.examples(column)
     is_distinct = len(set(cells)) == len(cells) == table.sample.height
@@ -107,15 +112,14 @@ def _has_gaps(table: Table, column: str, label: str) -> bool:
 def _holds_values(table: Table, label: str, columns: list[str]) -> bool:
     names = [table.names[column] for column in columns]
     labels = table.examples(label)
-    if len(set(labels)) + 1 < DISTINCT_SHARE * len(labels) or sum(map(fits, names)) > NAMED_SHARE * len(
-        names
-    ):
+    has_distinct_labels = len(set(labels)) + 1 >= DISTINCT_SHARE * len(labels)
+    if not has_distinct_labels or sum(map(fits, names)) > NAMED_SHARE * len(names):
         return False
     for column in columns[:3]:
         if re.search(_LONG_TABLE_NAME, table.names[column]) and not _has_gaps(table, column, label):
             return False
     cells = [cell for column in columns for cell in table.examples(column)[:CELLS_CHECKED]]
-    if 2 * sum(map(is_number, cells)) <= len(cells):
+    if not mostly(map(is_number, cells)):
         return False
     # A long table has up to four full columns, and pandas writes one without names as 0, 1, 2, 3.
     most_of_long_table = 4 if not table.names[label] and numbered(names) else 3
@@ -124,8 +128,8 @@ def _holds_values(table: Table, label: str, columns: list[str]) -> bool:
 
 def _stacked(table: Table, wide: pl.DataFrame, label: str, columns: list[str]) -> pl.DataFrame:
     long = wide.select(columns).with_row_index("row").unpivot(index="row")
-    text = table.text(long["value"]).str.to_lowercase()
-    is_value = ~text.is_in(_GAPS).fill_null(True)
+    text = stated(table.text(long["value"]))
+    is_value = text.is_not_null()
     if is_value.all():  # no cell is blank, so zeros stand for the gaps
         is_value = ~text.str.contains(_ZEROS)
     long = long.filter(is_value).sort("row", maintain_order=True)

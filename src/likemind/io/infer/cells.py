@@ -7,8 +7,18 @@ from likemind.errors import InputError, option
 from likemind.io.options import ReadOptions
 from likemind.io.table import Table
 
-NO_AND_YES = [("0", "1"), ("false", "true"), ("no", "yes"), ("f", "t")]
 FLOAT32_DIGITS = 7
+TRUTH_WORDS = [("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y")]
+NO_AND_YES = [("0", "1"), *TRUTH_WORDS]
+TOTAL = r"(?i)^(?:(?:grand )?totals?|sum):?$"  # heads a spreadsheet's last row or column
+# What programs write in an empty cell: marks that nothing is called, and words that could also be a name.
+MISSING_MARK = (
+    r"(?i)^(?:\((?:not set|not provided|none|other|blank|null|unknown)\)|<na>|<null>|\[deleted\]"
+    r"|#(?:n/a|ref!|value!|div/0!|num!|null!|name\?))$"
+)
+MISSING_WORD = r"(?i)^(?:n/?a|nan|-?inf|null|nil|none|undefined|unknown|unrated|missing|tb[ad]|-+|\?)$"
+MISSING = f"(?:{MISSING_MARK})|(?:{MISSING_WORD})"
+
 _TRUTH_VALUES = {word: str(value) for pair in NO_AND_YES for value, word in enumerate(pair)}
 _CURRENCY = r"(?:(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|[ac][ua]d|jpy|inr|[sn][eo]k|dkk|pln|kr\.?|zł|%)\s*)?"
 _MONEY = rf"^([-+(]?){_CURRENCY}([-+]?[\d.,]+)\s*{_CURRENCY}([-)]?)$"
@@ -31,7 +41,17 @@ def ids(table: Table, cells: pl.Series) -> pl.Series:
     text = table.text(cells)
     if text.str.contains(r"^(?:-?\d+(?:\.0+)?|NULL|NA|nan)$").all():
         return text.str.replace(r"\.0+$", "").replace("NULL", None)
-    return text.str.normalize("NFC")
+    return _composed(text)
+
+
+def prose(table: Table, cells: pl.Series) -> pl.Series:
+    """Titles and descriptions, with plain spaces and with accents composed."""
+    return _composed(table.text(cells)).str.replace_all("\xa0", " ", literal=True)
+
+
+def _composed(text: pl.Series) -> pl.Series:
+    """Text in NFC. That is slow, and changes no letter that comes before the combining accents in Unicode."""
+    return where(text, text.str.contains(r"[^\x00-\u02ff]")).str.normalize("NFC").fill_null(text)
 
 
 def numbers(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
@@ -68,6 +88,11 @@ def _bare_numbers(written: pl.Series) -> pl.Series:
         .str.replace(_MONEY, "${1}${2}${3}")
         .str.replace(_ACCOUNTANTS_MINUS, "-${1}${2}")
     )
+
+
+def stated(text: pl.Series) -> pl.Series:
+    """Text with nulls in place of "n/a" and the like."""
+    return where(text, ~text.str.contains(MISSING))
 
 
 def where(values: pl.Series, condition: pl.Series) -> pl.Series:

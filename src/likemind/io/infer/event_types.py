@@ -69,6 +69,11 @@ def is_event_type(name: str) -> bool:
     return event_key(name) in EVENT_TYPES
 
 
+def is_interest(name: str) -> bool:
+    """Whether this is a usual name for a view, a play, a like or a cart."""
+    return EVENT_TYPES.get(event_key(name)) in (VIEW, PLAY, LIKE, CART)
+
+
 def event_type(name: str, has_purchases: bool, weights: Mapping[str, float] | None = None) -> EventType:
     """Tell what an event of this type means. One of no known type is a view.
 

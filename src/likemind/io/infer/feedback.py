@@ -6,7 +6,7 @@ import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
-from likemind.data.scale import Feedback, Scale
+from likemind.data.scale import PER_HOUR, Feedback
 from likemind.errors import InputError, option
 from likemind.io.infer import ratings
 from likemind.io.infer.event_types import (
@@ -15,18 +15,10 @@ from likemind.io.infer.event_types import (
     event_key,
     event_type,
     has_purchases,
+    is_event_type,
     names_a_purchase,
 )
-from likemind.io.infer.names import (
-    AMOUNTS,
-    FOREIGN_QUANTITY,
-    RATINGS,
-    SECONDS,
-    SPENT,
-    UNITS,
-    WEAK_AMOUNTS,
-    fits,
-)
+from likemind.io.infer.names import AMOUNTS, RATINGS, WEAK_AMOUNTS, fits, unit_of
 from likemind.io.options import NONE, ReadOptions
 
 MAX_EVENT_TYPES = 100
@@ -64,11 +56,13 @@ def interpret(
         rows: The columns `value` (numbers) and `event` (lower-case text). Either may be absent.
         name: The name of the value column.
         options: The caller's word on feedback, scale and weights.
-        like: The training data, for held-out rows and personal libraries, which are read as it was.
+        like: The training data, for held-out rows, which are read as it was.
         usual_unit: The unit that the table's source uses, for a column that names none.
     """
     has_values = "value" in rows
-    feedback = options.stated_feedback if like is None else like.scale.feedback if has_values else None
+    feedback = options.stated_feedback
+    if like is not None:
+        feedback = like.scale.feedback if has_values else None
     if not has_values and feedback in ("ratings", "amounts"):
         stated = option("scale") if options.scale else option("feedback", feedback)
         raise InputError(f"{stated} needs a column of values. Name it with {option('value_col')}.")
@@ -79,12 +73,15 @@ def interpret(
     if not has_values or feedback == "events":
         return _as_events(rows, types)
 
-    unit = _unit(name) or ("" if fits(name, AMOUNTS) and not fits(name, "playtime") else usual_unit)
+    unit = unit_of(name) or ("" if fits(name, AMOUNTS) and not fits(name, "playtime") else usual_unit)
     is_named_rating = fits(name, RATINGS)
     if types and not (feedback == "ratings" or is_named_rating):
-        if not options.event_weights and _is_ownership(types, like):
+        rare = _rare_types(rows["event"])
+        if not options.event_weights and _is_ownership(types, rare, like):
             return _as_ownership(rows, name, unit)
-        has_ranks = options.event_weights or len({one.weight for one in types.values() if one.weight > 0}) > 1
+        slips = {event for event in rare if not is_event_type(event)}
+        weights = {one.weight for event, one in types.items() if one.weight > 0 and event not in slips}
+        has_ranks = options.event_weights or len(weights) > 1
         if has_ranks and not (feedback or options.value_col):
             return _as_events(rows, types)
         rows = rows.with_columns(value=_signed_by_kind())
@@ -100,30 +97,6 @@ def interpret(
     if feedback == "ratings":
         return _as_ratings(rows, levels, "stars" if unit == "stars" else "", options, like)
     return _as_amounts(rows, "" if unit == "stars" else unit)
-
-
-def conversion(name: str, scale: Scale) -> float:
-    """The factor from the unit that a column names to that of the data, such as minutes to hours."""
-    if fits(name, SECONDS):
-        return {"hours": 1 / 3600, "minutes": 1 / 60}.get(scale.unit, 1)
-    if fits(name, UNITS["minutes"]) and scale.unit != "minutes":
-        return 1 / 60
-    return 60 if fits(name, UNITS["hours"]) and scale.unit == "minutes" else 1
-
-
-def refuse_other_kind(source: str, name: str, scale: Scale, options: ReadOptions) -> None:
-    """Hours must not pass for stars in a history or a test file, nor stars for hours."""
-    other_kind = SPENT if scale.feedback == "ratings" else scale.unit and RATINGS
-    if other_kind and fits(name, other_kind) and not options.value_col:
-        raise InputError(
-            f"{source} has a column {name!r}, but the data has {scale.feedback}. "
-            "Without that column, every item counts as liked."
-        )
-
-
-def _unit(name: str) -> str:
-    named = (unit for unit, pattern in UNITS.items() if fits(name, pattern))
-    return next(named, "units" if fits(name, FOREIGN_QUANTITY) else "")
 
 
 def _event_types(rows: pl.DataFrame, options: ReadOptions, like: Dataset | None) -> dict[str, EventType]:
@@ -163,19 +136,31 @@ def _as_events(rows: pl.DataFrame, types: dict[str, EventType]) -> Interpretatio
     return Interpretation(Meaning("events", weights=weights), values, None if is_all_use else rows["kind"])
 
 
-def _is_ownership(types: dict[str, EventType], like: Dataset | None) -> bool:
-    """Whether the rows are plays and purchases. A test file may happen to have only the purchases."""
-    others = [event_key(event) for event in types if not names_a_purchase([event])]
+def _rare_types(events: pl.Series) -> set[str]:
+    """The event types that so few rows have that they may be slips."""
+    counted = events.drop_nulls().value_counts()
+    return set(counted.filter(pl.col("count") <= ratings.most_strays(events.count()))["event"])
+
+
+def _is_play(event: str) -> bool:
+    return event_key(event) in _PLAYS
+
+
+def _is_ownership(types: dict[str, EventType], rare: set[str], like: Dataset | None) -> bool:
+    """Whether all but a few rows are plays and purchases. A test file may have only the purchases."""
+    others = [event for event in types if not names_a_purchase([event])]
     if not others:
-        return like is not None and like.scale.unit in ("hours", "minutes", "plays")
-    return len(others) == 1 < len(types) and others[0] in _PLAYS
+        return like is not None and like.scale.unit in (*PER_HOUR, "plays")
+    has_both = names_a_purchase(types) and any(map(_is_play, others))
+    return has_both and all(_is_play(event) or event in rare for event in others)
 
 
 def _as_ownership(rows: pl.DataFrame, name: str, unit: str) -> Interpretation:
     """A play's value is its amount. A purchase is the amount 0, which marks the item as owned."""
-    purchases = [event for event in rows["event"].drop_nulls().unique() if names_a_purchase([event])]
-    event = pl.col("event")
-    amount = pl.when(event.is_in(purchases)).then(0.0).when(event.is_not_null()).then(_VALUE)
+    events = rows["event"].drop_nulls().unique()
+    is_purchase = pl.col("event").is_in([event for event in events if names_a_purchase([event])])
+    is_play = pl.col("event").is_in(list(filter(_is_play, events)))
+    amount = pl.when(is_purchase).then(0.0).when(is_play).then(_VALUE)
     values = rows.select(amount).to_series()
     if not unit and not fits(name, AMOUNTS) and (values == values.round()).all():
         unit = "plays"

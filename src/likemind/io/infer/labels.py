@@ -9,11 +9,12 @@ from typing import Any
 import polars as pl
 
 from likemind.data.ids import number
-from likemind.io.infer.cells import where
+from likemind.io.infer.cells import MISSING_MARK, where
 from likemind.io.table import Table
 
 BRACKETED = r"^(?:\[.*\]|\{.*\})$"
-_NO_LABEL = r"(?i)^(?:|\(no \w+ listed\)|\(not set\))$"
+BRACKETED_LIST = r"^\[.*,.*\]$"  # of several
+_NO_LABEL = rf"(?i)^(?:|\(no \w+ listed\))$|(?:{MISSING_MARK})"
 _JOINT = "\0"  # no cell holds it
 
 
@@ -21,13 +22,13 @@ def labels(table: Table, column: pl.Series) -> pl.Series:
     """Lists of text, from a|b, a;b, "a, b" or a JSON, Python or PostgreSQL list. Null for none."""
     if column.dtype.is_nested():
         return _cleaned(column)
-    written, rows = number(column.cast(pl.String))  # each distinct cell is split once
-    text = table.text(written)
+    text = table.text(column)
     separator = next((mark for mark in "|;" if text.str.contains(mark, literal=True).any()), ",")
     if text.str.contains(r"^[\[{]").any():
-        joined = text.map_elements(lambda cell: _JOINT.join(_split(cell, separator)), pl.String)
+        distinct, rows = number(text)  # as these are split in Python, each only once
+        joined = distinct.map_elements(lambda cell: _JOINT.join(_split(cell, separator)), pl.String)
         return _cleaned(joined.str.split(_JOINT)).gather(rows)
-    return _cleaned(text.str.split(separator)).gather(rows)
+    return _cleaned(text.str.split(separator))
 
 
 def _cleaned(column: pl.Series) -> pl.Series:

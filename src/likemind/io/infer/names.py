@@ -23,33 +23,38 @@ UNITS = {
     "stars": "stars|starrating|ratingstars",
     "hours": "(total|play|playtime|time)?(hours|hrs)(played|watched|onrecord)?|playtimeh",
     "minutes": "(total|play|playtime|time)?(minutes|mins)(played|watched)?|playtime(forever|min)",
+    "seconds": "(total|play|playtime|time)?(seconds|secs)(played|watched)?",
+    "milliseconds": "(duration|playtime)?(ms|milliseconds)(played)?",
     "plays": "(total|num|n)?(plays|listens|streams)|(play|listen|stream)count|scrobbles|timesplayed",
     "units": f"({_WHAT}|lineitem|order|sales)?(quantity|qty|units)(ordered|sold|purchased)?",
 }
+_SHORT_UNITS = {"h": "hours", "min": "minutes", "s": "seconds", "sec": "seconds"}  # only in a note
 SPENT = "|".join(UNITS[unit] for unit in ("hours", "minutes", "plays"))
-SECONDS = "(total|play|playtime|time)?(seconds|secs)(played|watched)?"
 RATINGS = f"(my|your|user|review|{_WHAT})?ratings?|overall|{UNITS['stars']}"
 AMOUNTS = (
     f"{SPENT}|{UNITS['units']}|(play|watch)time|timeplayed|seconds|msplayed|(view|click|purchase)?counts?"
 )
-FOREIGN_QUANTITY = "menge|anzahl|quantit[eéà]|cantidad|quantidade|aantal"
+_FOREIGN_QUANTITY = "menge|anzahl|quantit[eéà]|cantidad|quantidade|aantal"
 WEAK_AMOUNTS = (
-    f"{FOREIGN_QUANTITY}|amount|duration|freq(uency)?|times|cnt"
+    f"{_FOREIGN_QUANTITY}|amount|duration|freq(uency)?|times|cnt"
     "|(total|num|n)?(views|clicks|purchases|visits|checkins)|(visit|checkin|order)count"
 )
-LIKES = "label|target|votedup|(is)?(liked?|click(ed)?|recommend(ed)?|watched|seen|played|bought|purchased)"
+VERDICT = "(is)?(liked?|recommend(ed)?)|votedup"  # a column of yes and no, in which no is a dislike
+LIKES = f"{VERDICT}|label|target|(is)?(click(ed)?|watched|seen|played|bought|purchased)"
+ROW_INDEX = r"|index|unnamed\d+"  # as pandas writes it. The empty name is the first choice
 YEAR = f"({_WHAT}|release)?year"
 THINGS = _WHAT  # "movie", "product"
 FILMS = "(movie|film)(id|title|name)?"
 SALES = f"(customer|buyer|shopper|household).*|{_ORDER}.*|purchase.*"  # names that only a shop uses
 SESSION = "(user|visit)?session(id)?|visitid"
+STATUS = "(order|financial|payment|(order|line)?item|line)?(fulfill?ment|return|refund)?status|orderstate"
 
 # An id of something other than an order or a review, which may be the user or the item.
 OTHER_ID = f"(?!{_DID}).+id"
-# Columns that are about something else, whatever they hold. The empty name is the first choice.
+# Columns that are about something else, whatever they hold.
 NO_FEEDBACK = (
-    rf"|.*({_ID}|price|cost|year|preis|prix|precio)|.*(release|birth|signup).*"
-    r"|age|index|unnamed\d+|row|rank|month|zip|gender"
+    f"{ROW_INDEX}|.*({_ID}|price|cost|year|preis|prix|precio)|.*(release|birth|signup).*"
+    "|age|row|rank|month|zip|gender"
 )
 # Numbers that are no value, although such a column may hold a time.
 NO_VALUE = (
@@ -126,6 +131,13 @@ def fits(name: str, pattern: str = _KNOWN) -> bool:
 def fits_role(name: str, tiers: Sequence[str]) -> bool:
     """Whether a name fits any of a role's patterns."""
     return fits(name, "|".join(tiers))
+
+
+def unit_of(name: str) -> str:
+    """The one of `UNITS` that a name tells, or "". A note counts first: "Playtime (in minutes)"."""
+    notes = [_SHORT_UNITS.get(key(note), note) for note in re.findall(r"[(\[](?:in )?([^)\]]+)", name)]
+    told = (unit for text in (*notes, name) for unit, pattern in UNITS.items() if fits(text, pattern))
+    return next(told, "units" if fits(name, _FOREIGN_QUANTITY) else "")
 
 
 def candidates(names: Mapping[str, str], tiers: Sequence[str]) -> list[str]:

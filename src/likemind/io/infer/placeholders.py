@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from likemind.data.ids import Ids
+from likemind.io.infer.cells import MISSING, MISSING_MARK
 
 OUTSIZED = 3  # a placeholder has this many times the rows of the busiest real user
 FEWEST_ROWS = 8  # that can be outsized
@@ -13,13 +14,9 @@ FEWEST_OTHERS = 3  # ids that show what real ones look like
 REAL_IDS_FROM = 100  # where no id is smaller, the ids were not counted from 0
 BUSY_QUANTILE = 0.9
 
-_NEVER_REAL = (
-    r"(?i)^(?:\((?:not set|not provided|none|other|blank|null|unknown)\)|#n/a|<na>|<null>|\[deleted\])$"
-)
-_FOR_MISSING = r"(?i)^(?:n/?a|nan|null|nil|none|undefined|unknown|missing|-+|\?)$"
 _FOR_GUESTS = r"(?i)^(?:guest|anon|anonymous|walk[- ]?in|cash)(?:[ _-]?(?:user|customer|sale))?$|^-1$"
 _FILLER_NUMBER = r"^(?:[0-]+|9{4,})$"  # also the nil UUID
-_WORDS = f"(?:{_NEVER_REAL})|(?:{_FOR_MISSING})|(?:{_FOR_GUESTS})"
+_WORDS = f"{MISSING}|(?:{_FOR_GUESTS})"
 _SUSPECT = f"{_WORDS}|{_FILLER_NUMBER}"
 # Numbers, addresses, or UUIDs and hashes.
 _ONE_SHAPE = (r"^(?:0|[1-9]\d*)(?:\.\d+)?$", "@", r"^[0-9a-fA-F-]{16,}$")
@@ -41,7 +38,7 @@ class IdColumn(NamedTuple):
 
 def means_missing(id: str) -> bool:
     """Whether a placeholder is only some program's way to write an empty cell."""
-    return bool(pl.Series([id]).str.contains(f"(?:{_NEVER_REAL})|(?:{_FOR_MISSING})").item())
+    return bool(pl.Series([id]).str.contains(MISSING).item())
 
 
 def suspects(ids: Ids) -> pl.Series:
@@ -56,7 +53,7 @@ def by_shape(ids: Ids) -> list[str]:
         return []
     others = ids.text.filter(~ids.text.is_in(found.implode()))
     has_one_shape = len(others) > 0 and any(others.str.contains(shape).all() for shape in _ONE_SHAPE)
-    return found.filter(found.str.contains(_NEVER_REAL) | has_one_shape).to_list()
+    return found.filter(found.str.contains(MISSING_MARK) | has_one_shape).to_list()
 
 
 def by_behavior(users: IdColumn, items: pl.Series, baskets: pl.Series | None) -> list[str]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from likemind.data.ids import number
 from likemind.errors import InputError
-from likemind.io.infer.cells import numbers, where
+from likemind.io.infer.cells import TRUTH_WORDS, numbers, stated, where
 from likemind.io.infer.labels import BRACKETED, labels
 from likemind.io.infer.names import fits
 from likemind.io.infer.times import SPREADSHEET_1970, read_times
@@ -21,17 +21,7 @@ MAX_LABEL_LENGTH = 40  # longer parts are clauses of a sentence
 SAMPLE_CELLS = 1000  # tell the type, before the whole column is read as it
 EXACT_UP_TO = 2**53  # a float holds no larger whole number exactly
 
-_MISSING = r"(?i)^(?:n/?a|nan|null|none|unknown|tb[ad]|#n/a|#[\w/]+[!?]|-?inf|\(not set\)|-+|\?)$"
-_TRUTH = {
-    "true": True,
-    "yes": True,
-    "t": True,
-    "y": True,
-    "false": False,
-    "no": False,
-    "f": False,
-    "n": False,
-}
+_TRUTH = {word: bool(value) for pair in TRUTH_WORDS for value, word in enumerate(pair)}
 _DATED = ".*(date|released|created|updated|published|added|since|until|expires)(at|on)?|date.*"
 _DAY_NUMBERS = (10_000, 80_000)  # as a spreadsheet writes the dates from 1927 to 2119
 _CODE = r"^(?:0\d+|\d{16,})$"  # a postcode or a barcode, which would lose digits as a number
@@ -65,17 +55,17 @@ def _from_text(table: Table, cells: pl.Series, name: str, options: ReadOptions) 
     """A sample tells the type. Each distinct cell is then read once, as most properties repeat."""
     written, rows = number(cells)
     text = table.text(written)
-    distinct = where(text, ~text.str.contains(_MISSING))
-    stated = distinct.gather(rows)
-    sample = stated.drop_nulls().gather_every(1 + stated.count() // SAMPLE_CELLS)
+    distinct = stated(text)
+    known = distinct.gather(rows)
+    sample = known.drop_nulls().gather_every(1 + known.count() // SAMPLE_CELLS)
     readers = (_as_truth, _as_numbers, _as_dates, _as_lists) if len(sample) else ()
     reader = next((one for one in readers if _mostly_fit(one(table, sample, options), sample)), None)
     values = None if reader is None else reader(table, distinct, options).gather(rows)
-    if values is None or not _mostly_fit(values, stated):
+    if values is None or not _mostly_fit(values, known):
         return text.gather(rows)
     if values.dtype == pl.Int64 and fits(name, _DATED) and values.is_between(*_DAY_NUMBERS).all():
         return (values - SPREADSHEET_1970).cast(pl.Date)
-    misfits = stated.filter(values.is_null()).drop_nulls()
+    misfits = known.filter(values.is_null()).drop_nulls()
     if len(misfits) and not values.dtype.is_nested():
         log.info(
             f"Cells of {name!r} in {table.name} that are unlike the rest count as unknown: "

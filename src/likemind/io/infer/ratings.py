@@ -70,42 +70,47 @@ def unrated_marks(levels: Levels, low: float) -> tuple[float, ...]:
     )
 
 
+def most_strays(total: float) -> float:
+    """How many of so many rows can be slips."""
+    return max(1, RARE_SHARE * total) if total >= FEWEST_VALUES else 0
+
+
 def bulk(levels: Levels) -> Levels:
     """The levels that make up the scale. Those beyond either end are strays or marks."""
     if len(levels.values) <= 1:
         return levels
     total = float(levels.counts.sum())
-    most_strays = max(1, RARE_SHARE * total) if total >= FEWEST_VALUES else 0
-    levels = _without_low_strays(_without_high_strays(levels, most_strays), most_strays)
+    few = most_strays(total)
+    levels = _without_low_strays(_without_high_strays(levels, few), few)
     return levels.part(1) if total >= FEWEST_VALUES and _zero_is_mark(levels) else levels
 
 
-def _without_high_strays(levels: Levels, most_strays: float) -> Levels:
+def _without_high_strays(levels: Levels, few: float) -> Levels:
     """Cut at the lowest gap above which values are far and few, or all but stop at the top of a scale."""
     values, counts = levels
     below, above = values[:-1], values[1:]
     n_above = np.cumsum(counts[::-1])[::-1][1:]
     n_unmarked = np.cumsum((counts * ~np.isin(values, _FAR_MARKS))[::-1])[::-1][1:]
     usual_top = np.append(_USUAL_TOPS, np.inf)[np.searchsorted(_USUAL_TOPS, below)]
-    is_far = (below > 0) & (above > usual_top) & (above >= 2 * below - 1) & (n_unmarked <= most_strays)
+    is_far = (below > 0) & (above > usual_top) & (above >= 2 * below - 1) & (n_unmarked <= few)
     is_abrupt = np.isin(below, _TOPS) & (n_above < RARE_SHARE * counts[:-1])
     is_abrupt[0] = False  # a rare second level is still a level, as a rare like is
     cuts = np.flatnonzero(is_far | is_abrupt)
     return levels.part(0, cuts[0] + 1) if len(cuts) else levels
 
 
-def _without_low_strays(levels: Levels, most_strays: float) -> Levels:
+def _without_low_strays(levels: Levels, few: float) -> Levels:
     """Cut at the highest gap under which values are negative and few, or all but stop."""
     values, counts = levels
     below, above = values[:-1], values[1:]
     high = values[-1]
-    marks = (*_FAR_MARKS, -1) if most_strays else _FAR_MARKS
+    marks = (*_FAR_MARKS, -1) if few else _FAR_MARKS
     n_unmarked = np.cumsum(counts * ~np.isin(values, marks))[:-1]
     is_only_negative = (below < 0) & (above >= 0) & (high >= LOWEST_TOP) & (values[0] != -high)
     is_far = below < -2 * np.maximum(np.abs(above), max(high, 1))
     is_abrupt = np.isin(above, _BOTTOMS) & (np.cumsum(counts)[:-1] < RARE_SHARE * counts[1:])
     cuts = np.flatnonzero(
-        ((is_only_negative | is_far) & (n_unmarked <= most_strays)) | (is_abrupt & (high >= LOWEST_TOP))
+        ((is_only_negative | is_far) & (n_unmarked <= few)) | (is_abrupt & (high >= LOWEST_TOP))
     )
     cuts = cuts[cuts + 2 < len(values)]  # two levels stay
     return levels.part(cuts[-1] + 1) if len(cuts) else levels

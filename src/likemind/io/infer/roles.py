@@ -8,22 +8,26 @@ import polars as pl
 from likemind.errors import InputError, option
 from likemind.io.infer import ratings
 from likemind.io.infer.cells import NO_AND_YES
-from likemind.io.infer.event_types import is_event_type
+from likemind.io.infer.event_types import is_event_type, is_interest
+from likemind.io.infer.labels import BRACKETED_LIST
 from likemind.io.infer.names import (
     LIKES,
     NO_FEEDBACK,
     NO_VALUE,
     OTHER_ID,
     ROLES,
+    ROW_INDEX,
+    STATUS,
     all_candidates,
     candidates,
     fits,
+    fits_role,
     is_wider,
     key,
     without_note,
 )
 from likemind.io.options import NONE, ReadOptions
-from likemind.io.table import Table, is_number, numbered
+from likemind.io.table import Table, is_number, mostly, numbered
 from likemind.progress import log
 
 Roles = dict[str, str]  # role -> column
@@ -33,7 +37,7 @@ FEW_COLUMNS = 4  # among more, a date under an unknown name may well be about so
 FEWEST_COUNTED_ROWS = 50  # with fewer, 1, 2, 3 may be users who have one row each
 CELLS_CHECKED = 100  # of a column, to tell what it holds
 _ANY_WILL_DO = ("title", "genres", "price", "basket")  # roles whose first candidate is taken unasked
-_INDEX = r"|index|unnamed\d+"
+_ISO_DATE = r"^\d{4}-\d\d-\d\d(?:$|[ T]\d\d:)"
 _TIME = (
     r"^(?:\d{9,19}(?:\.\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$"
     r"|\d\d?:\d\d|\d[-/.]\d\d?[-/.]\d|(?i)\b[a-z]{3,9}\b.{1,5}\b\d{4}$"
@@ -162,7 +166,7 @@ def _preferring_full(table: Table, role: str, found: list[str], free: Columns) -
 def _fill_needed(table: Table, role: str, roles: Roles, needed: Sequence[str]) -> None:
     """A role that no name tells goes to the one column that can have it. A basket can stand in for a user."""
     free = _filled(table, _free(table, roles))
-    unknown = [column for column, name in free.items() if not fits(name, NO_FEEDBACK) or fits(name, OTHER_ID)]
+    unknown = [column for column, name in free.items() if _may_be_ids(name)]
     is_last_missing = set(needed) - set(roles) == {role}
     if is_last_missing and len(unknown) == 1 and not ("basket" in roles and _is_flag(table, unknown[0])):
         has_baskets = role == "user" and "basket" in roles
@@ -183,14 +187,18 @@ def _fill_needed(table: Table, role: str, roles: Roles, needed: Sequence[str]) -
     )
 
 
+def _may_be_ids(name: str) -> bool:
+    return fits(name, OTHER_ID) or not fits_role(name, [NO_FEEDBACK, *ROLES["value"], *ROLES["time"]])
+
+
 def _check_ids(table: Table, role: str, column: str) -> None:
     cells = pl.Series(table.examples(column), dtype=pl.String)
-    if not table.header and 2 * cells.str.contains(r"^\d{4}-\d\d-\d\d(?:$|[ T]\d\d:)").sum() > len(cells):
+    if not table.header and mostly(cells.str.contains(_ISO_DATE)):
         raise InputError(
             f"{table.name} has no header, and dates where the {role} should be. "
             f"Add a header, or give columns by number, as in {option('user_col', 2)} {option('item_col', 3)}."
         )
-    if table.sample[column].dtype.is_nested() or 2 * cells.str.contains(r"^\[.*,.*\]$").sum() > len(cells):
+    if table.sample[column].dtype.is_nested() or mostly(cells.str.contains(BRACKETED_LIST)):
         raise InputError(f"{table.name} has several {role}s in one cell. Give each a row of its own.")
 
 
@@ -209,12 +217,13 @@ def _content(table: Table, column: str) -> str:
     """What most of a column's cells are: "event", "time", "value" or "text"."""
     cells = table.examples(column)
     cells = cells[:: 1 + len(cells) // CELLS_CHECKED]
-    counts = {
-        "event": sum(map(is_event_type, cells)),
-        "time": pl.Series(cells).str.contains(_TIME).sum(),
-        "value": sum(map(is_number, cells)),
-    }
-    return next((content for content, count in counts.items() if 2 * count > len(cells)), "text")
+    # "Ordered" and "cancelled" are event types, but in a column of statuses they are the fates of orders.
+    is_status = fits(table.names[column], STATUS) and not any(map(is_interest, cells))
+    if mostly(map(is_event_type, cells)) and not is_status:
+        return "event"
+    if mostly(pl.Series(cells, dtype=pl.String).str.contains(_TIME)):
+        return "time"
+    return "value" if mostly(map(is_number, cells)) else "text"
 
 
 def _contents(table: Table, roles: Roles) -> dict[str, str]:
@@ -252,7 +261,7 @@ def _unnamed_values(table: Table, roles: Roles, columns: list[str], options: Rea
     others = [
         column
         for column, name in _filled(table, table.names).items()
-        if column not in ids and not fits(name, _INDEX)
+        if column not in ids and not fits(name, ROW_INDEX)
     ]
     if numeric and (len(others) == 1 or options.stated_feedback in ("ratings", "amounts")):
         return numeric

@@ -14,13 +14,12 @@ from likemind.io.infer.names import ITEM_ROLES, all_candidates, candidates, fits
 from likemind.io.infer.properties import typed
 from likemind.io.infer.roles import Roles, find_column
 from likemind.io.options import NONE, ReadOptions
-from likemind.io.table import EmptyError, Table, is_number
+from likemind.io.table import EmptyError, Table, is_number, mostly
 
 DISTINCT_SHARE = 0.9  # of a column's cells, for it to be the ids although its name does not say so
 _STATE_FLAG = (
     "|(is)?(instock|onsale|taxable|featured|published|active|available|visible|enabled|deleted|free|new)"
 )
-_TOTALS = "(?i)^(?:grand )?totals?:?$"
 _ON = ("1", "1.0", "true", "yes", "x")
 _OFF = ("", "0", "0.0", "false", "no")
 
@@ -87,13 +86,7 @@ def _with_header_of_unknown_names(table: Table, item_column: str) -> Table:
 
 def _marks_totals(ids: pl.Series, titles: pl.Series) -> pl.Series:
     """A row that is headed "Total", and has no title of its own."""
-    return (ids.str.contains(_TOTALS) & (titles.fill_null(ids) == ids)).fill_null(False)
-
-
-def key_column(table: Table) -> str:
-    """The column that names the items of a table with a header."""
-    named = candidates(table.names, ITEM_ROLES["id"]) or candidates(table.names, ITEM_ROLES["title"])
-    return named[0] if named else "c0"
+    return (ids.str.contains(cells.TOTAL) & (titles.fill_null(ids) == ids)).fill_null(False)
 
 
 def _find_roles(table: Table, rows: pl.DataFrame, options: ReadOptions, used: LogItems | None) -> Roles:
@@ -166,7 +159,7 @@ def _by_place(table: Table, rows: pl.DataFrame) -> Roles:
     order = ["id", "title", "year", "genres"] if has_years else ["id", "title", "genres"]
     roles = dict(zip(order, table.names, strict=False))
     examples = table.examples(roles["genres"]) if "genres" in roles else []
-    if 2 * sum(not re.search(r"[^\W\d]", cell) for cell in examples) > len(examples):  # prices or dates
+    if mostly(not re.search(r"[^\W\d]", cell) for cell in examples):  # prices or dates
         del roles["genres"]
     return roles
 
@@ -176,7 +169,7 @@ def _read_role(table: Table, role: str, column: pl.Series) -> pl.Series:
         return labels(table, column)
     if role in ("id", "appid"):
         return cells.ids(table, column)
-    return table.text(column).str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+    return cells.prose(table, column)
 
 
 def _flag_text(column: pl.Series) -> pl.Series:

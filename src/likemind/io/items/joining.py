@@ -8,7 +8,7 @@ import polars as pl
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import Dataset
 from likemind.data.ids import Ids
-from likemind.data.titles import TitleIndex, are_editions
+from likemind.data.titles import are_editions, find_titles
 from likemind.errors import InputError, option
 from likemind.io.items.item_table import ItemTable
 from likemind.io.known.adapters import built_in_catalog
@@ -57,10 +57,9 @@ def _match(data: Dataset, listed: ItemTable) -> tuple[pl.Series, str]:
     """Each item's row, by id or by title without case and punctuation: whichever finds more."""
     numbered = listed.ids.to_frame("id").with_row_index("row")
     by_id = data.items.text.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")["row"]
-    titles = data.catalog.table["title"].fill_null(data.items.text)
+    titles = data.titles_or_ids
     if by_id.has_nulls() and (titles.str.contains(r"\p{L}").any() or not by_id.count()):
-        their_titles = listed.catalog.table["title"].fill_null(listed.ids)
-        by_title = TitleIndex(their_titles).find(titles)
+        by_title = find_titles(titles, listed.catalog.table["title"].fill_null(listed.ids))
         if by_title.count() > by_id.count():
             return by_title, "title"
     if not by_id.count():
@@ -105,17 +104,16 @@ def _append_unused(
 ) -> tuple[Ids, Catalog]:
     """Add the rows that matched no item. An edition of an item, if skipped, then resolves to that item."""
     table = listed.catalog.table
-    is_matched = pl.int_range(pl.len(), dtype=pl.UInt32).is_in(rows.implode())
+    names = table.select(id=listed.ids.fill_null(table["title"]), title="title").with_row_index("row")
     unused = (
-        table.with_columns(id=listed.ids.fill_null(table["title"]))
-        .filter(~is_matched, ~pl.col("id").is_in(items.text.implode()))
-        .unique("id", keep="first")
+        names.filter(~pl.col("row").is_in(rows.implode()), ~pl.col("id").is_in(items.text.implode()))
+        .filter(pl.col("id").is_first_distinct())
         .sort("id")
     )
     if skip_editions:
         titles = catalog.table["title"].fill_null(items.text)
         unused = unused.filter(~are_editions(unused["title"].fill_null(unused["id"]), titles))
-    grown = pl.concat([catalog.table, unused.drop("id")], how="diagonal_relaxed")
+    grown = pl.concat([catalog.table, table[unused["row"]]], how="diagonal_relaxed")
     return Ids(pl.concat([items.text, unused["id"]]), items.integers), Catalog(grown)
 
 

@@ -13,10 +13,10 @@ from likemind.data.scale import Scale
 from likemind.data.sorting import Rows
 from likemind.errors import InputError, option
 from likemind.io.formats.detect import reading
+from likemind.io.items.charges import with_charges
 from likemind.io.items.item_table import read_item_table
 from likemind.io.items.joining import items_alone
 from likemind.io.options import ReadOptions
-from likemind.io.reading import with_charges
 from likemind.io.sources import find_table
 from likemind.progress import log
 
@@ -44,7 +44,7 @@ def read_catalog(items: str | None, **given: Any) -> Dataset:
     no_rows = Rows(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), np.empty(0, np.int64))
     data = Dataset.from_rows(nobody, ids, no_rows, scale, catalog, about)
     may_be_a_shop = len(ids) > 0 and scale.feedback != "ratings"
-    return with_charges(data, options, oddly_priced=[] if may_be_a_shop else None)
+    return with_charges(data, options, is_shop=may_be_a_shop)
 
 
 def _stated_scale(options: ReadOptions) -> Scale:

@@ -1,33 +1,15 @@
 """The data sets that can be named in place of a file, and are downloaded from their publishers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from likemind.errors import InputError
-from likemind.progress import log, progress
+from likemind.progress import log
 
-TIMEOUT_SECONDS = 30
 _GROUPLENS = "https://files.grouplens.org/datasets/movielens"
 NAMED = {
     "ml-100k": (f"{_GROUPLENS}/ml-100k.zip", "md5:0e33842e24a9c977be4e0107933c0723"),
     "ml-1m": (f"{_GROUPLENS}/ml-1m.zip", "md5:c4d9eecfca2ab87c1945afe126590906"),
 }
-
-
-@dataclass
-class _ProgressBar:
-    """Our progress, behind the interface that Pooch expects of a bar."""
-
-    advance: Callable[[float], None]
-    total: int = 0  # Pooch sets it
-
-    def update(self, n_bytes: int) -> None:
-        self.advance(n_bytes / self.total if self.total else 0)
-
-    def reset(self) -> None: ...
-
-    def close(self) -> None: ...
 
 
 def download(name: str) -> Path:
@@ -39,14 +21,12 @@ def download(name: str) -> Path:
     pooch.get_logger().setLevel("WARNING")
     if not path.exists():
         log.info("Downloading %s to %s. Its terms of use are in the README inside.", url, path)
-    with progress(f"Downloading {name}", 1) as advance:
-        downloader = pooch.HTTPDownloader(_ProgressBar(advance), timeout=TIMEOUT_SECONDS)
-        try:
-            pooch.retrieve(url, checksum, path.name, path.parent, downloader=downloader)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot download {name}: {_cause(error)}. Get {url} in another way, and give its path."
-            ) from error
+    try:
+        pooch.retrieve(url, checksum, path.name, path.parent)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot download {name}: {_cause(error)}. Get {url} in another way, and give its path."
+        ) from error
     return path
 
 

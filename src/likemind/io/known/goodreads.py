@@ -1,7 +1,6 @@
 """Goodreads' export of a person's library."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
 
@@ -20,7 +19,7 @@ def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
     # They are written as ="0439023483", so that a spreadsheet keeps the leading zero.
     bare = [pl.col(column).cast(pl.String).str.strip_chars('="') for column in isbns]
     return LibraryLayout(
-        replace(table, cells=table.cells.with_columns(bare), rescan=None),
+        table.with_cells(table.cells.with_columns(bare)),
         name=columns["title"],
         id=columns.get("bookid"),
         identifiers=isbns,

@@ -6,6 +6,7 @@ from likemind.io.table import Table
 
 GAP = 99
 FEWEST_JOKES = 5  # more than a long table has columns
+RIGHT_COUNTS = 0.9  # the share of rows whose count must be right, as the published files have slips
 
 
 def adapt_log(table: Table) -> Table | None:
@@ -18,7 +19,7 @@ def adapt_log(table: Table) -> Table | None:
     ]
     n_rated = pl.sum_horizontal(rating != GAP for rating in ratings)
     is_count = pl.col(count).cast(pl.Float64, strict=False) == n_rated
-    if table.sample.select(is_count.fill_null(False).mean()).item() < 0.9:  # the published files have slips
+    if table.sample.select(is_count.fill_null(False).mean()).item() < RIGHT_COUNTS:
         return None
     cells = table.cells.with_columns(
         pl.int_range(1, pl.len() + 1).cast(pl.String).alias(count),

@@ -1,28 +1,35 @@
 """Letterboxd's export: the whole archive, or one of its files."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import PurePath
 
 import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
+from likemind.io.infer.names import key
 from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.table import Table
 
 _HEADER = ("name", "year", "rating", "date", "shelf")
 _WANTED = "watchlist"  # only its name tells this file from that of the films watched
+_WATCHED = "watched"
 _CURRENT_RATINGS = "ratings"  # the diary and the reviews keep the ratings of their day
+_UNTOLD = (
+    "These were taken as films that you have watched. Letterboxd's watchlist has the same columns, "
+    f"and is known by the word {_WANTED!r} in the file's name."
+)
 
 
 def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
     films = [table for table in tables if {"name", "letterboxduri"} <= table.columns_by_key.keys()]
     if not films:
         return None
-    is_plain = len(films) == 1 and _stem(films[0]) != _WANTED
+    is_plain = len(films) == 1 and _part(films[0]) != _WANTED
     table = films[0] if is_plain else _one_row_a_film(films)
     columns = table.columns_by_key
+    is_untold = "rating" not in columns and _part(table) is None
     return LibraryLayout(
         table,
         name=columns["name"],
@@ -33,11 +40,14 @@ def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
         blank=Kind.OWN,
         shelf=columns.get("shelf"),
         time=columns.get("date"),
+        notice=_UNTOLD if is_untold else None,
     )
 
 
-def _stem(table: Table) -> str:
-    return PurePath(table.name).stem.lower()
+def _part(table: Table) -> str | None:
+    """Which part of an export a file is. Downloaded alone, it is named as in watchlist-ann-2024-01-05.csv."""
+    found = re.search(f"{_WANTED}|{_WATCHED}|{_CURRENT_RATINGS}", key(PurePath(table.name).name))
+    return found[0] if found else None
 
 
 def _one_row_a_film(tables: Sequence[Table]) -> Table:
@@ -46,14 +56,14 @@ def _one_row_a_film(tables: Sequence[Table]) -> Table:
     for table in tables:
         columns = table.columns_by_key
         cells = {name: pl.col(columns[name]) if name in columns else pl.lit(None) for name in _HEADER}
-        cells["shelf"] = pl.lit(_WANTED if _stem(table) == _WANTED else None)
+        cells["shelf"] = pl.lit(_WANTED if _part(table) == _WANTED else None)
         parts.append(
             table.cells.select(
                 *(cell.cast(pl.String).alias(f"c{at}") for at, cell in enumerate(cells.values())),
                 "file",
                 "line",
                 "broken",
-                is_current=pl.lit(_stem(table) == _CURRENT_RATINGS),
+                is_current=pl.lit(_part(table) == _CURRENT_RATINGS),
             )
         )
     name, year, rating, date, shelf = (pl.col(f"c{at}") for at in range(len(_HEADER)))
@@ -61,4 +71,4 @@ def _one_row_a_film(tables: Sequence[Table]) -> Table:
         "is_current", rating.is_not_null(), shelf.is_null(), date, descending=True, maintain_order=True
     )
     rows = best_first.filter(pl.struct(name, year).is_first_distinct()).drop("is_current")
-    return replace(tables[0], cells=rows, header=list(_HEADER), rescan=None)
+    return tables[0].with_cells(rows, _HEADER)

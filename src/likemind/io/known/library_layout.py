@@ -1,13 +1,9 @@
 """Where a personal library keeps what. An adapter states it for a known export; else it is inferred."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from likemind.data.events import Kind
 from likemind.io.table import Table
-
-# What a column of values holds. With "", it holds whatever the data holds.
-Unit = Literal["hours", "minutes", "seconds", "milliseconds", "plays", "rating", ""]
 
 
 @dataclass(frozen=True)
@@ -23,7 +19,7 @@ class LibraryLayout:
         other_name: A second title, to try where the first matches nothing.
         year: The year of release.
         value: The rating or amount.
-        unit: What the values are.
+        unit: One of time, "plays" or "rating". With "", the values are whatever the data's are.
         top_rating: The best rating, where the source fixes it.
         zero_is_blank: Whether a value of 0 stands for none.
         each_row: The value of every row, where no column holds it.
@@ -31,6 +27,7 @@ class LibraryLayout:
         rating: Ratings beside amounts, of which only the dislikes count.
         shelf: Words such as "to-read", or event types.
         time: When the item was used.
+        notice: What the person should know of how the file was taken.
     """
 
     table: Table
@@ -41,7 +38,7 @@ class LibraryLayout:
     other_name: str | None = None
     year: str | None = None
     value: str | None = None
-    unit: Unit = ""
+    unit: str = ""
     top_rating: float | None = None
     zero_is_blank: bool = False
     each_row: float | None = None
@@ -49,3 +46,4 @@ class LibraryLayout:
     rating: str | None = None
     shelf: str | None = None
     time: str | None = None
+    notice: str | None = None

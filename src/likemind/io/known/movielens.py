@@ -7,7 +7,7 @@ import polars as pl
 
 from likemind.io.formats.detect import from_bytes, reading
 from likemind.io.options import ReadOptions
-from likemind.io.table import File, Table
+from likemind.io.table import File, Table, mostly
 
 _FILM_FILES = {
     r"u\.data|u\w\.(base|test)": "u.item",
@@ -83,10 +83,8 @@ def _is_100k(table: Table, file: File | None) -> bool:
     """The file is known by its name, or else by its links to IMDb."""
     if table.header or len(table.names) != len(_COLUMNS_100K) + len(_GENRES_100K):
         return False
-    links = table.examples("c4")
-    return (file is not None and file.name == "u.item") or 2 * sum(
-        "imdb.com" in link for link in links
-    ) > len(links)
+    is_named_so = file is not None and file.name == "u.item"
+    return is_named_so or mostly("imdb.com" in link for link in table.examples("c4"))
 
 
 def _with_genres(table: Table) -> Table:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from likemind.data.dataset import Dataset
+from likemind.data.scale import PER_HOUR
 from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.table import Table, stack
 
@@ -29,7 +30,7 @@ def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
     # The data's items may be artists, tracks or albums.
     name = max((columns[name] for name in _NAMES if name in columns), key=known_names)
     time = columns.get("endtime") or columns.get("ts")
-    if data.scale.unit in ("hours", "minutes"):
+    if data.scale.unit in PER_HOUR:
         return LibraryLayout(table, name, value=columns["msplayed"], unit="milliseconds", time=time)
     return LibraryLayout(table, name, unit="plays", each_row=1, time=time)
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import polars as pl
 
 from likemind.data.catalog import Catalog
-from likemind.data.dataset import Dataset
-from likemind.data.titles import TitleIndex
+from likemind.data.dataset import Dataset, Domain
+from likemind.data.titles import find_titles
 from likemind.io.infer.names import fits
 from likemind.io.summary import matched_share
-from likemind.io.table import Domain, Table
+from likemind.io.table import Table, mostly
 
 # Other data has a few of these titles by chance ("Rust"), but not this many of its rows or hours.
 ROW_SHARE = 0.3
@@ -51,7 +51,7 @@ def adapt_log(table: Table) -> Table | None:
 
 def built_in_catalog(data: Dataset) -> BuiltInCatalog | None:
     """The well-known games, for Steam's data and for other time that is mostly spent on them."""
-    titles = data.catalog.table["title"].fill_null(data.items.text)
+    titles = data.titles_or_ids
     is_games = data.about.domain == "games"
     may_be_time = data.scale.feedback == "amounts" and (is_games or data.scale.unit not in ("plays", "units"))
     if not may_be_time or not titles.str.contains(r"\p{L}").any():
@@ -68,7 +68,7 @@ def built_in_catalog(data: Dataset) -> BuiltInCatalog | None:
 
 
 def _are_events(cells: pl.Series) -> bool:
-    return 2 * cells.str.to_lowercase().is_in(_EVENTS).sum() > len(cells)
+    return mostly(cells.str.to_lowercase().is_in(_EVENTS))
 
 
 def _are_games(cells: pl.Series) -> bool:
@@ -76,4 +76,4 @@ def _are_games(cells: pl.Series) -> bool:
 
 
 def _find_games(titles: pl.Series) -> pl.Series:
-    return TitleIndex(well_known_games()["title"]).find(titles)
+    return find_titles(titles, well_known_games()["title"])

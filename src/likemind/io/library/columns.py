@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from likemind.data.dataset import Dataset
 from likemind.errors import InputError, option
-from likemind.io.infer.names import ITEM_ROLES, ROLES, YEAR, candidates, fits
+from likemind.io.infer.names import ITEM_ROLES, NO_FEEDBACK, ROLES, VERDICT, YEAR, candidates, fits
 from likemind.io.infer.roles import assign
 from likemind.io.known.libraries import known_layout
 from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.library.lines import MAX_ITEMS, Choice, Question, check_size
 from likemind.io.library.plain_lists import split_plain_list
-from likemind.io.library.units import VERDICT, is_quantity, unit_of
-from likemind.io.options import ReadOptions
-from likemind.io.table import Table, stack
+from likemind.io.library.units import is_quantity, unit_of
+from likemind.io.options import NONE, ReadOptions
+from likemind.io.table import Table, mostly, stack_headed
 
 SAMPLED_NAMES = 50  # of each column that may hold the items
 MOST_COMPARED = 20  # such columns
@@ -25,7 +25,7 @@ _TITLE = "|".join(ITEM_ROLES["title"])
 _ID = f"{ROLES['item'][0]}|id|key|isbn13"
 _UNIVERSAL_ID = "isbn(10|13)?|asin|imdb(id|url|link)?|tconst"
 _APPID = ITEM_ROLES["appid"][0]
-_NOT_A_VALUE = r"|.*(id|no|number|code|key|price|cost|year|date|rank|position|index)|unnamed\d+|row|.*2weeks"
+_NOT_A_VALUE = f"{NO_FEEDBACK}|.*(date|rank|position|index|2weeks)"
 _OTHER_PEOPLES = "(average|avg|mean|imdb|metacritic|critic|community|num).*|.*(votes|runtime|pages).*"
 
 
@@ -34,8 +34,7 @@ def find_layout(
 ) -> tuple[LibraryLayout, Question | None]:
     """The layout of a known export, or else an inferred one. Columns that the caller named count first."""
     known = known_layout(tables, data)
-    table = _loaded(known.table if known else stack([table for table in tables if table.header] or tables))
-    table = split_plain_list(table)
+    table = split_plain_list(_loaded(known.table if known else stack_headed(tables)))
     named = assign(table, options, [], list(options.columns)) if options.columns else {}
     unwanted = options.columns.keys() - named.keys()
     question = None
@@ -76,11 +75,11 @@ def _as_stated(
 
 def _loaded(table: Table) -> Table:
     """The table in memory, without its empty rows."""
-    rows = table.cells.filter(table.filled).head(MAX_ITEMS + 1).collect()
-    check_size(rows.height)
-    if not rows.height:
+    table = table.without_empty_rows(MAX_ITEMS + 1)
+    check_size(len(table.column("line")))
+    if table.sample.is_empty():
         raise InputError(f"{table.name} has no rows.")
-    return replace(table, cells=rows.lazy(), rescan=None)
+    return table
 
 
 def _refuse_several_users(table: Table, named: dict[str, str], unwanted: set[str]) -> None:
@@ -89,7 +88,7 @@ def _refuse_several_users(table: Table, named: dict[str, str], unwanted: set[str
     if "user" not in unwanted and any(table.column(column).drop_nulls().n_unique() > 1 for column in columns):
         raise InputError(
             f"{table.name} has the rows of several users, and a history is one person's. "
-            f"If {table.listed(columns)} names no users, give {option('user_col', 'none')}."
+            f"If {table.listed(columns)} names no users, give {option('user_col', NONE)}."
         )
 
 
@@ -149,8 +148,7 @@ def _name_column(table: Table, free: dict[str, str], data: Dataset) -> str:
 
 
 def _has_words(table: Table, column: str) -> bool:
-    cells = table.examples(column)
-    return 2 * sum(not is_quantity(cell) and not _is_time(cell) for cell in cells) > len(cells)
+    return mostly(not is_quantity(cell) and not _is_time(cell) for cell in table.examples(column))
 
 
 def _known_names(table: Table, column: str, data: Dataset) -> int:
@@ -160,9 +158,8 @@ def _known_names(table: Table, column: str, data: Dataset) -> int:
 def _value_columns(table: Table, free: dict[str, str], data: Dataset) -> tuple[list[str], bool]:
     """The columns that may hold the values, the likeliest first, and whether that one is beyond doubt."""
     own = {column: name for column, name in free.items() if not fits(name, _OTHER_PEOPLES)}
-    rated = [column for column, name in own.items() if unit_of(name) == "rating"] or candidates(
-        own, [VERDICT]
-    )
+    rated = [column for column, name in own.items() if unit_of(name) == "rating"]
+    rated = rated or candidates(own, [VERDICT])
     counted = [column for column, name in own.items() if unit_of(name) not in ("", "rating")]
     suited, unsuited = (rated, counted) if data.scale.feedback == "ratings" else (counted, rated)
     if suited:
@@ -172,7 +169,8 @@ def _value_columns(table: Table, free: dict[str, str], data: Dataset) -> tuple[l
         for column, name in own.items()
         if column not in unsuited and not fits(name, _NOT_A_VALUE) and _holds_quantities(table, column)
     ]
-    if usual := candidates({column: own[column] for column in numeric}, ROLES["value"]):
+    usual = candidates({column: own[column] for column in numeric}, ROLES["value"])
+    if usual:
         return usual + unsuited, len(usual) == 1
     if unsuited:
         return unsuited + numeric, not numeric
@@ -180,8 +178,7 @@ def _value_columns(table: Table, free: dict[str, str], data: Dataset) -> tuple[l
 
 
 def _holds_quantities(table: Table, column: str) -> bool:
-    cells = table.examples(column)
-    return 2 * sum(is_quantity(cell) and not _is_time(cell) for cell in cells) > len(cells)
+    return mostly(is_quantity(cell) and not _is_time(cell) for cell in table.examples(column))
 
 
 def _is_time(cell: str) -> bool:
@@ -197,4 +194,4 @@ def _question(table: Table, columns: list[str], data: Dataset) -> Question:
     what = "ratings" if data.scale.feedback == "ratings" else data.scale.unit or "amounts"
     names = [table.names[column] for column in columns[:MOST_CHOICES]]
     choices = [Choice(name if table.header else f"Column {name}", {"value_col": name}) for name in names]
-    return Question(f"Which column holds your {what}?", (*choices, Choice("None", {"value_col": "none"})))
+    return Question(f"Which column holds your {what}?", (*choices, Choice("None", {"value_col": NONE})))

@@ -1,6 +1,6 @@
 """From a library's names and ids to items, with suggestions where a match is missing or in doubt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -10,11 +10,11 @@ from likemind.data.entries import Indices, Mask
 from likemind.data.titles import Matches
 from likemind.data.titles.resolver import SUGGESTIONS
 from likemind.data.titles.whole_names import first_places
-from likemind.errors import InputError
 from likemind.io.infer import cells
-from likemind.io.infer.names import ITEM_ROLES, ROLES, fits
+from likemind.io.infer.names import ITEM_ROLES, ROLES, fits, fits_role
 from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.library.lines import Line
+from likemind.io.table import mostly
 
 MAX_SUGGESTED = 200  # names; each costs a pass over the titles, and nobody corrects more by hand
 
@@ -62,12 +62,12 @@ def _or_else(items: Indices, others: Indices) -> Indices:
 def _holds_titles(layout: LibraryLayout, names: pl.Series, data: Dataset) -> bool:
     """Whether a number in the column of names is a title, such as 300, and not an id."""
     heading = layout.table.names[layout.name]
-    if fits(heading, "|".join(ITEM_ROLES["title"][:2])):
+    if fits_role(heading, ITEM_ROLES["title"][:2]):
         return True
     if fits(heading, ROLES["item"][0]):
         return False
-    not_ids = names.filter(data.items.find(names.fill_null("")) < 0)
-    return 2 * not_ids.str.contains(r"\p{L}").sum() > len(names)
+    is_no_id = pl.Series(data.items.find(names.fill_null("")) < 0)
+    return mostly(is_no_id & names.str.contains(r"\p{L}"))
 
 
 def _by_name(names: pl.Series, data: Dataset, hidden: Mask | None, holds_titles: bool) -> Matches:
@@ -91,8 +91,8 @@ def _by_own_id(ids: pl.Series, titles: pl.Series, data: Dataset) -> Indices:
     by_id = data.items.find(ids.fill_null(""))
     rows = np.flatnonzero((by_id >= 0) & (titles != ids).fill_null(False).to_numpy())
     by_title = data.titles.match(titles.gather(rows), titles_first=True).items
-    agreeing = (by_title == by_id[rows])[by_title >= 0]
-    return by_id if 2 * agreeing.sum() >= len(agreeing) else np.full_like(by_id, -1)
+    disagreeing = (by_title != by_id[rows])[by_title >= 0]
+    return np.full_like(by_id, -1) if mostly(disagreeing) else by_id
 
 
 def with_matches(lines: Sequence[Line], matches: Matches) -> list[Line]:
@@ -114,18 +114,5 @@ def with_suggestions(lines: Sequence[Line], data: Dataset, hidden: Mask | None) 
         line._replace(suggestions=tuple(item for item in near[line.name] if item != line.item)[:SUGGESTIONS])
         if line.name in near
         else line
-        for line in lines
-    ]
-
-
-def with_overrides(lines: Sequence[Line], overrides: Mapping[str, object], data: Dataset) -> Sequence[Line]:
-    """Put the person's own choices in place of the matches."""
-    if not overrides:
-        return lines
-    if strangers := overrides.keys() - {line.name for line in lines}:
-        raise InputError(f"The library has no line for {min(strangers)!r}.")
-    chosen = {name: None if id is None else data.titles.require(id) for name, id in overrides.items()}
-    return [
-        line._replace(item=chosen[line.name], guessed=False) if line.name in chosen else line
         for line in lines
     ]

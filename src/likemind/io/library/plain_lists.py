@@ -1,10 +1,8 @@
 """A list of titles as people jot it down: with bullets or numbers before them, and hours or stars after."""
 
-from dataclasses import replace
-
 import polars as pl
 
-from likemind.io.table import Table
+from likemind.io.table import Table, mostly
 
 _BULLET = r"^(?:[-*•]|\d{1,4}[.)])\s+"
 # Only a value with its unit, since a bare number may belong to the title.
@@ -16,15 +14,15 @@ def split_plain_list(table: Table) -> Table:
     if len(table.names) > 1 or table.sample["c0"].dtype != pl.String:
         return table
     lines = table.text(table.column("c0"))
-    if _most(lines.str.contains(_BULLET)):
+    if _is_custom(lines.str.contains(_BULLET)):
         lines = lines.str.replace(_BULLET, "")
     values = lines.str.extract(_VALUE)
-    if not _most(values.is_not_null()):
-        return replace(table, cells=table.cells.with_columns(c0=lines))
+    if not _is_custom(values.is_not_null()):
+        return table.with_cells(table.cells.with_columns(c0=lines))
     cells = table.cells.with_columns(c0=lines.str.replace(_VALUE, ""), c1=values)
-    return replace(table, cells=cells, header=[*(table.header or ["title"]), "value"])
+    return table.with_cells(cells, [*(table.header or ["title"]), "value"])
 
 
-def _most(marks: pl.Series) -> bool:
-    """More than half, and more than one: "48 Hours" alone is a film."""
-    return marks.sum() > max(len(marks) / 2, 1)
+def _is_custom(marks: pl.Series) -> bool:
+    """Whether most lines are so, and more than one: "48 Hours" alone is a film."""
+    return mostly(marks) and marks.sum() > 1

@@ -5,23 +5,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from likemind.io.infer import cells
-from likemind.io.infer.names import RATINGS, SECONDS, UNITS, fits
-from likemind.io.known.library_layout import Unit
+from likemind.data.scale import PER_HOUR
+from likemind.io.infer import cells, names
 from likemind.io.options import ReadOptions
 from likemind.io.table import Table
 
-PER_HOUR = {"hours": 1, "minutes": 60, "seconds": 3_600, "milliseconds": 3_600_000}
-VERDICT = "(is)?(liked?|recommend(ed)?)|votedup"  # the name of a column of yes and no
-
-_HEADINGS: dict[Unit, str] = {
-    "rating": f"{RATINGS}|(my|your|user)?score",
-    "minutes": UNITS["minutes"],
-    "seconds": SECONDS,
-    "milliseconds": "msplayed|(duration|playtime)?(ms|milliseconds)",
-    "hours": UNITS["hours"],
-    "plays": UNITS["plays"],
-}
+_RATING = f"{names.RATINGS}|(my|your|user)?score"
 _NUMBER = r"[-+]?[.,]?\d[\d.,]*"
 _DURATION = (
     rf"^~?(?:(?P<hours>{_NUMBER}?)\+? ?h(?:ours?|rs?)?\.?,? ?)?"
@@ -30,8 +19,8 @@ _DURATION = (
 _CLOCK = r"^(\d+):([0-5]\d)(?::[0-5]\d)?$"
 _OUT_OF = r" ?(?:/|out of) ?(\d+)(?: stars)?"
 _WORD = r" ?(?:stars?|plays?|times|x|\+)$"
-_BLANKS = ["-", "?", "n/a", "na", "nan", "none", "null", "unknown", "unrated"]
 _STARS = r"^[★⭐]*½?☆*$"
+_AS_EMOJI = "\ufe0f"  # follows each star that a phone types
 
 
 class Quantities(NamedTuple):
@@ -44,18 +33,16 @@ class Quantities(NamedTuple):
     """
 
     numbers: pl.Series
-    unit: Unit
+    unit: str
     top_rating: float | None = None
 
 
-def unit_of(heading: str) -> Unit:
-    """The unit that a column's name tells. One in brackets counts first: "Playtime (minutes)"."""
-    notes = re.findall(r"[(\[](?:in )?([^)\]]+)", heading)
-    for text in (*notes, re.sub(f"(?i){_OUT_OF}", "", heading)):
-        for unit, pattern in _HEADINGS.items():
-            if fits(text, pattern) or text.lower() == {"hours": "h", "minutes": "min"}.get(unit):
-                return unit
-    return ""
+def unit_of(heading: str) -> str:
+    """The unit that a column's name tells, as a `LibraryLayout` has it."""
+    unit = names.unit_of(heading)
+    if unit == "stars" or names.fits(re.sub(f"(?i){_OUT_OF}", "", heading), _RATING):
+        return "rating"
+    return "" if unit == "units" else unit
 
 
 def is_quantity(cell: str) -> bool:
@@ -64,7 +51,7 @@ def is_quantity(cell: str) -> bool:
     return any(re.fullmatch(form, cell.lower()) for form in forms)
 
 
-def read_quantities(table: Table, column: str, unit: Unit, options: ReadOptions) -> Quantities:
+def read_quantities(table: Table, column: str, unit: str, options: ReadOptions) -> Quantities:
     """Read a column of values.
 
     Args:
@@ -79,12 +66,12 @@ def read_quantities(table: Table, column: str, unit: Unit, options: ReadOptions)
     if written.dtype != pl.String:
         return Quantities(cells.numbers(table, written, options), unit, top_rating)
     text = (
-        table.text(written)
+        cells.stated(table.text(written))
         .str.to_lowercase()
         .str.replace(_CLOCK, "${1}h ${2}m")
-        .str.replace_all("\ufe0f", "")
+        .str.replace_all(_AS_EMOJI, "")
+        .str.replace(r"(\d) ?½", "${1}.5")
     )
-    text = text.replace(_BLANKS, None).str.replace(r"(\d) ?½", "${1}.5")
     durations = text.str.extract_groups(_DURATION).struct.unnest()
     is_duration = durations["hours"].is_not_null() | durations["minutes"].is_not_null()
     is_stars = text.str.contains(_STARS).fill_null(False)

@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.data.events import Kind
-from likemind.data.scale import Floats, Scale
+from likemind.data.scale import PER_HOUR, Floats, Scale
 from likemind.errors import InputError
 from likemind.io.infer.event_types import EVENT_TYPES, PURCHASE, event_key, event_type, has_purchases
-from likemind.io.infer.names import fits, key
+from likemind.io.infer.names import VERDICT, fits, key
 from likemind.io.infer.times import read_times
-from likemind.io.known.library_layout import LibraryLayout, Unit
+from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.library.lines import Choice, Question, value_fault
-from likemind.io.library.units import PER_HOUR, VERDICT, Quantities, read_quantities
+from likemind.io.library.units import Quantities, read_quantities
 from likemind.io.options import ReadOptions
+from likemind.io.table import mostly
 
 UNTOLD = -1  # the kind of a row, until a column tells it
 USUAL_TOP_RATINGS = (5, 10, 100)
@@ -40,6 +41,11 @@ _DATE_ORDER = Question(
 _DECIMAL = Question(
     "What does 1,234 mean?",
     (Choice("Over a thousand", {"decimal": "point"}), Choice("A little over 1", {"decimal": "comma"})),
+)
+
+_ONLY_WISHES = (
+    "These are all on a wish list, which is not taken for your taste, so the list is not personal. "
+    "Give what you have rated or used."
 )
 
 Read = TypeVar("Read")
@@ -93,6 +99,10 @@ def read_values(layout: LibraryLayout, data: Dataset, options: ReadOptions) -> V
     if layout.shelf:
         _take_shelves(values, table.text(table.column(layout.shelf)), layout, data, options)
     values.kind_codes[values.kind_codes == UNTOLD] = layout.blank
+    if layout.notice:
+        values.notices.append(layout.notice)
+    if (values.kind_codes == Kind.VIEW).all() and np.isnan(values.numbers).all():
+        values.notices.append(_ONLY_WISHES)
     for row in np.flatnonzero(~np.isnan(values.numbers)).tolist():
         if fault := value_fault(values.numbers[row], data.scale):
             values.faults[row] = f"Its value {fault}."
@@ -163,7 +173,7 @@ def _take_ratings(values: Values, ratings: Floats, top: float | None, scale: Sca
 def _likeliest_top(ratings: Floats) -> float:
     """Whether ratings are out of 5, 10 or 100. A stray one among them does not decide."""
     given = ratings[~np.isnan(ratings)]
-    if 2 * np.count_nonzero(given > 10) > len(given):
+    if mostly(given > 10):
         return 100
     return 10 if np.count_nonzero((given > 5) & (given <= 10)) > STRAYS * len(given) else 5
 
@@ -189,7 +199,7 @@ def _top_question(*tops: float) -> Question:
     return Question("What are your ratings out of?", tuple(choices))
 
 
-def _take_amounts(values: Values, amounts: Floats, unit: Unit, scale: Scale) -> None:
+def _take_amounts(values: Values, amounts: Floats, unit: str, scale: Scale) -> None:
     ours = scale.unit or ("hours" if unit in PER_HOUR else unit)
     if not unit or (scale.feedback == "amounts" and unit == ours):
         is_return = (amounts < 0) & (ours not in PER_HOUR)

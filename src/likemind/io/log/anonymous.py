@@ -22,9 +22,10 @@ def account(table: Table, frame: pl.DataFrame, kept: pl.Series) -> tuple[pl.Seri
     """The rows to keep, and the report on those with no user.
 
     Such a row cancels nobody's purchase if it is negative, and at no price it only corrects the stock.
+    Nor does it count if it was sent back.
     """
     anonymous = kept & frame["user"].is_null()
-    is_no_sale = frame["value"] <= 0
+    is_no_sale = (frame["value"] <= 0) | frame.get_column("sent_back", default=False)
     if "price" in frame and (frame["price"] > 0).sum() > frame.height / 2:
         is_no_sale |= (frame["price"] <= 0).fill_null(False)
     no_sales = (anonymous & is_no_sale).fill_null(False)

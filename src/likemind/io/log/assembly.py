@@ -34,7 +34,7 @@ def with_scale(data: Dataset, meaning: Meaning) -> Dataset:
         cause = " left once returns have canceled purchases" if n_returns else ": no item is used or liked"
         raise InputError(f"{about.name} has no interactions{cause}.")
     if n_returns:
-        log.info(f"Rows that are returns, and cancel purchases: {n_returns:,}.")
+        log.info(f"Returns, which cancel purchases: {n_returns:,}.")
     elif meaning.is_ownership and data.events.times is None and data.events.baskets is None:
         # A purchase and its plays then say no more than their sum, which is cheaper to keep and to serve.
         data = replace(data, events=Events.from_histories(data.histories))

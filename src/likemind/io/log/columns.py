@@ -37,7 +37,7 @@ def read_columns(table: Table, roles: Roles, options: ReadOptions) -> Columns:
     frame = _collect(table, roles, options)
     with ThreadPoolExecutor(threads()) as pool:
         ids = {
-            role: pool.submit(read_ids, table, roles[role], frame.drop_in_place(role))
+            role: pool.submit(read_id_column, table, roles[role], frame.drop_in_place(role))
             for role in ("user", "item")
         }
         others = {
@@ -49,7 +49,7 @@ def read_columns(table: Table, roles: Roles, options: ReadOptions) -> Columns:
     return Columns(ids["user"].result(), ids["item"].result(), frame)
 
 
-def read_ids(table: Table, column: str, parsed: pl.Series) -> IdColumn:
+def read_id_column(table: Table, column: str, parsed: pl.Series) -> IdColumn:
     """The ids as they first appear, and each row's number. Ids are cleaned once each, not once a row."""
     written, numbers = number(_as_written(table, column, parsed))
     distinct, merged = number(cells.ids(table, written))
@@ -110,7 +110,7 @@ def _read_other(table: Table, column: str, parsed: pl.Series, options: ReadOptio
         return _baskets(table, written)
     if role == "event":
         names, numbers = number(written.cast(pl.String))
-        return table.text(names).str.to_lowercase().gather(numbers)
+        return table.text(names).str.normalize("NFKC").str.to_lowercase().gather(numbers)
     return written
 
 
@@ -137,8 +137,7 @@ def _with_clock(table: Table, column: str, dates: pl.Series) -> pl.Series:
 def _baskets(table: Table, written: pl.Series) -> pl.Series:
     """Each row's basket as a number. Where there are no times, the numbers tell which came first."""
     distinct, numbers = number(written)
-    ids = table.text(distinct)
-    ids = cells.where(ids, ~ids.str.contains(r"(?i)^(?:\(not set\)|null|na|nan)$"))
+    ids = cells.stated(table.text(distinct))
     whole = ids.cast(pl.Float64, strict=False)
     is_numbered = whole.count() == ids.count() and whole.n_unique() == ids.n_unique()
     renumbered = whole.rank("dense").cast(pl.Int32) - 1 if is_numbered else number(ids)[1]

@@ -19,8 +19,9 @@ from likemind.io.infer.names import ROLES, SALES, fits
 from likemind.io.infer.placeholders import IdColumn
 from likemind.io.infer.roles import Roles
 from likemind.io.infer.times import fill_times
-from likemind.io.items.from_log import catalog_from_log, oddly_priced
-from likemind.io.log import anonymous
+from likemind.io.items.charges import find_oddly_priced
+from likemind.io.items.from_log import catalog_from_log
+from likemind.io.log import anonymous, order_status
 from likemind.io.log.columns import read_columns
 from likemind.io.log.missing_ids import Identities, identify
 from likemind.io.log.missing_times import with_sound_times
@@ -33,6 +34,7 @@ _NO_USER = "no user id"
 _NO_ITEM = "no item id"
 _NOT_A_NUMBER = "value is not a finite number"
 _OFF_SCALE = "rating off the scale"
+_UNPAID = "order never paid"
 _RULED_LINE = "^:?---+:?$"
 
 
@@ -73,6 +75,10 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     if not anonymous.can_count(frame, meaning, has_guests=is_shop or "user" in identities.placeholders):
         faults = {_MALFORMED: faults[_MALFORMED], _NO_USER: frame["user"].is_null()} | faults
     faults |= _value_faults(frame["value"], meaning)
+    statuses = order_status.read_statuses(table, roles, frame, options, is_shop=is_shop)
+    if statuses:
+        faults[_UNPAID] = statuses.unpaid
+        frame = frame.with_columns(sent_back=statuses.sent_back)
     kept = ~_any_of(faults)
 
     # Account for every row, while each still has its line.
@@ -97,8 +103,14 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     frame = _without_idle_columns(frame, options)
     if meaning.feedback == "ratings" and "kind" in frame:
         report |= _account_for_unrated(frame, meaning, options)
-    rows, anonymous_rows = _split_rows(frame)
     catalog = catalog_from_log(table, frame, len(item_ids))
+    used_roles = _used_roles(roles, frame, catalog, meaning, identities)
+    if statuses:
+        returns = order_status.returns_of(table, frame, statuses)
+        report["sent_back"] = returns.height
+        used_roles |= statuses.roles
+        frame = pl.concat([frame, returns])
+    rows, anonymous_rows = _split_rows(frame)
     return Interactions(
         users=user_ids,
         items=item_ids,
@@ -107,8 +119,8 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
         meaning=meaning,
         is_shop=is_shop,
         catalog=catalog,
-        oddly_priced=item_ids.text.gather(oddly_priced(frame)).to_list() if is_shop else [],
-        roles=_used_roles(roles, frame, catalog, meaning, identities),
+        oddly_priced=item_ids.text.gather(find_oddly_priced(frame)).to_list() if is_shop else [],
+        roles=used_roles,
         report=report,
     )
 
@@ -163,10 +175,10 @@ def _is_shop(table: Table, roles: Roles, meaning: Meaning) -> bool:
 
 
 def _value_faults(values: pl.Series, meaning: Meaning) -> set_aside.Faults:
-    faults = {
-        "no event type" if meaning.weights else "no value": values.is_null(),
-        _NOT_A_NUMBER: ~values.is_finite().fill_null(True),
-    }
+    lacking = "no event type" if meaning.weights else "no value"
+    if meaning.is_ownership:
+        lacking = "no purchase, nor a play with a value"
+    faults = {lacking: values.is_null(), _NOT_A_NUMBER: ~values.is_finite().fill_null(True)}
     if meaning.rating_range:
         faults[_OFF_SCALE] = ~values.is_between(*meaning.rating_range).fill_null(True)
     return faults
@@ -203,6 +215,8 @@ def _account(
         advice = (
             f" The scale runs from {low:g} to {high:g}. If it is another, state it with {option('scale')}."
         )
+    elif _UNPAID in reasons:
+        advice = f" To count every order, give {option('status_col', NONE)}."
     if not kept.any():
         raise InputError(f"{table.name} has no usable rows: {set_aside.describe(groups)}.{advice}")
     set_aside.announce(groups, int(kept.sum()), advice)

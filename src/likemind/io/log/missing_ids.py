@@ -11,7 +11,7 @@ from likemind.io.infer import placeholders
 from likemind.io.infer.names import ROLES, USER_IDS, all_candidates, fits_role, is_wider
 from likemind.io.infer.placeholders import IdColumn
 from likemind.io.infer.roles import Roles
-from likemind.io.log.columns import Columns, read_ids
+from likemind.io.log.columns import Columns, read_id_column
 from likemind.io.options import NONE, ReadOptions, listed_ids
 from likemind.io.table import Table
 from likemind.progress import log
@@ -99,7 +99,7 @@ def _with_fallback(table: Table, roles: Roles, role: str, column: IdColumn, foun
         return column
     is_mostly_blank = 2 * n_blank > len(column.numbers)
     for rival in _rivals(table, roles, role, is_mostly_blank):
-        other = read_ids(table, rival, table.column(rival))
+        other = read_id_column(table, rival, table.column(rival))
         other = other.without(placeholders.by_shape(other.ids))
         filled = _merged(column, other, role, is_mostly_blank)
         if filled is not None and filled.numbers.null_count() < n_blank / 2:

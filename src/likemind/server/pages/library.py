@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from likemind.data.events import Kind
 from likemind.errors import InputError
 from likemind.io.library import MAX_ITEMS, Library, Line, Unread, read_history
+from likemind.io.sources import Upload
 from likemind.server.pages.site import Item, Site, for_visitor
 
 LARGEST_UNPACKED = 1 << 25  # bytes, which hold the longest library and the largest file that is kept
@@ -56,7 +57,7 @@ class CarriedLibrary(BaseModel):
         n_unread: How many there are in all.
         notices: Sentences on how the values were taken.
         questions: The doubts about the columns, each with the choice that the lines were read by.
-        file: The upload, kept only where another answer would mean reading it again.
+        file, file_name: The upload, kept only where another answer would mean reading it again.
     """
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -68,10 +69,11 @@ class CarriedLibrary(BaseModel):
     notices: list[str] = []
     questions: list[KeptQuestion] = []
     file: bytes = b""
+    file_name: str = ""
 
     @classmethod
     def read(cls, site: Site, source: Any, answers: tuple[int, ...] = ()) -> Self:
-        """Read a file's bytes or a store's rows, with the visitor's answers to its questions in turn."""
+        """Read an upload or a store's rows, with the visitor's answers to its questions in turn."""
         options: dict[str, Any] = {}
         questions: list[KeptQuestion] = []
         library = read_history(source, site.data, hidden=site.recommender.hidden)
@@ -86,14 +88,15 @@ class CarriedLibrary(BaseModel):
                 break
             options |= choices[chosen].options
             library = read_history(source, site.data, hidden=site.recommender.hidden, **options)
-        keeps_file = questions and isinstance(source, bytes) and len(source) <= LARGEST_KEPT_FILE
+        keeps_file = questions and isinstance(source, Upload) and len(source.content) <= LARGEST_KEPT_FILE
         return cls(
             lines=[_kept(site, line) for line in library.lines],
             unread=[one._replace(cause=for_visitor(one.cause)) for one in library.unread[:MOST_UNREAD]],
             n_unread=len(library.unread),
             notices=[for_visitor(notice) for notice in library.notices],
             questions=questions,
-            file=source if keeps_file else b"",
+            file=source.content if keeps_file else b"",
+            file_name=source.name if keeps_file else "",
         )
 
     def packed(self) -> str:
@@ -112,7 +115,7 @@ class CarriedLibrary(BaseModel):
     def answered(self, site: Site, question: int, answer: int) -> Self:
         """Read again under another answer. Later questions may have followed from the old one, and lapse."""
         earlier = tuple(one.chosen for one in self.questions[:question])
-        library = self.read(site, self.file, (*earlier, answer))
+        library = self.read(site, Upload(self.file_name, self.file), (*earlier, answer))
         return library.model_copy(update={"corrections": self.corrections})
 
     def corrected(self, corrections: dict[str, str | None]) -> Self:

@@ -8,19 +8,24 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import UploadFile
 
 from likemind.errors import InputError
+from likemind.io.sources import Upload
 from likemind.server.pages.profile import Profile
 from likemind.server.pages.site import Site
 from likemind.server.pages.why import Why
 
 LARGEST_FIELD = 1 << 24  # bytes; one field carries a library from view to view
+LONGEST_NAME = 100  # letters of a file's name, which messages repeat
 
 
 async def _read_fields(request: Request) -> AsyncIterator[dict[str, Any]]:
-    """The query, and over it a posted form with its file as bytes."""
+    """The query, and over it a posted form with its file."""
     async with request.form(max_files=1, max_part_size=LARGEST_FIELD) as form:
         fields: dict[str, Any] = dict(request.query_params)
         for name, value in form.items():
-            fields[name] = await value.read() if isinstance(value, UploadFile) else value
+            if isinstance(value, UploadFile):
+                fields[name] = Upload((value.filename or "the file")[-LONGEST_NAME:], await value.read())
+            else:
+                fields[name] = value
         yield fields
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from likemind.errors import InputError
 from likemind.io.known import steam_api
 from likemind.io.library import Library, Line
+from likemind.io.sources import Upload
 from likemind.server.pages.library import CarriedLibrary
 from likemind.server.pages.profile import Choices, Profile
 from likemind.server.pages.requests import Fields, Here, parsed, show
@@ -98,7 +99,7 @@ def _receive(site: Site, fields: dict[str, Any]) -> CarriedLibrary:
         if not _offers_steam(site):
             raise InputError("This site does not look profiles up. Upload a file instead.")
         source: Any = steam_api.fetch_library(str(fields["steam"]))
-    elif not isinstance(source := fields.get("file"), bytes) or not source:
+    elif not isinstance(source := fields.get("file"), Upload) or not source.content:
         raise InputError("No file was chosen, or it is empty.")
     carried = CarriedLibrary.read(site, source)
     if not carried.lines:

@@ -5,14 +5,23 @@ that a product could also have, as "Manual" or "Delivery", needs a second sign.
 """
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
+from likemind.data.catalog import PRICE
 from likemind.data.dataset import Dataset
+from likemind.errors import option
+from likemind.io.options import NONE, ReadOptions, listed_ids
+from likemind.io.summary import some
+from likemind.progress import log
 
 COMMON_SHARE = 0.9  # of the ids share a shape, for another shape to be a sign
 LONGEST_NAME = 80
 MOST_WORDS = 3  # in a name that only ends like a charge, as "Amazon fee"
+VARIED_SHARE = 0.25  # of an item's sales have prices of their own, where it is priced case by case
+FEWEST_PRICES = 5  # as products also have a few, for volumes and offers
 
 
 def _words(text: str) -> frozenset[str]:
@@ -49,15 +58,52 @@ _NUMBERED = re.compile(r"[a-z] \d+$")  # as a sequel or a brand is, where an amo
 _YEAR = re.compile(r"\((?:19|20)\d\d\)")
 
 
-def find_charges(data: Dataset, oddly_priced: list[str]) -> list[str]:
-    """The ids of a shop's charges, the commonest first.
+def with_charges(
+    data: Dataset, options: ReadOptions, *, is_shop: bool, oddly_priced: Sequence[str] = ()
+) -> Dataset:
+    """Mark the charges that the caller named, or else find those of a shop.
 
     Args:
-        data: A shop's data, with any titles that it has.
-        oddly_priced: The items whose price differs from one sale to the next, or that are only ever credited.
+        data: The data, with any titles that it has.
+        options: The caller's word on the charges.
+        is_shop: Whether the data is one of sales, as no other has charges.
+        oddly_priced: The ids of the items that `find_oddly_priced` found in its log.
     """
+    charges = listed_ids(options.charges)
+    if charges is not None:
+        absent = [id for id, number in zip(charges, data.items.find(charges), strict=True) if number < 0]
+        if absent:
+            log.warning(f"{option('charges')} names {some(absent)}, but {data.about.name} has no such item.")
+    elif is_shop:
+        charges = _find_charges(data, oddly_priced)
+        _announce(data, charges)
+    return replace(data, about=replace(data.about, charges=charges)) if charges else data
+
+
+def find_oddly_priced(rows: pl.DataFrame) -> pl.Series:
+    """The numbers of the items that a log prices case by case, or only ever credits, as charges are."""
+    is_credit = pl.col("value") < 0
+    is_varied = pl.lit(False)
+    if PRICE in rows:
+        is_credit |= pl.col(PRICE) < 0
+        is_varied = pl.col(PRICE).n_unique() >= pl.max_horizontal(FEWEST_PRICES, VARIED_SHARE * pl.len())
+    return rows.group_by("item").agg(is_odd=is_varied | is_credit.all()).filter("is_odd")["item"]
+
+
+def _announce(data: Dataset, charges: list[str]) -> None:
+    titles = data.titles_or_ids.gather(data.items.find(charges))
+    names = [id if title == id else f"{title} ({id})" for id, title in zip(charges, titles, strict=True)]
+    if names:
+        log.info(
+            f"Charges, which stay out of lists and reasons: {some(names)}. To overrule this, give "
+            f"their ids as {option('charges')}, or {option('charges', NONE)}."
+        )
+
+
+def _find_charges(data: Dataset, oddly_priced: Sequence[str]) -> list[str]:
+    """The ids of a shop's charges, the commonest first."""
     ids = data.items.text
-    names = data.catalog.table["title"].fill_null(ids)
+    names = data.titles_or_ids
     has_code = ids.str.contains(r"\d.*\d")
     has_odd_id = ~has_code & (has_code.sum() >= COMMON_SHARE * len(ids))
     items = pl.DataFrame(
