@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from likemind.data.entries import Indices
 from likemind.kernels.pool import chunks
 
+MANY_IDS = 1_000  # from which, with a tenth of all ids more, Polars finds them sooner than a dictionary
+
 
 def id_text(value: object) -> str:
     """One id as text: 7, 7.0 and " 7 " are the same id, and "007" is another. Accents are composed."""
@@ -40,7 +42,7 @@ class Ids:
 
     def find(self, ids: Iterable[object]) -> Indices:
         """The number of each id, or -1 where it is unknown."""
-        if isinstance(ids, pl.Series) and ids.dtype == pl.String and len(ids) > 1000 + len(self) // 10:
+        if isinstance(ids, pl.Series) and ids.dtype == pl.String and len(ids) > MANY_IDS + len(self) // 10:
             numbers = pl.int_range(len(self), dtype=pl.Int32, eager=True)
             found = ids.replace_strict(self.text, numbers, default=-1, return_dtype=pl.Int32)
             # Only an id with spaces around it, or with accents, can still match in another spelling.
@@ -75,14 +77,17 @@ class Ids:
         return self.text
 
 
+def first_positions(wanted: pl.Series, known: pl.Series) -> pl.Series:
+    """Where each wanted value first stands among the known ones, or null."""
+    found = known.to_frame("key").with_row_index().filter(known.is_in(wanted.drop_nulls().implode()))
+    firsts = found.unique("key", keep="first")
+    return wanted.to_frame("key").join(firsts, on="key", how="left", maintain_order="left")["index"]
+
+
 def number(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     """A column's distinct values as they first appear, and each row's number. Nulls stay null."""
-    if (
-        column.dtype.is_integer()
-        and column.dtype not in (pl.Int128, pl.UInt128)
-        and len(column)
-        and not column.has_nulls()
-    ):
+    fits_numpy = column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128)
+    if fits_numpy and len(column) and not column.has_nulls():
         low, top = cast(tuple[int, int], (column.min(), column.max()))
         if low >= 0 and top < len(column):
             return _number_small(column, top)
@@ -104,7 +109,9 @@ def _number_small(column: pl.Series, top: int) -> tuple[pl.Series, pl.Series]:
     for start, stop in chunks(len(column)):
         codes = column[start:stop].to_numpy()
         found = numbers[start:stop]
-        if len(new := codes[known.take(codes, out=found, mode="clip") < 0]):
+        known.take(codes, out=found, mode="clip")
+        new = codes[found < 0]
+        if len(new):
             new = pl.Series(new[np.append(True, new[1:] != new[:-1])]).unique(maintain_order=True).to_numpy()
             distinct[count : count + len(new)] = new
             known[new] = np.arange(count, count + len(new))

@@ -10,6 +10,8 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+import polars as pl
+
 from likemind.errors import InputError, option
 from likemind.io.formats.archives import ZIP_SIGNATURE, open_zip
 from likemind.io.formats.csv import read_csv
@@ -182,11 +184,13 @@ def _open_folder(folder: File, options: ReadOptions, listing: bool) -> _Opened:
     files = adapters.choose_files(_data_files(folder))
     if not files:
         raise InputError(f"{folder} holds no CSV, text, JSON, Parquet or xlsx file.")
-    tables = [
-        table.with_constants(partition_columns(file, folder, table.names))
-        for file in files
-        for table in from_bytes(str(file), file.read_bytes(), options, listing)
-    ]
+    tables = []
+    for file in files:
+        for table in from_bytes(str(file), file.read_bytes(), options, listing):
+            constants = partition_columns(file, folder, table.names)
+            tables.append(
+                table.with_columns({name: pl.lit(one, pl.String) for name, one in constants.items()})
+            )
     return _Opened(tables, files)
 
 

@@ -145,12 +145,11 @@ class Table:
         """The rows that hold anything, up to a limit, loaded into memory."""
         return self.with_cells(self.cells.filter(self.filled).slice(0, limit).collect().lazy())
 
-    def with_constants(self, added: Mapping[str, str | None]) -> "Table":
-        """With further columns, each of one value, if it has a header."""
+    def with_columns(self, added: Mapping[str, pl.Expr]) -> "Table":
+        """With further columns under these names, if it has a header."""
         if not (self.header and added):
             return self
-        numbered_values = enumerate(added.values(), len(self.names))
-        columns = {f"c{at}": pl.lit(value, pl.String) for at, value in numbered_values}
+        columns = {f"c{at}": cells for at, cells in enumerate(added.values(), len(self.names))}
         return self.with_cells(self.cells.with_columns(**columns), [*self.header, *added])
 
     def with_conventions(self, **conventions: Any) -> "Table":

@@ -45,6 +45,35 @@ def test_shopifys_order_name_is_the_basket():
     assert inspect(header + b"#1,a@x.test,2,Mug\n#1,a@x.test,1,Cap\n#2,a@x.test,1,Mug\n")["baskets"] == 2
 
 
+@pytest.mark.parametrize("sold", [["S", "M", "T"], ["Shirt - S / Blue", "Shirt - M / Blue", "Mug"]])
+def test_each_of_shopifys_variants_is_described_as_its_product_is(sold):
+    products = (
+        b"Handle,Title,Body (HTML),Tags,Option1 Value,Option2 Value,Variant SKU,Variant Price,Image Src\n"
+        b"shirt,Shirt,<p>Light</p><p>cool &amp; <b>dry</b></p>,linen,S,Blue,S,20.00,a.jpg\n"
+        b"shirt,,,,M,Blue,M,22.00,b.jpg\nshirt,,,,,,,,c.jpg\nmug,Mug,,,Default Title,,T,5.00,\n"
+    )
+    data = read({"customer": [1, 1, 1, 2, 2, 3], "item": [*sold, *sold[:2], sold[0]]}, products)
+    assert data.titles_or_ids.to_list() == ["Shirt - S / Blue", "Shirt - M / Blue", "Mug"]
+    assert data.catalog.table.select("description", "tags", "image", "price").rows() == [
+        ("Light cool & dry", ["linen"], "a.jpg", 20),
+        ("Light cool & dry", ["linen"], "a.jpg", 22),
+        (None, None, None, 5),
+    ]
+
+
+def test_a_woocommerce_variation_is_described_as_its_parent_is():
+    products = (
+        b"ID,SKU,Name,Description,Sale price,Regular price,Categories,Images,Parent\n"
+        b'12,LS,Shirt,<p>Light</p>,,,Clothes,"https://x.test/a.jpg, https://x.test/b.jpg",\n'
+        b"13,S,Shirt - S,,15,20,,,LS\n14,M,Shirt - M,Roomy,,22,,,id:12\n"
+    )
+    table = read({"customer": [1, 2, 1], "sku": ["S", "S", "M"]}, products).catalog.table
+    assert table.select("description", "genres", "image", "price").rows()[:2] == [
+        ("Light", ["Clothes"], "https://x.test/a.jpg", 15),
+        ("Roomy", ["Clothes"], "https://x.test/a.jpg", 22),
+    ]
+
+
 def test_woocommerce_has_guests_as_customer_0_and_refunds_as_negative_lines(entries):
     header = b"order_id,product_id,variation_id,customer_id,product_qty,tax_amount\n"
     data = read(header + b"1,11,0,1,1,0\n1,12,0,1,2,0\n2,11,0,1,-1,0\n3,12,0,0,1,0\n")

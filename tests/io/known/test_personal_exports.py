@@ -79,6 +79,14 @@ def test_a_file_that_may_be_either_says_how_it_was_taken():
     assert not read_history(Upload("watched.csv", content), rated(1, 5)).notices
 
 
+def test_a_letterboxd_list_has_its_films_under_a_second_header():
+    content = (
+        "Letterboxd list export v7\nDate,Name,Tags,URL,Description\n2024-01-01,Best,,u,\n\n"
+        "Position,Name,Year,URL,Description\n1,Iron Tide,1993,u,\n2,Salt Road,1990,u,\n"
+    )
+    assert said(content, rated(1, 5)) == [(TITLES[3], None, Kind.LIKE), (TITLES[0], None, Kind.LIKE)]
+
+
 def test_letterboxds_archive_gives_each_film_once():
     files = {
         "diary.csv": f"{LETTERBOXD},Rating,Watched Date\n2024-03-01,Salt Road,1990,u,2,2024-03-01\n",

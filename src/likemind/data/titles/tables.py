@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from likemind.data.ids import first_positions
 from likemind.data.titles.spelling import loose_key, normalize, words, year
 
 
@@ -11,14 +12,14 @@ def find_titles(names: pl.Series, titles: pl.Series) -> pl.Series:
     The very same text wins, and then the same letters and year, and then those with a year on one side only.
     Of several titles that fit equally well, the first wins.
     """
-    exact = _first_positions(names, titles)
+    exact = first_positions(names, titles)
     if not exact.has_nulls():
         return exact
     ours = _letters_and_year(names)
     theirs = _letters_and_year(titles)
-    same_year = _first_positions(ours["dated"], theirs["dated"])
-    undated_title = _first_positions(ours["letters"], theirs["dated"])
-    undated_name = _first_positions(ours["dated"], theirs["letters"])
+    same_year = first_positions(ours["dated"], theirs["dated"])
+    undated_title = first_positions(ours["letters"], theirs["dated"])
+    undated_name = first_positions(ours["dated"], theirs["letters"])
     return pl.select(pl.coalesce(exact, same_year, undated_title, undated_name)).to_series()
 
 
@@ -36,8 +37,3 @@ def _letters_and_year(titles: pl.Series) -> pl.DataFrame:
     letters = normalize(title).str.replace_all(" ", "", literal=True).replace("", None)
     keys = titles.cast(pl.String).to_frame("title").select(letters=letters, year=year(title))
     return keys.with_columns(dated=pl.col("letters") + (" " + pl.col("year")).fill_null(""))
-
-
-def _first_positions(wanted: pl.Series, known: pl.Series) -> pl.Series:
-    firsts = known.to_frame("key").with_row_index().unique("key", keep="first")
-    return wanted.to_frame("key").join(firsts, on="key", how="left", maintain_order="left")["index"]

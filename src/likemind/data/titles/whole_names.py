@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from likemind.data.ids import first_positions
 from likemind.data.titles.index import Index
 from likemind.data.titles.spelling import BREAK
 from likemind.data.titles.typed import typed_forms
@@ -47,15 +48,13 @@ def by_imdb_id(ids: pl.Series, links: pl.Series, names: list[str]) -> dict[str, 
     wanted = pl.Series(names, dtype=pl.String).str.extract(_IMDB_ID)
     if not wanted.count():
         return {}
-    items = first_places(links.str.extract(_IMDB_ID).fill_null(ids), wanted)
-    return {name: Found(items[id], False) for name, id in zip(names, wanted, strict=True) if id in items}
+    return _found(names, first_positions(wanted, links.str.extract(_IMDB_ID).fill_null(ids)), guessed=False)
 
 
 def by_id_in_any_case(ids: pl.Series, names: list[str]) -> dict[str, Found]:
     """Only a guess, since ids that differ in case may be different items."""
     lowered = pl.Series(names, dtype=pl.String).str.to_lowercase()
-    items = first_places(ids.str.to_lowercase(), lowered)
-    return {name: Found(items[id], True) for name, id in zip(names, lowered, strict=True) if id in items}
+    return _found(names, first_positions(lowered, ids.str.to_lowercase()), guessed=True)
 
 
 def by_number(index: Index, numbers: list[str]) -> dict[str, Found]:
@@ -114,7 +113,5 @@ def whole_titles(index: Index, names: list[str]) -> pl.DataFrame:
     return distances.sort("distance", "item").collect()
 
 
-def first_places(known: pl.Series, wanted: pl.Series) -> dict[str, int]:
-    """Where each wanted value first stands among the known, if it does."""
-    places = known.is_in(wanted.drop_nulls().implode()).arg_true().reverse()
-    return dict(zip(known.gather(places), places, strict=True))
+def _found(names: list[str], items: pl.Series, *, guessed: bool) -> dict[str, Found]:
+    return {name: Found(item, guessed) for name, item in zip(names, items, strict=True) if item is not None}

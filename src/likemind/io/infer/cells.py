@@ -49,6 +49,14 @@ def prose(table: Table, cells: pl.Series) -> pl.Series:
     return _composed(table.text(cells)).str.replace_all("\xa0", " ", literal=True)
 
 
+def without_markup(cells: pl.Series) -> pl.Series:
+    """The text of cells that are known to hold HTML."""
+    from jinja2.filters import do_striptags
+
+    spaced = cells.cast(pl.String).str.replace_all(r"(?i)<(/?p|br|li|h\d|div|td)\b", " $0")
+    return spaced.map_elements(do_striptags, pl.String)
+
+
 def _composed(text: pl.Series) -> pl.Series:
     """Text in NFC. That is slow, and changes no letter that comes before the combining accents in Unicode."""
     return where(text, text.str.contains(r"[^\x00-\u02ff]")).str.normalize("NFC").fill_null(text)

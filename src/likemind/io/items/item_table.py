@@ -97,11 +97,11 @@ def _find_roles(table: Table, rows: pl.DataFrame, options: ReadOptions, used: Lo
         if name.lower() != NONE
     }
     found = _by_name(table, rows, used) if table.header else _by_place(table, rows)
+    found |= table.conventions.columns
     # One column may be both id and title, but another role that the caller gave it is its only one.
     taken = {column for role, column in roles.items() if role not in ("id", "title")}
-    roles = {
-        role: column for role, column in found.items() if role not in given and column not in taken
-    } | roles
+    found = {role: column for role, column in found.items() if role not in given and column not in taken}
+    roles = found | roles
     if not {"id", "title"} & set(roles):
         raise InputError(f"{table.name} has no column of ids. Name it with {option('items_col', 'id=NAME')}.")
     if "title" not in roles:
@@ -169,6 +169,8 @@ def _read_role(table: Table, role: str, column: pl.Series) -> pl.Series:
         return labels(table, column)
     if role in ("id", "appid"):
         return cells.ids(table, column)
+    if role == "image":  # of several, the first is the main one
+        return table.text(column).str.replace(r"(?s)\s*[,|]\s*https?://.*", "")
     return cells.prose(table, column)
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from likemind.data.catalog import Catalog
 from likemind.data.dataset import Dataset
-from likemind.data.ids import Ids
+from likemind.data.ids import Ids, first_positions
 from likemind.data.titles import are_editions, find_titles
 from likemind.errors import InputError, option
 from likemind.io.items.item_table import ItemTable
@@ -55,8 +55,7 @@ def items_alone(listed: ItemTable) -> tuple[Ids, Catalog]:
 
 def _match(data: Dataset, listed: ItemTable) -> tuple[pl.Series, str]:
     """Each item's row, by id or by title without case and punctuation: whichever finds more."""
-    numbered = listed.ids.to_frame("id").with_row_index("row")
-    by_id = data.items.text.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")["row"]
+    by_id = first_positions(data.items.text, listed.ids)
     titles = data.titles_or_ids
     if by_id.has_nulls() and (titles.str.contains(r"\p{L}").any() or not by_id.count()):
         by_title = find_titles(titles, listed.catalog.table["title"].fill_null(listed.ids))

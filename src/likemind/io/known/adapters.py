@@ -11,7 +11,12 @@ __all__ = ["adapt_item_table", "adapt_log", "built_in_catalog", "choose_files", 
 
 _FOLDERS = (movielens.choose_files, lastfm.choose_files, recbole.choose_files)
 _ITEM_FILES = (movielens.item_file_beside, recbole.item_file_beside)
-_ITEM_TABLES = (movielens.adapt_item_table, recbole.adapt_item_table)
+_ITEM_TABLES = (
+    movielens.adapt_item_table,
+    recbole.adapt_item_table,
+    shopify.adapt_item_table,
+    woocommerce.adapt_item_table,
+)
 _LOGS: tuple[Callable[[Table], Table | None], ...] = (
     recbole.adapt_log,
     movielens.adapt_log,

@@ -16,6 +16,7 @@ _HEADER = ("name", "year", "rating", "date", "shelf")
 _WANTED = "watchlist"  # only its name tells this file from that of the films watched
 _WATCHED = "watched"
 _CURRENT_RATINGS = "ratings"  # the diary and the reviews keep the ratings of their day
+_ABOUT_A_LIST = ["date", "name", "tags", "url", "description"]
 _UNTOLD = (
     "These were taken as films that you have watched. Letterboxd's watchlist has the same columns, "
     f"and is known by the word {_WANTED!r} in the file's name."
@@ -25,7 +26,7 @@ _UNTOLD = (
 def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
     films = [table for table in tables if {"name", "letterboxduri"} <= table.columns_by_key.keys()]
     if not films:
-        return None
+        return _list_layout(tables[0])
     is_plain = len(films) == 1 and _part(films[0]) != _WANTED
     table = films[0] if is_plain else _one_row_a_film(films)
     columns = table.columns_by_key
@@ -42,6 +43,17 @@ def layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:
         time=columns.get("date"),
         notice=_UNTOLD if is_untold else None,
     )
+
+
+def _list_layout(table: Table) -> LibraryLayout | None:
+    """A list of the person's own. One row describes it, and the films follow under a header of their own."""
+    if list(table.columns_by_key) != _ABOUT_A_LIST:
+        return None
+    at = table.sample["c0"].index_of("Position")
+    if at is None:
+        return None
+    films = table.with_cells(table.cells.slice(at + 1), list(map(str, table.sample.row(at))))
+    return LibraryLayout(films, name="c1", year="c2")
 
 
 def _part(table: Table) -> str | None:

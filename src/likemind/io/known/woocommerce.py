@@ -1,8 +1,15 @@
-"""WooCommerce's tables of orders, and their exports."""
+"""WooCommerce's tables of orders, and its export of products."""
 
-from likemind.io.table import Table
+import polars as pl
+
+from likemind.data.catalog import PRICE
+from likemind.data.ids import first_positions
+from likemind.io.infer.cells import without_markup
+from likemind.io.table import File, Table
 
 _TELLING_COLUMNS = {"billingemail", "customeruser", "productnetrevenue", "variationid"}
+_DESCRIPTIONS = ("shortdescription", "description")
+_INHERITED = ("categories", "tags", "images", *_DESCRIPTIONS)
 
 
 def adapt_log(table: Table) -> Table | None:
@@ -14,3 +21,19 @@ def adapt_log(table: Table) -> Table | None:
     return table.with_conventions(
         columns=roles, placeholders={"user": ["0"], "item": ["0"]}, domain="products"
     )
+
+
+def adapt_item_table(table: Table, file: File | None) -> Table | None:
+    """A variation leaves blank what it shares with its parent, which it names by its SKU or as "id:12"."""
+    columns = table.columns_by_key
+    if not {"id", "sku", "parent", "regularprice"} <= set(columns):
+        return None
+    rows = table.cells.collect()
+    id, sku, parent = (table.text(rows[columns[name]]) for name in ("id", "sku", "parent"))
+    parent_rows = first_positions(parent, sku).fill_null(first_positions(parent, "id:" + id))
+    for name in columns.keys() & _INHERITED:
+        cells = table.text(rows[columns[name]])
+        cells = without_markup(cells.str.replace_all(r"\\n", " ")) if name in _DESCRIPTIONS else cells
+        rows = rows.with_columns(cells.fill_null(cells.gather(parent_rows)))
+    prices = [columns[name] for name in ("saleprice", "regularprice") if name in columns]
+    return table.with_cells(rows.lazy()).with_columns({PRICE: pl.coalesce(prices)})

@@ -7,9 +7,9 @@ import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.entries import Indices, Mask
+from likemind.data.ids import first_positions
 from likemind.data.titles import Matches
 from likemind.data.titles.resolver import SUGGESTIONS
-from likemind.data.titles.whole_names import first_places
 from likemind.io.infer import cells
 from likemind.io.infer.names import ITEM_ROLES, ROLES, fits, fits_role
 from likemind.io.known.library_layout import LibraryLayout
@@ -42,7 +42,8 @@ def match_rows(layout: LibraryLayout, data: Dataset, hidden: Mask | None) -> tup
         items = _or_else(items, data.titles.match(text(column), guess=False).items)
     if layout.catalog_key:
         ours, theirs = layout.catalog_key
-        items = _or_else(items, _by_catalog_key(data.catalog.table[ours], text(theirs)))
+        by_key = first_positions(text(theirs), data.catalog.table[ours])
+        items = _or_else(items, by_key.cast(pl.Int32).fill_null(-1).to_numpy())
     if layout.id:
         items = _or_else(items, _by_own_id(text(layout.id), names, data))
         names = names.fill_null(text(layout.id))
@@ -79,11 +80,6 @@ def _by_name(names: pl.Series, data: Dataset, hidden: Mask | None, holds_titles:
             if item >= 0 and not matches.guessed[row] and data.titles.label(item) != names[row]:
                 matches.items[row] = -1
     return matches
-
-
-def _by_catalog_key(ours: pl.Series, theirs: pl.Series) -> Indices:
-    by_key = first_places(ours, theirs)
-    return np.array([by_key.get(key, -1) for key in theirs], np.int32)
 
 
 def _by_own_id(ids: pl.Series, titles: pl.Series, data: Dataset) -> Indices:
