@@ -13,6 +13,7 @@ from likemind.data.entries import DAY
 from likemind.models import MODELS
 from likemind.server.feedback.records import Erasure
 from likemind.server.feedback.store import Store
+from tests.recommender.contract.fitted import NAMES
 from tests.server.calls import about, history, listed, refit_here, refused, tell, tidy
 
 
@@ -238,7 +239,7 @@ def test_items_can_be_added_changed_hidden_and_brought_back(connect, store):
     assert listed(client, 1)[0] == first
 
 
-@pytest.mark.parametrize("model", sorted(MODELS.keys() - {"auto"}))
+@pytest.mark.parametrize("model", [name for name in NAMES if name != "auto"])
 def test_a_new_item_of_a_new_genre_changes_no_models_list_or_reasons(connect, games, films, model):
     data = games if MODELS[model]().missing_requirement(games) is None else films
     client, path = connect(model, data), about(data.users.text[0], "/recommendations?explain=true&n=3")
