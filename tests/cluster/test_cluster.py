@@ -231,6 +231,16 @@ def test_the_first_rows_need_not_be_typical(client, tmp_path, monkeypatch, colum
     toy.assert_same_lists(in_order(pl.read_parquet(tmp_path / "lists")), in_order(whole.recommend()))
 
 
+def test_a_user_whose_accent_is_typed_in_two_ways_gets_one_list(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(partitions, "GROUP_ROWS", 20)
+    users = [f"{name}{number}" for name in ("Zo\u00e9", "Zoe\u0301") for number in range(20)]
+    rows = pl.DataFrame({"user": users, "item": list("abcdefg" * 6)[:40]})
+    (folder := tmp_path / "rows").mkdir()
+    rows.write_parquet(folder / "0.parquet")
+    lm.recommend_all(lm.fit(rows, "popular"), tmp_path / "lists", data=folder, cluster=client, n=1)
+    assert pl.read_parquet(tmp_path / "lists").height == 20
+
+
 def test_rows_that_the_workers_set_aside_are_counted(client, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(partitions, "SAMPLE_ROWS", 20)
     faulty = pl.DataFrame({"user": [None, "u1"], "item": ["i1", "i1"], "rating": [1, None]})

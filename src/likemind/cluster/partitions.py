@@ -151,9 +151,9 @@ def _without_notices() -> Iterator[None]:
 
 
 def _split_by_user(file: Path, folder: Path, user_column: str, n_groups: int) -> list[pl.DataFrame]:
-    """A file's rows as one shard for each group. The ids 7, "7" and 7.0 go to the same one."""
+    """A file's rows as one shard for each group. Every spelling of an id goes to the same one."""
     rows = _scan(file, folder).collect()
-    user = pl.col(user_column).cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+    user = pl.col(user_column).cast(pl.String).str.strip_chars().str.strip_suffix(".0").str.normalize("NFC")
     shards = rows.with_columns(_group=(user.hash(0) % n_groups).fill_null(0)).partition_by(
         "_group", as_dict=True, include_key=False
     )
