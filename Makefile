@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-floors lint bench
 
 demo: .venv/.installed
 	$(BIN)/likemind demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The floors have wheels for Python 3.11 and 3.12.
+test-floors: .venv-floors/.installed
+	.venv-floors/bin/pytest -n 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -27,6 +31,13 @@ $(BIN)/python:
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+# The test client of the oldest Starlette needs httpx.
+.venv-floors/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-floors
+	$(PYTHON) .ci/floors.py > .venv-floors/floors.txt
+	.venv-floors/bin/python -m pip install --quiet --requirement .venv-floors/floors.txt --editable ".[test]" httpx==0.29.0
 	touch $@
 
 .venv-peers/.installed: benchmarks/peers.txt

@@ -38,13 +38,13 @@ def test_workers_share_a_model_and_feedback_and_fail_no_request_during_a_refit(l
         launch(plays, "--model", "user-knn", env={"LIKEMIND_WORKERS": "2"}).ready(),
         threading.Event(),
     )
-    until(
-        lambda: (
-            sum(bool(child.net_connections()) and bool(mapped_models(child)) for child in server.children)
-            == 2
-        )
-    )
-    workers = [child for child in server.children if mapped_models(child)]
+
+    def ready_workers():
+        with_sockets = {connection.pid for connection in psutil.net_connections()}
+        return [child for child in server.children if child.pid in with_sockets and mapped_models(child)]
+
+    until(lambda: len(ready_workers()) == 2)
+    workers = ready_workers()
     first = mapped_models(workers[0])
     assert mapped_models(workers[1]) == first
 

@@ -71,7 +71,7 @@ def connected(cluster: Any) -> Iterator[Cluster]:
         from distributed import Client, KilledWorker
         from distributed.client import ClosedClientError
         from distributed.comm import CommClosedError
-    except ImportError:
+    except ModuleNotFoundError:
         raise InputError('A cluster needs Dask. From the likemind folder: pip install ".[cluster]"') from None
     with ExitStack() as stack:
         try:

@@ -59,6 +59,9 @@ def read_csv(name: str, source: bytes | PlainFile, options: ReadOptions, listing
 
     # A cell past the last column marks its row as broken.
     schema = dict.fromkeys([*(f"c{column}" for column in range(width)), "broken"], pl.String())
+    # Polars needs a column for every cell of the first row, however long that is.
+    n_spare = max((len(cells) for _, cells in head), default=0) - width
+    spare = dict.fromkeys((f"spare{column}" for column in range(n_spare)), pl.String())
     broken = pl.col("broken").str.contains(r"\S").fill_null(False)
     line = pl.int_range(pl.len()) + header_line + 1
     if b'"' in data:
@@ -73,14 +76,14 @@ def read_csv(name: str, source: bytes | PlainFile, options: ReadOptions, listing
             has_header=False,
             separator=separator,
             skip_lines=header_line,
-            schema={**schema, **types},
+            schema={**schema, **types, **spare},
             ignore_errors=bool(types),
             truncate_ragged_lines=True,
             missing_columns="insert",
-            extra_columns="ignore",
+            raise_if_empty=False,
             glob=False,
         )
-        return cells.with_columns(line=line, file=pl.lit(name), broken=broken)
+        return cells.drop(*spare).with_columns(line=line, file=pl.lit(name), broken=broken)
 
     def read_lines() -> Iterator[Line]:
         with source.path.open("rb") if isinstance(source, PlainFile) else io.BytesIO(data) as file:
