@@ -226,3 +226,11 @@ def test_likes_add_no_hours_to_a_heavy_player_and_raise_the_genres_weight(client
     hours_after, weight_after = post(*[{"item": "Sid Meier's Civilization V"}] * 2)
     assert hours_after == hours == "3,200"
     assert weight_after > weight
+
+
+def test_the_count_of_unplayed_games_follows_the_chosen_genre(visit):
+    rows = {"user": [*"aaabbb"], "item": [*"xyzxyz"], "hours": [5, 0, 0, 1, 2, 3]}
+    items = pl.DataFrame({"item": [*"xyz"], "genres": ["RPG", "RPG", "Racing"]})
+    client = visit(lm.read(pl.DataFrame(rows), items=items))
+    assert re.search(r"\b2 \w+ waiting", section(client.get("/users/a"), "backlog"))
+    assert re.search(r"\b1 \w+ waiting", section(client.get("/users/a?genre=RPG"), "backlog"))

@@ -39,3 +39,26 @@ def test_buy_again_has_own_products_and_trending_has_what_sells_now(client):
     latest_week = ORDERS.filter(pl.col("time") > pl.col("time").max() - pl.duration(days=7), item=item)
     assert int(count) == latest_week["user"].n_unique()
     assert section(page, "trending")
+
+
+def test_a_product_shows_its_latest_price(client):
+    item = ORDERS["item"][0]
+    assert "Price" not in text(client.get(f"/items/{item}"))
+    client.post("/api/items", json=[{"item": item, "properties": {"Price": 9.5}}]).raise_for_status()
+    assert "Price 9.50" in text(client.get(f"/items/{item}"))
+
+
+def test_a_customer_who_sent_everything_back_is_shown_so(client):
+    rows = [{"user": "ada", "item": ORDERS["item"][0], "kind": kind} for kind in ("purchase", "return")]
+    client.post("/api/feedback", json=rows).raise_for_status()
+    page = text(client.get("/users/ada"))
+    assert "products bought 0 order 1 returned 1" in page
+    assert "Nothing kept yet" in page
+
+
+def test_a_posted_purchase_is_no_like_that_could_be_undone(visit):
+    client = visit(ORDERS.drop("quantity").with_columns(price=2.5))
+    bought, liked = ORDERS["item"].unique(maintain_order=True)[:2]
+    rows = [{"user": "ada", "item": bought}, {"user": "ada", "item": liked, "kind": "like"}]
+    client.post("/api/feedback", json=rows).raise_for_status()
+    assert section(client.get("/users/ada"), "feedback").endswith(f"follow it. {liked} Liked Undo")

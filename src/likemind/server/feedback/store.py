@@ -137,12 +137,6 @@ class Store:
                 found += map(tables.to_record, connection.execute(theirs))
         return found
 
-    def last_erasure(self) -> int:
-        """The position of the latest erasure, or 0."""
-        query = sa.select(sa.func.max(events.c.time)).where(events.c.kind == tables.ERASE)
-        with self.database.reading() as connection:
-            return connection.scalar(query) or 0
-
     def close(self) -> None:
         """Close the connections. A later call opens new ones."""
         self.database.close()

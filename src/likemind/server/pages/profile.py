@@ -157,15 +157,18 @@ class Profile:
         predictions = self.predictions(self.site.data.items.find(card.item.id for card in cards))
         return [card._replace(prediction=value) for card, value in zip(cards, predictions, strict=True)]
 
+    @cached_property
+    def unused(self) -> Array:
+        """The items of the chosen genre that are owned but were never used."""
+        return self.taste.in_genre(self.taste.unused, self.choices.genre).items
+
     @property
     def backlog(self) -> list[Card]:
-        """What is owned but was never used, best bets first."""
-        unused = self.taste.in_genre(self.taste.unused, self.choices.genre).items
-        if not len(unused):
+        """The best bets among the unused items."""
+        if not len(self.unused):
             return []
-        return self._cards(
-            self.recommender, SHELF, allow=self.site.data.items.text[unused], include_seen=True
-        )
+        ids = self.site.data.items.text[self.unused]
+        return self._cards(self.recommender, SHELF, allow=ids, include_seen=True)
 
     @property
     def buy_again(self) -> list[Card]:
@@ -231,7 +234,7 @@ class Profile:
         """Each item that the user last liked or dismissed, latest first, so that any can be taken back."""
         said: dict[str, str | None] = {}
         for event in reversed(self.site.service.feedback_of(self.user)):
-            is_like = event.kind == "like" or (event.kind == "use" and event.value is None)
+            is_like = event.kind == "like" or (event.kind == self.like_kind and event.value is None)
             label = "Liked" if is_like else "Not interested" if event.kind == "dismiss" else None
             said.setdefault(event.item, label)
         numbers = self.site.data.items.find(said).tolist()

@@ -56,10 +56,11 @@ def item_page(site: Here, path: str, id: str = "") -> Response:
     data = site.data
     name = path or id
     numbers = data.items.find([name])
-    if numbers[0] < 0 or not site.visible(numbers)[0]:
+    number = int(numbers[0])
+    if number < 0 or not site.visible(numbers)[0]:
         near = site.search(name, LIST)[1]
         return site.render("search", 404, query=name, users=[], items=near, missing=True)
-    of_item = data.events.keep(data.events.items == numbers[0])
+    of_item = data.events.keep(data.events.items == number)
     of_item = of_item.keep(~np.isin(of_item.rows, site.recommender.erased_users))
     record = site.record(of_item)
     liked = record.keep(record.liked)
@@ -67,7 +68,8 @@ def item_page(site: Here, path: str, id: str = "") -> Response:
     has_figures = site.has_figures and len(record.values) > 0
     return site.render(
         "item",
-        item=site.item(int(numbers[0])),
+        item=site.item(number),
+        price=site.price(number),
         values=record.values,
         only_owners=int(of_item.histories.only_owned.sum()),
         median=np.median(record.values) if has_figures else None,

@@ -12,6 +12,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from likemind import charts
+from likemind.data.catalog import PRICE
 from likemind.data.entries import Mask
 from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
@@ -130,6 +131,13 @@ class Site:
             link,
             image,
             popularity,
+        )
+
+    def price(self, number: int) -> Any:
+        """An item's `price` property, of whatever type it has, or None."""
+        catalog = self.data.catalog
+        return next(
+            (catalog.table[name][number] for name in catalog.properties if name.lower() == PRICE), None
         )
 
     def items_by_id(self, ids: Iterable[object]) -> list[Item]:

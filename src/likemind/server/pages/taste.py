@@ -49,6 +49,13 @@ class Taste:
         return history.keep(history.only_owned & ~self.site.data.unlisted[history.items])
 
     @cached_property
+    def returned(self) -> int:
+        """How many items were sent back, with none of them kept."""
+        sent_back = self.events.items[self.events.of_kind(Kind.RETURN)]
+        sent_back = np.setdiff1d(sent_back, self.site.data.items.find(self.site.data.about.charges))
+        return len(np.setdiff1d(sent_back, self.record.items))
+
+    @cached_property
     def orders(self) -> Times | None:
         """When each order was placed, where the data is purchases with dates."""
         if not self.site.words.shop or self.site.latest_date is None:
@@ -75,6 +82,8 @@ class Taste:
             totals.append((words.value(values.sum()), "in all"))
         if self.orders is not None:
             totals.append((f"{len(self.orders):,}", "order" if len(self.orders) == 1 else "orders"))
+        if self.returned:
+            totals.append((f"{self.returned:,}", "returned"))
         if len(self.unused.items):
             totals.append((f"{len(self.unused.items):,}", f"never {words.participle}"))
         return totals
