@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from likemind.data.cells import Cells
+from likemind.data.cells import Cells, pair_keys
 from likemind.data.entries import Entries, Indices, Mask, Times
 from likemind.data.histories import Histories
 from likemind.data.scale import Floats, Scale
@@ -238,8 +238,7 @@ class Events(Entries):
         """When each event's basket began. A cut by these times never divides a basket."""
         if self.times is None or self.baskets is None:
             return self.times
-        keys = self.rows.astype(np.int64) << 32 | self.baskets.astype(np.uint32)
-        distinct, basket = np.unique(keys, return_inverse=True)
+        distinct, basket = np.unique(pair_keys(self.rows, self.baskets), return_inverse=True)
         began = np.full(len(distinct), np.iinfo(np.int64).max)
         np.minimum.at(began, basket, self.times)
         return began[basket]

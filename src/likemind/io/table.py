@@ -17,6 +17,8 @@ MAX_COLUMNS = 50_000
 FREE_CELLS = 20_000_000  # a table may have this many, however few bytes hold them
 SAMPLE_ROWS = 1000  # from which the columns' roles are told
 NAMES_SHOWN = 20
+COLUMNS_CHECKED = 100  # for a decimal comma, as a wide table may have thousands
+_DECIMAL_COMMA = r"^\s*-?[\d.]+,\d\d?\s*$"
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 _ROW_COLUMNS = ("file", "line", "broken")
 
@@ -90,6 +92,13 @@ class Table:
     def sample(self) -> pl.DataFrame:
         """The first rows."""
         return self.cells.head(SAMPLE_ROWS).select(*self.names).collect()
+
+    @cached_property
+    def leans_to_decimal_comma(self) -> bool:
+        """Whether its writer may mean a thousand by 1.000: it has semicolons, or a cell such as 4,50."""
+        text = pl.selectors.string()
+        marked = self.sample[:, :COLUMNS_CHECKED].select(text.str.contains(_DECIMAL_COMMA).any())
+        return self.separator == ";" or any(column.item() for column in marked)
 
     @property
     def filled(self) -> pl.Expr:

@@ -72,6 +72,7 @@ def test_options_overrule(entries):
         (column("date", ["soon", "later"]), {}, "line 2: cannot read 'soon'"),
         (column("hours", ["5", "1,234"]), {}, "line 3: '1,234'.*decimal="),
         (column("hours", ["5", "1.234"], ";"), {}, "decimal="),
+        (b"user\titem\tqty\tprice\n1\ta\t1.200\t4,50\n1\tb\t3\t2\n", {}, "line 2: '1.200'.*decimal="),
         (column("hours", ["many", "few"]), {}, "no usable rows"),
         (b"user,item\n", {}, "no rows"),
         (b" \n", {}, "is empty"),

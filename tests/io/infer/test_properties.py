@@ -37,6 +37,11 @@ def test_cells_get_the_type_that_people_meant(cells, values):
     assert (found, list(map(type, found))) == (values, list(map(type, values)))
 
 
+def test_another_column_tells_which_mark_parts_the_thousands():
+    items = b"id\tprice\tstock\na\t4,50\t1.500\nb\t2\t3\n"
+    assert read(LOG, items).catalog.table["stock"].to_list()[:2] == [1500, 3]
+
+
 def test_names_stay_as_written_and_clash_with_nothing():
     items = b"item,id,title,category,Unit Price,size,Size\na,7,Mug,Home,2.5,S,M\nnew,8,Cap,Wear,3,M,L\n"
     catalog = read(LOG, items).catalog
@@ -47,7 +52,7 @@ def test_names_stay_as_written_and_clash_with_nothing():
 
 def test_a_shops_log_gives_the_latest_price_unless_the_item_table_has_one():
     log = b"user,item,date,UnitPrice\n1,a,2024-02-01,3.5\n2,a,2024-01-01,3\n"
-    log += b"3,a,2024-03-01,0\n1,b,2024-01-01,9\n"
+    log += b"3,a,2024-03-01,0\n1,b,2024-01-01,9\n2,b,2024-04-01,inf\n"
     assert read(log).catalog.table["price"].to_list() == [3.5, 9]
     assert read(log, b"id,title,Price\nb,Cap,8\n").catalog.table["Price"].to_list() == [3.5, 8]
 

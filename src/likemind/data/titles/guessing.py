@@ -36,7 +36,9 @@ SHORTEST_LONE_CORRECTION = 5  # letters; most shorter words are a slip away from
 COMMON_FROM = 6  # used items
 
 # The highest cost that is believed.
-FOR_FAMOUS, FOR_WELL_KNOWN, FOR_OTHERS = 3.5, 2.3, 1.3
+FOR_FAMOUS = 3.5
+FOR_WELL_KNOWN = 2.3
+FOR_OTHERS = 1.3
 FOR_SAME_YEAR = 1.3  # more
 FOR_EACH_WORD = 0.7  # more, for the second and the third word
 FOR_UNIQUE_WORD = 1.3  # more, for a long word that only one title has, where no use tells its fame
@@ -46,7 +48,7 @@ LETTERS_A_SLIP = 8  # in a whole title
 
 RANK_WEIGHT = 0.5  # of the logarithm of an item's rank
 RANK_OFFSET = 20  # the first few items are about equally well known
-UNUSED = 1.0
+UNUSED = 1.0  # further doubt of an item that nobody has used
 
 _SOUND_ALIKE = {"for": "4", "4": "for", "to": "2", "too": "2", "n": "and"}
 
@@ -118,7 +120,8 @@ def _readings(index: Index, words: list[str], year: int | None) -> Iterator[_Rea
         yield _Reading(respelled, year, RESPELLED)
     unknown = [word for word in words if word.isalpha() and not index.count_holding(word)]
     corrected = [index.corrected(word) if word in unknown else word for word in words]
-    if corrections := frozenset(corrected) - set(words):
+    corrections = frozenset(corrected) - set(words)
+    if corrections:
         yield _Reading(corrected, year, MISSPELLED * len(corrections), corrections=corrections)
     if year is not None and BREAK in words:
         parts = " ".join(words).split(f" {BREAK} ")

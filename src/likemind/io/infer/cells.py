@@ -77,8 +77,7 @@ def numbers(table: Table, cells: pl.Series, options: ReadOptions) -> pl.Series:
         "point": where(point, text.str.contains(_WITH_POINT)).gather(rows),
         "comma": where(comma, text.str.contains(_WITH_COMMA)).gather(rows),
     }
-    # Only a file with semicolons gives cause to doubt that 1.234 has a decimal point.
-    usual = "point" if table.separator != ";" and not text.str.contains(",").any() else None
+    usual = None if table.leans_to_decimal_comma or text.str.contains(",").any() else "point"
     values = settle(table, cells, readings, options.decimal or usual, "decimal")
     return where(values.fill_null(float("nan")), text.gather(rows).is_not_null())
 

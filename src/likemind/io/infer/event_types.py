@@ -84,9 +84,8 @@ def event_type(name: str, has_purchases: bool, weights: Mapping[str, float] | No
         weights: Weights that overrule the default ones, by event type.
     """
     kind, weight = EVENT_TYPES.get(event_key(name), VIEW)
-    weight = {event_key(other): given for other, given in (weights or {}).items()}.get(
-        event_key(name), weight
-    )
+    given = {event_key(other): its_weight for other, its_weight in (weights or {}).items()}
+    weight = given.get(event_key(name), weight)
     if weight > 0 and kind != Kind.USE:
         kind = Kind.VIEW if has_purchases else Kind.USE
     elif weight < 0 and kind not in (Kind.RETURN, Kind.DISLIKE):

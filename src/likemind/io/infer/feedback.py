@@ -79,10 +79,7 @@ def interpret(
         rare = _rare_types(rows["event"])
         if not options.event_weights and _is_ownership(types, rare, like):
             return _as_ownership(rows, name, unit)
-        slips = {event for event in rare if not is_event_type(event)}
-        weights = {one.weight for event, one in types.items() if one.weight > 0 and event not in slips}
-        has_ranks = options.event_weights or len(weights) > 1
-        if has_ranks and not (feedback or options.value_col):
+        if (options.event_weights or _differ_in_weight(types, rare)) and not (feedback or options.value_col):
             return _as_events(rows, types)
         rows = rows.with_columns(value=_signed_by_kind())
 
@@ -137,9 +134,15 @@ def _as_events(rows: pl.DataFrame, types: dict[str, EventType]) -> Interpretatio
 
 
 def _rare_types(events: pl.Series) -> set[str]:
-    """The event types that so few rows have that they may be slips."""
+    """The event types that so few rows have that they must not decide what the others mean."""
     counted = events.drop_nulls().value_counts()
     return set(counted.filter(pl.col("count") <= ratings.most_strays(events.count()))["event"])
+
+
+def _differ_in_weight(types: dict[str, EventType], rare: set[str]) -> bool:
+    """Whether some types count for more than others. A rare type of an unknown name is a slip."""
+    meant = [one for event, one in types.items() if event not in rare or is_event_type(event)]
+    return len({one.weight for one in meant if one.weight > 0}) > 1
 
 
 def _is_play(event: str) -> bool:

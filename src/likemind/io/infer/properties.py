@@ -95,7 +95,7 @@ def _as_numbers(table: Table, text: pl.Series, options: ReadOptions) -> pl.Serie
     if text.str.contains(_CODE).any():
         return _nothing(text)
     values = text.cast(pl.Float64, strict=False)
-    if values.count() < text.count() or table.separator == ";" or options.decimal:
+    if values.count() < text.count() or table.leans_to_decimal_comma or options.decimal:
         values = _written_numbers(table, where(text, text.str.contains(r"\d")), options)
     values = where(values, values.is_finite())
     has_decimals = text.str.contains(r"[.,]\d\d?\b").any()
@@ -106,8 +106,9 @@ def _as_numbers(table: Table, text: pl.Series, options: ReadOptions) -> pl.Serie
 def _written_numbers(table: Table, text: pl.Series, options: ReadOptions) -> pl.Series:
     try:
         return numbers(table, text, options)
-    except InputError:  # 1,234 may be either, and the file's separator tells its writer's custom
-        return numbers(table, text, replace(options, decimal="comma" if table.separator == ";" else "point"))
+    except InputError:  # 1,234 may be either, and the rest of the file tells its writer's custom
+        usual = replace(options, decimal="comma" if table.leans_to_decimal_comma else "point")
+        return numbers(table, text, usual)
 
 
 def _as_dates(table: Table, text: pl.Series, options: ReadOptions) -> pl.Series:

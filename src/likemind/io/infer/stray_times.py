@@ -28,16 +28,12 @@ def usual_span(times: pl.Series) -> tuple[int, int] | None:
     is_calendar = 2 * len(real) > len(sample) and real[0] > SHORTEST_GAP
     if is_calendar:
         sample = real
-    n_rows = times.count()
     trimmed = max(1, int(RARE_SHARE * len(sample))) if len(sample) >= FEWEST_ROWS else 0
-    low, high = int(sample[trimmed]), int(sample[-1 - trimmed])
     if not (trimmed or is_calendar):
         return None
-    gap = (
-        SHORTEST_GAP
-        if not trimmed
-        else max(SHORTEST_GAP, (high - low) * max(GAP_SHARE, SPARSE_ROWS / n_rows))
-    )
+    low, high = int(sample[trimmed]), int(sample[-1 - trimmed])
+    gap_share = max(GAP_SHARE, SPARSE_ROWS / times.count()) if trimmed else 0
+    gap = max(SHORTEST_GAP, (high - low) * gap_share)
     if low - first <= gap and last - high <= gap:
         return None
     start = -_reach(-low, -times.filter(times < low).to_numpy(), gap)

@@ -68,9 +68,8 @@ def _from_numbers(numbers: pl.Series) -> pl.Series:
         milliseconds = ((numbers.cast(pl.Float64) - SPREADSHEET_1970) * (DAY // 10**6)).round()
         return _in_nanoseconds(milliseconds.cast(pl.Int64, strict=False), 10**6)
     size = max(-low, high)
-    return _in_nanoseconds(
-        numbers, next((unit for unit in (SECOND, 10**6, 10**3) if size * unit < LARGEST_TIME), 1)
-    )
+    largest_unit = next((unit for unit in (SECOND, 10**6, 10**3) if size * unit < LARGEST_TIME), 1)
+    return _in_nanoseconds(numbers, largest_unit)
 
 
 def _in_nanoseconds(numbers: pl.Series, unit: int) -> pl.Series:

@@ -77,7 +77,8 @@ def _key() -> str:
 
 def _steam_id(who: str) -> int:
     """The 64-bit id. Only the name in a profile's address is used: the address itself is never opened."""
-    section, name = address.groups() if (address := _PROFILE.fullmatch(who)) else ("", who)
+    address = _PROFILE.fullmatch(who)
+    section, name = address.groups() if address else ("", who)
     if section.lower() != "id":
         if re.fullmatch(r"7656[0-9]{13}", name):
             return int(name)

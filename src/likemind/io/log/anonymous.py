@@ -11,6 +11,8 @@ from likemind.io.infer.feedback import Meaning
 from likemind.io.table import Table
 from likemind.progress import log
 
+MERGED_CELLS_ADVICE = "If a blank stands for the cell above it, as in merged cells, fill it in."
+
 
 def can_count(frame: pl.DataFrame, meaning: Meaning, has_guests: bool) -> bool:
     """A sale or a visit with no user tells what sells and what goes together. A rating tells nothing."""
@@ -44,7 +46,7 @@ def account(table: Table, frame: pl.DataFrame, kept: pl.Series) -> tuple[pl.Seri
         notice += f" Returns and stock corrections among them count for nothing: {report['not_counted']:,}."
     known = frame["user"].filter(kept).drop_nulls()
     if 2 * len(known) < kept.sum() and known.is_unique().all():
-        log.warning(f"{notice} If a blank stands for the cell above it, as in merged cells, fill it in.")
+        log.warning(f"{notice} {MERGED_CELLS_ADVICE}")
     else:
         log.info(notice)
     return kept & ~no_sales, report

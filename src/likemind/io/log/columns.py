@@ -54,9 +54,10 @@ def read_id_column(table: Table, column: str, parsed: pl.Series) -> IdColumn:
     written, numbers = number(_as_written(table, column, parsed))
     distinct, merged = number(cells.ids(table, written))
     if not written.dtype.is_numeric():
-        for rounded in distinct.filter(distinct.str.contains(_ROUNDED_BY_SPREADSHEET)).head(1):
+        rounded = distinct.filter(distinct.str.contains(_ROUNDED_BY_SPREADSHEET))
+        if len(rounded):
             log.warning(
-                f"{rounded!r} in {table.listed([column])} is an id that a spreadsheet has rounded. "
+                f"{rounded[0]!r} in {table.listed([column])} is an id that a spreadsheet has rounded. "
                 "Export it as text."
             )
     ids = Ids(distinct.rename(""), table.sample[column].dtype.is_numeric())
@@ -76,7 +77,7 @@ def _collect(table: Table, roles: Roles, options: ReadOptions) -> pl.DataFrame:
             id_types[column] = pl.Int64() if (sample.str.len_bytes() > INT32_DIGITS).any() else pl.Int32()
         elif role == "time" and is_whole:
             number_types[column] = pl.Int64()
-        elif role in ("value", "price") and table.separator != ";" and not options.decimal:
+        elif role in ("value", "price") and not (table.leans_to_decimal_comma or options.decimal):
             number_types[column] = pl.Float64()
     if table.rescan:
         source = table.rescan(number_types, id_types)
@@ -117,10 +118,11 @@ def _read_other(table: Table, column: str, parsed: pl.Series, options: ReadOptio
 def _prices(table: Table, written: pl.Series, options: ReadOptions) -> pl.Series:
     """A price only describes an item, so one that cannot be read stops nothing."""
     try:
-        return cells.numbers(table, written, options).fill_nan(None)
+        prices = cells.numbers(table, written, options)
     except InputError as error:
         log.warning(f"Going on without prices. {error.message}")
         return pl.repeat(None, len(written), dtype=pl.Float64, eager=True)
+    return cells.where(prices, prices.is_finite())
 
 
 def _with_clock(table: Table, column: str, dates: pl.Series) -> pl.Series:

@@ -64,7 +64,8 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
     """
     columns = read_columns(table, roles, options)
     identities = identify(table, roles, columns, options, like)
-    users, items = identities.columns["user"], identities.columns["item"]
+    users = identities.columns["user"]
+    items = identities.columns["item"]
     frame = columns.frame.with_columns(user=users.numbers, item=items.numbers)
     del columns
 
@@ -92,7 +93,8 @@ def read_interactions(table: Table, roles: Roles, options: ReadOptions, like: Da
         kept, report["anonymous"] = anonymous.account(table, frame, kept)
 
     # Keep the rest.
-    user_ids, item_ids = users.ids, items.ids
+    user_ids = users.ids
+    item_ids = items.ids
     if not kept.all() or identities.placeholders:
         frame = frame.filter(kept)
         user_ids, frame = _renumbered(user_ids, frame, "user")
@@ -226,7 +228,7 @@ def _account(
 def _advice_on_blanks(table: Table, column: str, role: str) -> str:
     ids = table.examples(column)
     if ids and len(set(ids)) == len(ids):  # each id is written once
-        return " If a blank stands for the cell above it, as in merged cells, fill it in."
+        return f" {anonymous.MERGED_CELLS_ADVICE}"
     return f" If another column names the {role}s, give it as {option(f'{role}_col')}."
 
 
@@ -259,10 +261,9 @@ def _without_idle_columns(frame: pl.DataFrame, options: ReadOptions) -> pl.DataF
         frame = frame.drop("time") if times is None else frame.with_columns(time=times)
     if "basket" in frame and not options.basket_col:
         baskets = frame.select("user", "basket").drop_nulls("basket")
-        if (
-            baskets.n_unique() == baskets.height
-            or baskets["basket"].n_unique() == 1 < frame["user"].n_unique()
-        ):
+        is_one_a_row = baskets.n_unique() == baskets.height
+        is_constant = baskets["basket"].n_unique() == 1 and frame["user"].n_unique() > 1
+        if is_one_a_row or is_constant:
             frame = frame.drop("basket")
     return frame
 
