@@ -67,6 +67,12 @@ def test_an_unknown_item_keeps_its_place_and_a_missing_user_scores_nothing(caplo
     theirs = pl.DataFrame({"user": list("aa"), "item": ["unheard", "y"]})
     assert lm.evaluate(train, [], test=test, lists={"theirs": theirs})["mrr"][1] == 0.25
     assert "lack 1 of 2 test users" in caplog.text
+    assert "their user has" not in caplog.text
+
+
+def test_lists_of_what_users_already_have_are_named(caplog):
+    lm.evaluate(ROWS, [], lists={"theirs": ROWS.select("user", "item")})
+    assert "places to items that their user has in the training data" in caplog.text
 
 
 @pytest.mark.parametrize(

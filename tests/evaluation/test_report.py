@@ -58,7 +58,8 @@ def test_the_page_loads_nothing_and_names_stay_text(comparison):
 
 def test_a_report_is_written_for_a_handful_of_plain_events(tmp_path):
     events = pl.DataFrame({"user": list("aaabbbcccd"), "item": list("xyzxywxzwx")})
-    lm.evaluate(events, ["item-knn"], report=tmp_path / "report.html")
+    lm.evaluate(events, ["item-knn"], n=[2, 3], report=tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert set(chart(page, "nDCG of each model")) == {"popular", "item-knn"}
     assert "RMSE" not in page
+    assert "Hit rate@3" in page

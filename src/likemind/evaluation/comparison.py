@@ -68,8 +68,8 @@ class Comparison:
             row: dict[str, Any] = {"model": model, **_ndcg_interval(users["ndcg"])}
             row |= {name: users[name].mean() for name in means}
             row |= {"coverage": coverage, **_errors(users), "fit_seconds": seconds}
-            supported = self.differences.filter("supported", better=model, measure="ndcg")
-            rows.append(row | {"beats": "; ".join(supported["worse"])})
+            beaten = self.differences.filter("supported", better=model, measure="ndcg")["worse"]
+            rows.append(row | {"beats": "; ".join(other for other in self._by_model if other in beaten)})
         return pl.DataFrame(rows)
 
     @cached_property

@@ -20,6 +20,7 @@ from likemind.kernels.arrays import Array
 from likemind.models import Model
 from likemind.progress import log
 from likemind.recommender import Recommender
+from likemind.recommender.lists.sources import Lists
 
 FALLBACKS = ("popular", "trending", "content")  # the sources of rows that the model itself did not rank
 
@@ -68,7 +69,7 @@ class Experiment:
         sums = pl.selectors.by_name("rated", "squared", "absolute", require_all=False)
         users = (
             pl.concat([run.users.with_columns(model=pl.lit(run.model)) for run in runs], how="diagonal")
-            .group_by("model", "user")
+            .group_by("model", "user", maintain_order=True)
             .agg(pl.when(sums.count() > 0).then(sums.sum()), (pl.selectors.numeric() - sums).mean())
         )
         schema = {"model": str, "coverage": float, "fit_seconds": float}
@@ -104,12 +105,7 @@ class Experiment:
             controls: dict[str, Any] = self.controls | {"variety": variety}
             plan = recommender.plan(**controls)
             lists = plan.lists(trial.fold.queries, max(self.cut_offs))
-            fell_back = np.array(
-                [place > 0 and source.name in FALLBACKS for place, source in enumerate(plan.sources)]
-            )
-            shown = np.s_[:, : self.cut_offs[0]]
-            listed = lists.numbers[shown] >= 0
-            share = (fell_back[lists.sources[shown]] & listed).sum(axis=1) / np.maximum(listed.sum(axis=1), 1)
+            share = _fallback_share(lists, [source.name for source in plan.sources], self.cut_offs[0])
             further = errors | {"fallback": np.where(trial.relevant.lengths > 0, share, np.nan)}
             label = f"{model} + variety {variety:g}" if variety else str(model)
             runs.append(self._measured(trial, label, lists.numbers, further, seconds))
@@ -128,3 +124,12 @@ class Experiment:
         measures = trial.measure_lists(numbers, self.cut_offs) | further
         users = pl.DataFrame({"user": trial.test.users.text, **measures}).fill_nan(None)
         return Run(name, users, trial.coverage(numbers[:, : self.cut_offs[0]]), seconds)
+
+
+def _fallback_share(lists: Lists, sources: Sequence[str], n: int) -> Array:
+    """How much of each list's first n places the fall-backs filled. The first source is the model itself."""
+    is_fallback = np.array([False, *(name in FALLBACKS for name in sources[1:])])
+    listed = lists.numbers[:, :n] >= 0
+    fell_back = is_fallback[lists.sources[:, :n]] & listed
+    share: Array = fell_back.sum(axis=1) / np.maximum(listed.sum(axis=1), 1)
+    return share

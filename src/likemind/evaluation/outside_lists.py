@@ -39,7 +39,18 @@ def list_numbers(name: str, given: OutsideLists, trial: Trial, n: int) -> Array:
     kept = (rows >= 0) & (ranks <= n)
     numbers = np.full((len(users), n), -1, np.int32)
     numbers[rows[kept], ranks[kept] - 1] = items[kept]
-    measured = trial.relevant.lengths > 0
-    if missing := int((measured & ~np.isin(np.arange(len(users)), rows)).sum()):
-        log.warning(f"The lists {name!r} lack {missing:,} of {measured.sum():,} test users, who score 0.")
+    _warn_of_handicaps(name, numbers, rows, trial)
     return numbers
+
+
+def _warn_of_handicaps(name: str, numbers: Array, listed_users: Array, trial: Trial) -> None:
+    """Name what lowers the lists' score and is likely a slip in making them."""
+    measured = np.flatnonzero(trial.relevant.lengths)
+    if missing := np.isin(measured, listed_users, invert=True).sum():
+        log.warning(f"The lists {name!r} lack {missing:,} of {len(measured):,} test users, who score 0.")
+    own = trial.fold.queries.events.had.hits(numbers).sum()
+    if own and not trial.include_seen:
+        log.warning(
+            f"The lists {name!r} give {own:,} places to items that their user has in the training data, "
+            "which are no hits. Leave those out, and fit on the split that is measured."
+        )

@@ -26,6 +26,10 @@ MEASURES = {
 def render(comparison: Comparison) -> str:
     """The page loads nothing and runs no script, so it can be mailed or archived as it is."""
     table = comparison.table.sort("ndcg", descending=True, maintain_order=True)
-    measures = {name: about for name, about in MEASURES.items() if name in table and table[name].count()}
+    measures = {}
+    for measure, (name, meaning, higher) in MEASURES.items():
+        for column in table.select(f"^{measure}(@.*)?$"):  # at each cut-off
+            if column.count():
+                measures[column.name] = (column.name.replace(measure, name), meaning, higher)
     template = templates("likemind.evaluation").get_template("report.html")
     return template.render(comparison=comparison, table=table, measures=measures)
