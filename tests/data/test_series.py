@@ -53,3 +53,13 @@ def test_an_update_gives_what_reading_afresh_would(before):
     updated = Series.of(pl.Series(before, dtype=pl.String)).updated(after)
     assert families(updated, after) == [["Portal", "Portal 2"], ["Quake", "Quake II"]]
     assert updated.updated(after) is updated
+
+
+def test_renaming_again_and_again_keeps_the_numbers_below_that_of_the_items():
+    titles = pl.Series(["Portal", "Portal 2", "Doom", "Doom 3"])
+    series = Series.of(titles)
+    for turn, name in enumerate(["Quake", "Myst", "Thief", "Halo", "Rust"]):
+        titles = titles.clone().scatter([turn % 2 * 2, turn % 2 * 2 + 1], [name, f"{name} 2"])
+        series = series.updated(titles)
+        assert len(families(series, titles)) == 2
+        assert series.numbers.max() < len(titles)

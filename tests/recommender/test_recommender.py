@@ -1,5 +1,8 @@
 """Lists, predictions and look-alikes, apart from any one model."""
 
+import pickle
+import weakref
+
 import numpy as np
 import polars as pl
 import pytest
@@ -37,6 +40,15 @@ def test_a_stream_adds_up_to_the_whole(ease, monkeypatch):
     pieces = list(ease.stream())
     assert len(pieces) == 18
     assert pl.concat(pieces).equals(whole)
+
+
+def test_a_recommender_that_has_answered_can_go_to_another_process_and_is_freed_at_once():
+    recommender = lm.fit(toy.dataset(), "ease")
+    lists = recommender.recommend("u0", 62)
+    assert pickle.loads(pickle.dumps(recommender)).recommend("u0", 62).equals(lists)
+    reference = weakref.ref(recommender)
+    del recommender
+    assert reference() is None
 
 
 def test_predictions_keep_their_order_and_name_the_fall_back(ease):

@@ -7,6 +7,7 @@ catalog. A name with a numbered sequel takes in every title that begins with it,
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -47,7 +48,7 @@ class Series:
     """The series of a catalog.
 
     Attributes:
-        numbers: Each item's series, or -1 where it is of none.
+        numbers: Each item's series, as a number below that of the items, or -1 where it is of none.
         largest: How many items the largest series has.
     """
 
@@ -88,7 +89,9 @@ class Series:
         for group in set(groups[np.searchsorted(related, changed)].tolist()) - {-1}:
             members = related[groups == group]
             series = numbers[members].max()
-            numbers[members[numbers[members] < 0]] = series if series >= 0 else numbers.max() + 1
+            if series < 0:
+                series = np.bincount(numbers[numbers >= 0], minlength=len(numbers)).argmin()  # an unused one
+            numbers[members[numbers[members] < 0]] = series
         largest = int(np.bincount(numbers + 1)[1:].max(initial=0))
         return type(self)(numbers, largest, titles, words)
 
@@ -111,21 +114,27 @@ class Series:
 
 
 def _read_words(titles: pl.Series) -> _Words:
+    words, columns = _word_expressions()
+    table = titles.to_frame("title").select(words=words).select(**columns)
+    return _Words._make(column.to_numpy() for column in table)
+
+
+@cache
+def _word_expressions() -> tuple[pl.Expr, dict[str, pl.Expr]]:
+    """A title's words, and from those the fields of `_Words`."""
     plain = pl.col("title").fill_null("").str.to_lowercase().str.replace_many(_PUNCTUATION)
     words = plain.str.replace_all(_UNTELLING, " ").str.extract_all(_WORD)
-    table = titles.to_frame("title").select(words=words)
     first, second, next_to_last, last = (
         pl.col("words").list.get(place, null_on_oob=True) for place in (0, 1, -2, -1)
     )
     is_numbered = second.str.contains(_NUMERAL).fill_null(True)
-    columns = table.select(
-        first=first.hash(),
-        name=pl.when(is_numbered).then(first.hash()).otherwise(_pair_hash(first, second)),
-        ending=_pair_hash(next_to_last, last),
-        is_sequel=second.is_in(_SEQUELS).fill_null(False),
-        is_nameless=is_numbered & first.is_in(_PLACEHOLDERS).fill_null(True),
-    )
-    return _Words._make(column.to_numpy() for column in columns)
+    return words, {
+        "first": first.hash(),
+        "name": pl.when(is_numbered).then(first.hash()).otherwise(_pair_hash(first, second)),
+        "ending": _pair_hash(next_to_last, last),
+        "is_sequel": second.is_in(_SEQUELS).fill_null(False),
+        "is_nameless": is_numbered & first.is_in(_PLACEHOLDERS).fill_null(True),
+    }
 
 
 def _pair_hash(first: pl.Expr, second: pl.Expr) -> pl.Expr:

@@ -11,8 +11,12 @@ from likemind.data.catalog import Catalog
 from likemind.data.titles import normalize, year
 
 # Function words and the numbers of sequels. Two titles that share only these have nothing in common.
-# The last alternative is what a title without words splits into.
-_EMPTY_WORD = r"^(?:the|an?|of|in|on|to|and|for|with|\d|ii|iii|iv|v|vi|vii|viii|ix|)$"
+# The empty text is what a title without words splits into.
+_FUNCTION_WORDS = ("", "the", "a", "an", "of", "in", "on", "to", "and", "for", "with")
+_EMPTY_WORDS = [*_FUNCTION_WORDS, *"0123456789", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number will do, to join two keys into one
+_TITLE_WORDS = normalize(pl.col("title")).str.split(" ")
+_TITLE_YEAR = year(pl.col("title")).cast(pl.Int32)
 PERIOD_YEARS = (2, 10, 30)  # a year is in one period of each length, so nearer years share more terms
 
 
@@ -31,8 +35,6 @@ class _TermKind(IntEnum):
 
     LABEL = 0
     WORD = 1
-    PHRASE = 2
-    PERIOD = 3
 
 
 class Terms(NamedTuple):
@@ -53,49 +55,54 @@ class Terms(NamedTuple):
 
 def terms_of(catalog: Catalog) -> Terms:
     """Find the terms of every item. A term that an item repeats comes once."""
-    title = pl.col("title")
-    table = catalog.table.select(
-        "genres",
-        "tags",
-        "description",
-        item=pl.int_range(pl.len(), dtype=pl.Int32),
-        words=normalize(title).str.split(" "),
-        year=year(title).cast(pl.Int32),
-    )
-
-    def exploded(lists: pl.Expr) -> pl.LazyFrame:
-        return table.lazy().select("item", term=lists).explode("term").drop_nulls()
-
-    term = pl.col("term")
-    lowered = term.str.to_lowercase()
-    follows_word = pl.col("item") == pl.col("item").shift()
-    phrase = pl.when(follows_word).then(term.shift()).otherwise(pl.lit("")) + " " + term
-    words = exploded(pl.col("words")).filter(~term.str.contains(_EMPTY_WORD))
+    table = catalog.table
     # Most catalogs lack some fields, and even an empty one takes time to search.
     parts = [
-        _keyed(exploded(pl.col(name)), lowered, field, _TermKind.LABEL)
+        _terms_in(table[name], field, _TermKind.LABEL)
         for name, field in (("genres", Field.GENRE), ("tags", Field.TAG))
         if catalog.has(name)
     ]
-    parts.append(_keyed(words, term, Field.TITLE, _TermKind.WORD))
-    parts.append(_keyed(words, phrase, Field.TITLE, _TermKind.PHRASE))
-    if table["year"].null_count() < table.height:
-        dated = table.lazy().drop_nulls("year")
-        periods = [pl.format(f"{span} {{}}", pl.col("year") // span) for span in PERIOD_YEARS]
-        parts += [_keyed(dated, period, Field.PERIOD, _TermKind.PERIOD) for period in periods]
+    parts += _title_terms(table["title"])
     if catalog.has("description"):
-        described = exploded(pl.col("description").str.extract_all(r"\w\w+"))
-        parts.append(_keyed(described, lowered, Field.DESCRIPTION, _TermKind.WORD))
-    item_and_key = pl.col("item").hash() ^ pl.col("key")  # one column is much quicker to search than two
-    terms = pl.concat(parts).filter(item_and_key.is_first_distinct())
-    return Terms(*(column.to_numpy() for column in terms.collect(engine="in-memory")))
+        words = table["description"].str.extract_all(r"\w\w+")
+        parts.append(_terms_in(words, Field.DESCRIPTION, _TermKind.WORD))
+    terms = Terms(*map(np.concatenate, zip(*parts, strict=True)))
+    item_and_key = pl.Series(terms.items.astype(np.uint64) * _MIXER + terms.keys)
+    first = item_and_key.is_first_distinct().to_numpy()
+    return Terms(*(column[first] for column in terms))
 
 
-def _keyed(found: pl.LazyFrame, text: pl.Expr, field: Field, kind: _TermKind) -> pl.LazyFrame:
-    """The columns of `Terms`, for one lower-case text a row."""
-    return found.select(
-        "item",
-        key=text.hash(kind),
-        field=pl.lit(field, pl.Int8),
-        is_phrase=pl.lit(kind is _TermKind.PHRASE),
-    )
+def _terms_in(lists: pl.Series, field: Field, kind: _TermKind) -> Terms:
+    """The terms of a column with one list an item, whatever their case."""
+    items, texts = _flattened(lists)
+    return _terms(items, texts.str.to_lowercase().hash(kind).to_numpy(), field)
+
+
+def _title_terms(titles: pl.Series) -> list[Terms]:
+    """The titles' words, each word's phrase with the one before it, and the periods of their years."""
+    table = titles.to_frame().select(words=_TITLE_WORDS, year=_TITLE_YEAR)
+    items, words = _flattened(table["words"])
+    telling = ~words.is_in(_EMPTY_WORDS).to_numpy()
+    items = items[telling]
+    word_keys = words.hash(_TermKind.WORD).to_numpy()[telling]
+    follows_word = np.diff(items, prepend=-1) == 0
+    phrase_keys = (np.roll(word_keys, 1) * follows_word + word_keys * _MIXER) * _MIXER
+    parts = [_terms(items, word_keys, Field.TITLE), _terms(items, phrase_keys, Field.TITLE, is_phrase=True)]
+    dated = table["year"].is_not_null().arg_true().to_numpy()
+    years = table["year"].drop_nulls()
+    if len(years):
+        parts += [_terms(dated, (years // span).hash(span).to_numpy(), Field.PERIOD) for span in PERIOD_YEARS]
+    return parts
+
+
+def _flattened(lists: pl.Series) -> tuple[NDArray[np.integer], pl.Series]:
+    """The row of each text in some lists, and the texts."""
+    table = lists.to_frame("text").with_row_index("row").explode("text").drop_nulls()
+    return table["row"].to_numpy(), table["text"]
+
+
+def _terms(
+    items: NDArray[np.integer], keys: NDArray[np.uint64], field: Field, *, is_phrase: bool = False
+) -> Terms:
+    fields = np.full(len(keys), field, np.int8)
+    return Terms(items.astype(np.int32), keys, fields, np.full(len(keys), is_phrase))

@@ -121,18 +121,24 @@ def place(rankings: Rankings, quotas: Quotas, per_series: int, listed: Array, pi
 
 
 @kernel
-def crowded_rows(numbers: Array, series: Array, per_series: int) -> Array:
-    """Which lists have more than `per_series` items of one series within a stretch."""
+def crowded_rows(numbers: Array, series: Array, per_series: int, counts: Array) -> Array:
+    """Which lists have more than `per_series` items of one series within a stretch.
+
+    The scratch `counts` has a place for each series and one more. It is all 0, and stays so.
+    """
     crowded = np.zeros(len(numbers), np.bool_)
-    row_series = np.empty(numbers.shape[1], np.int32)
+    groups = np.empty(numbers.shape[1], np.uint32)  # one more than each place's series, so that 0 is none
     for row in range(len(numbers)):
+        is_crowded = False
         for last in range(numbers.shape[1]):
             item = numbers[row, last]
-            row_series[last] = series[item] if item >= 0 else -1
-            if row_series[last] >= 0:
-                same = 0
-                for earlier in range(max(0, last - STRETCH + 1), last):
-                    same += row_series[earlier] == row_series[last]
-                if same >= per_series:
-                    crowded[row] = True
+            group = series[item] + 1 if item >= 0 else 0
+            groups[last] = group
+            counts[group] += 1
+            if last >= STRETCH:
+                counts[groups[last - STRETCH]] -= 1
+            is_crowded |= (group > 0) & (counts[group] > per_series)
+        for group in groups:
+            counts[group] = 0
+        crowded[row] = is_crowded
     return crowded

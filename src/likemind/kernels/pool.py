@@ -19,6 +19,7 @@ from threadpoolctl import LibController, ThreadpoolController
 from likemind.progress import progress
 
 Result = TypeVar("Result")
+SideResult = TypeVar("SideResult")
 
 _blas_lock = threading.Lock()
 _blas_threads: dict[LibController, int] = {}  # what each library had before the limit
@@ -144,6 +145,20 @@ def _share_out(
     for helper in begun:
         helper.result()  # raises its error
     return [results[place] for place in range(len(spans))]
+
+
+def alongside(main: Callable[[], Result], side: Callable[[], SideResult]) -> tuple[Result, SideResult]:
+    """Call two functions at once. Once `side` is done, its thread helps with the spans of `main`."""
+    if threads() == 1 or getattr(_thread, "is_mapping", False):
+        return main(), side()
+    with serial_blas():  # here, since threadpoolctl heeds only the first thread that set a limit
+        helper = _pool(os.getpid(), threads() - 1).submit(side)
+        try:
+            result = main()
+        finally:
+            has_begun = not helper.cancel()
+            wait([helper] if has_begun else [])
+        return result, helper.result() if has_begun else side()
 
 
 @cache

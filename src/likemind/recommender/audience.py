@@ -33,7 +33,7 @@ def audience_table(recommender: "Recommender", item: int, n: int, include_seen: 
     offered = _may_be_offered(queries, item, include_seen)
     rows = np.flatnonzero(offered)
     fitted = _comparable_model(recommender, item)
-    source = Source(fitted.model.name, lambda: fitted, None)
+    source = Source(fitted.model.name, fitted, None)
     scores = score_cells(
         [source], queries, Cells.repeated(np.array([item], np.int32), len(queries)).keep(offered)
     ).scores
@@ -66,7 +66,7 @@ def _comparable_model(recommender: "Recommender", item: int) -> FittedModel:
 
     Only its content tells of an item that nobody has used.
     """
-    if not recommender.data.popularity[item] and recommender.describes_unused_items:
+    if not recommender.data.popularity[item] and recommender.indexes.describes_unused_items:
         return recommender.companion(Content())
     for fitted in single_models(recommender.ranker):
         if isinstance(fitted.model, COMPARABLE_BETWEEN_USERS):

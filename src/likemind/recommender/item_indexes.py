@@ -13,6 +13,8 @@ from likemind.models.related.similarity import BEHAVIOR, BOTH, NO_ITEMS, Similar
 from likemind.recommender.lists.new_items import NewItems, Sightings, first_sightings, latest_new_items
 from likemind.recommender.similar_users import SimilarUsers
 
+DESCRIBING_COLUMNS = ("title", "genres", "tags", "description")
+
 
 @dataclass(frozen=True, eq=False)
 class ItemIndexes:
@@ -36,6 +38,15 @@ class ItemIndexes:
         model = Content().resolve_defaults(self.data)
         arrays = model.fit_with(self.similarity.text.vectors, self.data.without_unlisted)
         return FittedModel.from_arrays(model, arrays, self.data)
+
+    @cached_property
+    def describes_unused_items(self) -> bool:
+        """Whether there are items that nobody has used, and the catalog says something about them."""
+        data = self.data
+        unused = (data.popularity == 0) & ~data.unlisted
+        return bool(unused.any()) and any(
+            data.catalog.table[column].is_not_null().to_numpy()[unused].any() for column in DESCRIBING_COLUMNS
+        )
 
     @cached_property
     def new_items(self) -> NewItems | None:
@@ -76,7 +87,9 @@ class ItemIndexes:
         """
         updated = ItemIndexes(self.similarity.with_catalog(data, changed))
         built = vars(updated)
-        outdated = {"similarity", "used_or_new", "_latest_new_items"} if len(changed) else {"similarity"}
+        outdated = {"similarity"}
+        if len(changed):
+            outdated |= {"describes_unused_items", "used_or_new", "_latest_new_items"}
         built |= {name: index for name, index in vars(self).items() if name not in outdated}
         if len(changed) and "content" in built:
             model = self.content.model

@@ -74,7 +74,7 @@ class Recommender:
 
     def _prepare_default_lists(self) -> None:
         """Cache all that they need of Polars, so that known users' lists work in a forked child."""
-        self.plan()
+        _ = self.plan().placement.series
         if self.cold_items is not None:
             self.cold_items.build()
 
@@ -270,12 +270,11 @@ class Recommender:
         Returns:
             A plan whose `lists(queries, n)` gives the served lists as arrays.
         """
-        return ListPlan.of(self, controls)
+        return ListPlan.of(self, controls) if controls else self._default_plan
 
     @cached_property
-    def describes_unused_items(self) -> bool:
-        """Whether content can rank items that nobody has used."""
-        return fallbacks.describes_unused_items(self.data)
+    def _default_plan(self) -> ListPlan:
+        return ListPlan.of(self, {})
 
     # Users
 

@@ -73,11 +73,13 @@ class ColdItems:
     def shares(self, histories: Histories) -> Array:
         """The share of each list's places that its cold items get."""
         votes = self._votes(histories)
-        if not votes.any():
+        (entries,) = (votes > 0).nonzero()
+        if not len(entries):
             return np.zeros(len(histories))
         likes = np.maximum(histories.per_row(histories.liked), 1)
-        cold = histories.per_row(votes) / likes
-        unknown = histories.per_row(votes * self.unknown[histories.items]) / likes
+        rows = histories.rows[entries]
+        cold = np.bincount(rows, votes[entries], len(histories)) / likes
+        unknown = np.bincount(rows, self.unknown[histories.items[entries]], len(histories)) / likes
         return np.where(cold >= BARELY_USED_FROM, cold, unknown)
 
     def top(self, queries: Queries, n: int, seen: Cells, allowed: Mask | None = None) -> Top:
@@ -100,7 +102,7 @@ class ColdItems:
         return item_evidence(history, votes[:, None] * links)
 
     def _votes(self, histories: Histories) -> Array:
-        votes: Array = self.coldness[histories.items] * histories.liked
+        votes: Array = self.coldness.take(histories.items) * histories.liked
         return votes
 
     def _leading_votes(self, histories: Histories) -> Array:

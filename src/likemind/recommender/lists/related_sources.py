@@ -13,13 +13,11 @@ from likemind.recommender.filters.allowed import Allowed
 from likemind.recommender.lists.cold_items import ColdItems
 from likemind.recommender.lists.context import ContextRanker, context_items
 from likemind.recommender.lists.new_items import NewItems
-from likemind.recommender.lists.placement import RankFunction, Reserved
-from likemind.recommender.lists.sources import ItemRanker, Lists, Source, both_allow, followed_by, make_lists
+from likemind.recommender.lists.placement import NEAREST, RankFunction, Reserved
+from likemind.recommender.lists.sources import Lists, Source, both_allow, followed_by, make_lists
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
-
-NEAREST = 0.5  # a cold item's share is rounded to the nearest place, so that half a history leads the list
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +60,15 @@ class RelatedSources:
                 recommender.erased_users,
                 controls["only_seen"],
             )
-            sources.append(_source("context", context, allowed.mask))
+            sources.append(Source("context", context, allowed.mask, overrules=True))
         discovers = recommender.model.personal and not controls["only_seen"]
         if discovers and context is None and (cold_items := recommender.cold_items):
-            sources.append(_source("content", cold_items, both_allow(allowed.mask, indexes.used_or_new)))
+            current = both_allow(allowed.mask, indexes.used_or_new)
+            sources.append(Source("content", cold_items, current, overrules=True))
         if discovers and controls["explore"] and (new_items := indexes.new_items):
             # A model that predicts ratings is followed wherever it has any.
             unrated = data.popularity == 0 if recommender.ranker.model.predicts else None
-            sources.append(_source("new", new_items, both_allow(allowed.mask, unrated)))
+            sources.append(Source("new", new_items, both_allow(allowed.mask, unrated), overrules=True))
         elif controls["explore"] not in (0, declared()["explore"].default):
             cause = "No item is new" if discovers else "This is no personal list of discoveries"
             allowed.notices.append(f"{cause}, so {option('explore')} opens no places.")
@@ -79,6 +78,7 @@ class RelatedSources:
         """The claims on the places of these queries' lists."""
         claims = []
         if self.cold_items is not None and (shares := self.cold_items.shares(queries.histories)).any():
+            # To the nearest place, so that a cold item that is half of a history leads the list.
             claims.append(Reserved(self._ranker("content"), shares, NEAREST))
         if self.new_items is not None and (suited := self.new_items.suit(queries.histories)).any():
             # A new item that the model lists of its own accord has had its chance.
@@ -103,7 +103,3 @@ class RelatedSources:
             return lists._replace(sources=np.full_like(lists.sources, self.first_number + place))
 
         return rank
-
-
-def _source(name: str, ranker: ItemRanker, allowed: Mask | None) -> Source:
-    return Source(name, lambda: ranker, allowed, overrules=True)

@@ -27,12 +27,22 @@ class ItemRanker(Protocol):
 
 
 class Source(NamedTuple):
-    """A model to ask, under the name that its rows get, about some items (None: all)."""
+    """A model to ask for a list's rows.
+
+    Attributes:
+        name: The `source` of its rows.
+        ranker: The model, or else a function that fits it: most lists never reach the later sources.
+        allowed: The items to ask about, or None for all.
+        overrules: It takes places ahead of the model, where a fall-back takes those left over.
+    """
 
     name: str
-    fitted: Callable[[], ItemRanker]  # most lists never reach the later sources, so those may be fitted late
+    ranker: ItemRanker | Callable[[], ItemRanker]
     allowed: Mask | None
-    overrules: bool = False  # it takes places ahead of the model, where a fall-back takes those left over
+    overrules: bool = False
+
+    def fitted(self) -> ItemRanker:
+        return self.ranker() if callable(self.ranker) else self.ranker
 
     def narrowed(self, within: Mask | None) -> "Source":
         """The same source, asked only about those of its items that are `within` (None: all)."""
@@ -53,6 +63,14 @@ class Lists(NamedTuple):
     scores: Array
     sources: Array
 
+    def take(self, rows: Array) -> "Lists":
+        return Lists(*(table[rows] for table in self))
+
+    def put(self, rows: Array, lists: "Lists") -> None:
+        """Overwrite some rows."""
+        for table, new in zip(self, lists, strict=True):
+            table[rows] = new
+
 
 def make_lists(sources: Sequence[Source], queries: Queries, seen: Cells, n: int) -> Lists:
     def block(start: int, stop: int) -> Lists:
@@ -63,21 +81,17 @@ def make_lists(sources: Sequence[Source], queries: Queries, seen: Cells, n: int)
 
 
 def _ask(sources: Sequence[Source], queries: Queries, seen: Cells, n: int) -> Lists:
+    """Ask the first source, and each further one for the lists that are still short."""
     first = sources[0]
     lists = Lists(*first.fitted().top(queries, n, seen, first.allowed), np.zeros((len(queries), n), np.int8))
     for place, source in enumerate(sources[1:], 1):
-        top_up(lists, source, place, queries, seen)
-    return lists
-
-
-def top_up(lists: Lists, source: Source, place: int, queries: Queries, seen: Cells) -> None:
-    """Fill the short lists from one more source."""
-    short = np.flatnonzero(lists.numbers[:, -1] < 0)
-    if len(short):
-        n = lists.numbers.shape[1]
+        (short,) = (lists.numbers[:, -1] < 0).nonzero()
+        if not len(short):
+            break
         numbers, scores = source.fitted().top(queries.take(short), n, seen.take(short), source.allowed)
         with borrowed(queries.events.n_items, np.bool_) as marks:
             fill(short, (numbers, scores), place, marks, (*lists,))
+    return lists
 
 
 def followed_by(first: Lists, rest: Lists) -> Lists:

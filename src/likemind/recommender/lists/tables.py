@@ -73,22 +73,25 @@ def list_columns(
         lists: The lists.
         sources: The name of each of their source numbers.
     """
-    listed = lists.numbers >= 0
-    rows, places = listed.nonzero()
-    items = _as_index(lists.numbers[listed])
+    n_rows, n = lists.numbers.shape
+    is_listed = (lists.numbers >= 0).ravel()
+    listed = slice(None) if is_listed.all() else is_listed
+    items = _as_index(lists.numbers.ravel()[listed])
     columns = [
-        pl.Series("rank", places + 1),
+        pl.Series("rank", np.tile(np.arange(1, n + 1), n_rows)[listed]),
         data.items.as_given[items].alias("item"),
-        pl.Series("score", lists.scores[listed].astype(np.float64)),
-        sources[_as_index(lists.sources[listed])],
+        pl.Series("score", lists.scores.ravel()[listed].astype(np.float64)),
+        sources[_as_index(lists.sources.ravel()[listed])],
         *titles(data, items),
     ]
-    return columns if owners is None else [owners[_as_index(rows)], *columns]
+    if owners is None:
+        return columns
+    return [owners[_as_index(np.arange(n_rows, dtype=np.uint32).repeat(n)[listed])], *columns]
 
 
 def _as_index(numbers: Array) -> pl.Series:
     """Polars would check and convert any other type, anew for each column."""
-    return pl.Series(numbers.astype(np.uint32))
+    return pl.Series(numbers.astype(np.uint32, copy=False))
 
 
 def optional_columns(
