@@ -17,7 +17,6 @@ from likemind.io.items.joining import Match, describe_items
 from likemind.io.log.assembly import assemble, with_scale
 from likemind.io.log.interactions import Interactions, read_interactions
 from likemind.io.options import ReadOptions
-from likemind.io.pairs import read_pairs as read_pairs
 from likemind.io.sources import find_interactions, find_table
 from likemind.io.summary import some, summarize
 from likemind.io.table import Table

@@ -16,7 +16,7 @@ from likemind.data.entries import Indices, Mask
 from likemind.data.queries import Queries
 from likemind.errors import InputError
 from likemind.forking import prepare_before_forks, require_polars
-from likemind.io.reading import read_pairs
+from likemind.io.pairs import read_pairs
 from likemind.models import Model, Popular, get_model
 from likemind.models.fitted import FittedModel
 from likemind.recommender.audience import audience_table
