@@ -24,7 +24,8 @@ class Absorbed:
         position: That of the last record, or 0.
         hidden: The ids of the items that are withdrawn.
         purchases_posted: Whether any of the feedback was a purchase.
-        waiting_users: Those with feedback on an item that is not there yet.
+        waiting_users: Those whose feedback the data does not hold as it was posted: its item is not there
+            yet, or it was given another time. Their histories are merged afresh, as a live user's are.
     """
 
     position: int = 0
@@ -33,12 +34,13 @@ class Absorbed:
     waiting_users: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, records: Sequence[Record], data: Dataset) -> Self:
+    def of(cls, records: Sequence[Record], data: Dataset, redated_users: Iterable[str] = ()) -> Self:
         """Summarize all records of a store.
 
         Args:
             records: The records, in order.
             data: What `BaseData.plus` made of them.
+            redated_users: Those whose events `without_gap` has moved.
         """
         feedback = [record for record in records if isinstance(record, Feedback)]
         changes = [record for record in records if isinstance(record, ItemChange)]
@@ -46,7 +48,7 @@ class Absorbed:
             position=records[-1].position if records else 0,
             hidden=hidden_after(frozenset(), changes),
             purchases_posted=has_a_purchase(feedback),
-            waiting_users=frozenset(_waiting_users(feedback, data)),
+            waiting_users=frozenset(_waiting_users(feedback, data)).union(redated_users),
         )
 
     def write(self, folder: Path) -> None:

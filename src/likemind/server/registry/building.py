@@ -8,6 +8,7 @@ from pathlib import Path
 from likemind.data.dataset import Dataset
 from likemind.models import Model, get_model
 from likemind.server.feedback.absorbed import Absorbed
+from likemind.server.feedback.gaps import Redated, without_gap
 from likemind.server.feedback.merge import BaseData
 from likemind.server.feedback.records import Erasure, Record
 from likemind.server.registry import versions
@@ -42,9 +43,9 @@ class TrainingData:
         return BaseData(self.given).without(erasure.user for erasure in self.erasures)
 
     @cached_property
-    def merged(self) -> Dataset:
-        """The base data with the records' items and feedback."""
-        return self.base.plus(self.records)
+    def merged(self) -> Redated:
+        """The base data with the records' items and feedback, as a fit is to see them."""
+        return without_gap(self.base.plus(self.records), self.base.data)
 
 
 def build_version(
@@ -67,7 +68,7 @@ def build_version(
     """
     if earlier and earlier.earlier:
         earlier = earlier.earlier  # a quick stand-in has no settings of its own to pass on
-    data = training.merged
+    data, redated_users = training.merged
     began_empty = not len(training.base.data.events.items)
 
     def fit_one(model: Model, earlier_fit: Fit | None) -> Fit:
@@ -81,7 +82,7 @@ def build_version(
         versions.new_path(folder),
         main,
         training.base,
-        Absorbed.of(training.records, data),
+        Absorbed.of(training.records, data, redated_users),
         training.digest,
         max((erasure.position for erasure in training.erasures), default=0),
         compared,

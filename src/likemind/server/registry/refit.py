@@ -100,9 +100,10 @@ def _has_news(current: ModelVersion, training: TrainingData) -> bool:
 
 def _refusal(current: ModelVersion, training: TrainingData) -> str | None:
     """Why the old model should stay. A stand-in never should."""
-    if current.main.stage != "ready" or not can_reuse(current.recommender, training.merged):
+    data = training.merged.data
+    if current.main.stage != "ready" or not can_reuse(current.recommender, data):
         return None
-    comparison = harm_of_new_data(current.recommender, training.merged)
+    comparison = harm_of_new_data(current.recommender, data)
     if comparison is None:
         return None
     return (
