@@ -42,7 +42,7 @@ def from_bytes(name: str, data: bytes, options: ReadOptions, listing: bool = Fal
         return read_workbook(name, data, options)
     if data.startswith(b"SQLite format 3"):
         raise InputError(f"{name} is a database. Give it as sqlite:///{name}, with {option('query')}.")
-    data = _tidy_lines(_utf8(name, data))
+    data = _tidy_lines(data if data.isascii() else _utf8(name, data))  # spares a large file two copies
     if not data or data.isspace():
         raise EmptyError(f"{name} is empty.")
     return [read_json(name, data) if is_json(name, data) else read_csv(name, data, options, listing)]
