@@ -34,14 +34,11 @@ def mapped_models(process):
 
 
 def test_workers_share_a_model_and_feedback_and_fail_no_request_during_a_refit(launch, plays):
-    server, done = (
-        launch(plays, "--model", "user-knn", env={"LIKEMIND_WORKERS": "2"}).ready(),
-        threading.Event(),
-    )
+    server = launch(plays, "--model", "user-knn", env={"LIKEMIND_WORKERS": "2"}).ready()
+    done = threading.Event()
 
     def ready_workers():
-        with_sockets = {connection.pid for connection in psutil.net_connections()}
-        return [child for child in server.children if child.pid in with_sockets and mapped_models(child)]
+        return [child for child in server.children if mapped_models(child)]
 
     until(lambda: len(ready_workers()) == 2)
     workers = ready_workers()
