@@ -35,6 +35,8 @@ class _TermKind(IntEnum):
 
     LABEL = 0
     WORD = 1
+    PHRASE = 2
+    PERIOD = 3
 
 
 class Terms(NamedTuple):
@@ -75,34 +77,41 @@ def terms_of(catalog: Catalog) -> Terms:
 def _terms_in(lists: pl.Series, field: Field, kind: _TermKind) -> Terms:
     """The terms of a column with one list an item, whatever their case."""
     items, texts = _flattened(lists)
-    return _terms(items, texts.str.to_lowercase().hash(kind).to_numpy(), field)
+    return _terms(items, texts.str.to_lowercase(), field, kind)
 
 
 def _title_terms(titles: pl.Series) -> list[Terms]:
     """The titles' words, each word's phrase with the one before it, and the periods of their years."""
     table = titles.to_frame().select(words=_TITLE_WORDS, year=_TITLE_YEAR)
     items, words = _flattened(table["words"])
-    telling = ~words.is_in(_EMPTY_WORDS).to_numpy()
-    items = items[telling]
-    word_keys = words.hash(_TermKind.WORD).to_numpy()[telling]
-    follows_word = np.diff(items, prepend=-1) == 0
-    phrase_keys = (np.roll(word_keys, 1) * follows_word + word_keys * _MIXER) * _MIXER
-    parts = [_terms(items, word_keys, Field.TITLE), _terms(items, phrase_keys, Field.TITLE, is_phrase=True)]
-    dated = table["year"].is_not_null().arg_true().to_numpy()
+    is_telling = ~words.is_in(_EMPTY_WORDS)
+    items = items[is_telling.to_numpy()]
+    words = words.filter(is_telling)
+    begins_title = np.flatnonzero(np.diff(items, prepend=-1))
+    phrases = words.shift().scatter(begins_title, "") + " " + words
+    parts = [
+        _terms(items, words, Field.TITLE, _TermKind.WORD),
+        _terms(items, phrases, Field.TITLE, _TermKind.PHRASE),
+    ]
     years = table["year"].drop_nulls()
     if len(years):
-        parts += [_terms(dated, (years // span).hash(span).to_numpy(), Field.PERIOD) for span in PERIOD_YEARS]
+        dated = table["year"].is_not_null().arg_true().to_numpy()
+        periods = [f"{span} " + (years // span).cast(pl.String) for span in PERIOD_YEARS]
+        parts += [_terms(dated, period, Field.PERIOD, _TermKind.PERIOD) for period in periods]
     return parts
 
 
 def _flattened(lists: pl.Series) -> tuple[NDArray[np.integer], pl.Series]:
     """The row of each text in some lists, and the texts."""
     table = lists.to_frame("text").with_row_index("row").explode("text").drop_nulls()
-    return table["row"].to_numpy(), table["text"]
+    return table["row"].to_numpy().astype(np.int32), table["text"]
 
 
-def _terms(
-    items: NDArray[np.integer], keys: NDArray[np.uint64], field: Field, *, is_phrase: bool = False
-) -> Terms:
-    fields = np.full(len(keys), field, np.int8)
-    return Terms(items.astype(np.int32), keys, fields, np.full(len(keys), is_phrase))
+def _terms(items: NDArray[np.integer], texts: pl.Series, field: Field, kind: _TermKind) -> Terms:
+    """One term for each lower-case text."""
+    return Terms(
+        items.astype(np.int32),
+        texts.hash(kind).to_numpy(),
+        np.full(len(texts), field, np.int8),
+        np.full(len(texts), kind is _TermKind.PHRASE),
+    )
