@@ -1,10 +1,12 @@
 """What holds for every model under rules, promotion and buy-it-again, and for scores and audiences."""
 
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 import pytest
 
+import likemind as lm
 from tests import toy
 from tests.recommender.contract.fitted import ITEMS, ROWS, every_model, fitted, history_of
 
@@ -77,3 +79,18 @@ def test_an_audience_has_the_items_taste_and_no_owner_or_erased_user(name):
         assert {int(user[1:]) % 4 for user in users[:5]} == {toy.genre_of(item)}
     erased = fitted(name).data.users.find(users[:3])
     assert replace(fitted(name), erased_users=erased).audience_for(item, 200)["user"].to_list() == users[3:]
+
+
+@every_model
+def test_no_control_or_name_is_ignored_in_silence(name, caplog):
+    recommender = fitted(name)
+    for call in (
+        partial(recommender.recommend, "u0"),
+        partial(recommender.similar_items, "i1"),
+        recommender.trending,
+    ):
+        with pytest.raises(lm.InputError, match="Unknown option 'genre'"):
+            call(genre="Drama")
+    recommender.recommend("u0", exclude=["zzz"], context=["qqq"])
+    assert "'zzz'" in caplog.text
+    assert "'qqq'" in caplog.text

@@ -74,3 +74,12 @@ def test_a_short_list_starts_a_long_one_alone_or_in_a_batch(name, variety):
 @every_model
 def test_a_known_user_is_just_a_history(name):
     toy.assert_same_lists(fitted(name).recommend("u9"), fitted(name).recommend(history=history_of("u9")))
+
+
+@every_model
+def test_ties_go_to_the_more_used_item(name):
+    table = fitted(name).recommend(["u0", "u1", "nobody"], 62, per_series=0, explore=0)
+    table = table.with_columns(number=fitted(name).data.items.find(table["item"]))
+    ties = table.group_by("user", "source", "score").agg("number").filter(pl.col("number").list.len() > 1)
+    assert ties.height or name == "trending"  # whose counts fade by the second
+    assert all(numbers.is_sorted() for numbers in ties["number"])

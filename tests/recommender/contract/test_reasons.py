@@ -41,3 +41,12 @@ def test_erased_users_are_never_evidence(name):
         shown.extend(recommender.explain("u0", item).evidence.get_column("user", default=[]))
     assert shown
     assert all(int(user[1:]) >= 100 for user in shown)
+
+
+@every_model
+def test_no_figure_is_the_users_own_unless_they_gave_it(name):
+    history = ["i1", "i2", "i3", "i4", "i5", "i20"]
+    table = fitted(name).recommend(history=history, n=12, include_seen=True, explain=True)
+    assert not table["reason"].str.contains(r"star|out of").any()
+    evidence = fitted(name).explain(history=history, item=table["item"][0]).evidence
+    assert evidence.get_column("value", default=pl.Series()).is_null().all()
