@@ -29,3 +29,4 @@ from .models import UserPearson as UserPearson
 from .models import setting as setting
 from .recommender import Explanation as Explanation
 from .recommender import Recommender as Recommender
+from .version import __version__ as __version__

@@ -57,6 +57,7 @@ def fit(
     """
     require_polars()
     model = get_model(model)
+    _refuse_settings(model, reading)
     if cluster is not None and not tune and not isinstance(model, Auto):
         countable = check_countable(model)
         with connected(cluster) as workers:
@@ -66,6 +67,14 @@ def fit(
         recommender = fit_recommender(data, model, _search(tune) if tune else None, executor)
     announce_repeats(data)
     return recommender
+
+
+def _refuse_settings(model: Model, reading: dict[str, Any]) -> None:
+    """Other libraries take a model's settings in the call, where the reader would find them unknown."""
+    for name, value in reading.items():
+        if name in type(model).model_fields and name != "items":
+            example = f"{type(model).__name__}({name}={value!r})"
+            raise InputError(f"{name} is a setting of {model.name}. Give the model as {example}.")
 
 
 def _search(tune: Effort | bool) -> Auto:

@@ -29,6 +29,7 @@ class Control:
         default: Its value where it is not given, or is given as None.
         most: The largest number, or the most characters of a text. Numbers start at 0.
         flag: Its name on the command line, where that is not simply its own with hyphens.
+        metavar: What `--help` calls its value, where its type does not say.
         kind: Its type: `Items`, `Genres`, bool, int, float or `str | None`. `declared` fills it in.
     """
 
@@ -36,6 +37,7 @@ class Control:
     default: Any = None
     most: float | None = None
     flag: str | None = None
+    metavar: str | None = None
     kind: Any = None
 
     @property
@@ -53,10 +55,17 @@ class ItemControls(TypedDict, total=False):
     only_new: Annotated[bool, Control("Only items that nobody has used yet.", False)]
     where: Annotated[
         str | None,
-        Control("Only items that meet a rule, such as: price < 20 AND stock > 0", most=MAX_RULE_LENGTH),
+        Control(
+            "Only items that meet a rule, such as: price < 20 AND stock > 0",
+            most=MAX_RULE_LENGTH,
+            metavar="RULE",
+        ),
     ]
     promote: Annotated[
-        str | None, Control("A rule. Places are kept for the best items that meet it.", most=MAX_RULE_LENGTH)
+        str | None,
+        Control(
+            "A rule. Places are kept for the best items that meet it.", most=MAX_RULE_LENGTH, metavar="RULE"
+        ),
     ]
     promote_share: Annotated[float, Control("The share of places that are kept for promotion.", 0.2, most=1)]
     per_series: Annotated[
@@ -70,7 +79,10 @@ class SimilarControls(ItemControls, total=False):
     by: Annotated[
         str | None,
         Control(
-            "both, behavior (used or bought together) or content (genres, tags and text).", "both", most=20
+            "both, behavior (used or bought together) or content (genres, tags and text).",
+            "both",
+            most=20,
+            metavar="EVIDENCE",
         ),
     ]
 

@@ -58,6 +58,18 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
         yield advance
 
 
+def in_steps(label: str, count: int, step: int) -> Iterator[tuple[int, int]]:
+    """Cut a count into spans, of which there is always one, and show the progress through them."""
+    if count <= step:  # the bar is left to the work inside the span
+        yield 0, count
+        return
+    with progress(label, count) as advance:
+        for start in range(0, count, step):
+            stop = min(start + step, count)
+            yield start, stop
+            advance(stop - start)
+
+
 @contextmanager
 def _bar(label: str, total: float, done: float) -> Iterator[Callable[[float], None]]:
     from rich.console import Console

@@ -13,6 +13,7 @@ import pytest
 
 import likemind as lm
 from likemind.cli import main
+from likemind.cli.output import aligned
 from likemind.recommender.lists import tables
 from tests import toy
 
@@ -55,6 +56,28 @@ def test_ways_to_say_who(run):
     Path("allowed.txt").write_text("i1\ni2\ni40\n")
     assert rows("--user u0 --include-seen --allow allowed.txt --exclude i1 --genre action")[0]["item"] == "i2"
     assert rows("--user u0 --allow i1 --exclude i1") == []
+    assert rows("--user u0 --include-seen --allow i1 i2 i3 --exclude i1 i3")[0]["item"] == "i2"
+
+
+def test_a_title_with_an_equals_sign_is_no_rating(run):
+    toy.catalog().with_columns(pl.col("title").replace("Title 1", "E=mc2")).write_csv("items.csv")
+    run("fit ratings.csv --items items.csv --model graph -o model")
+    assert run("recommend model --like E=mc2").out == run("recommend model --like i1").out
+
+
+def test_a_columns_numbers_have_equally_many_decimals():
+    table = pl.DataFrame({"tiny": [0.00046286, 0.0003], "count": [274.0, None], "units": [111.48, 8.49021]})
+    heading, *rows = (line.split() for line in aligned(table).splitlines())
+    assert heading == table.columns
+    assert rows == [["0.000463", "274", "111.4800"], ["0.000300", "8.4902"]]
+
+
+def test_an_effort_that_nothing_takes_gets_a_warning(run):
+    assert "--effort changes nothing" in run("evaluate ratings.csv --model popular --effort quick").err
+
+
+def test_the_version_is_that_of_the_package(run):
+    assert run("--version").out == f"likemind {lm.__version__}\n"
 
 
 def test_rules_scores_and_audiences_are_those_of_the_python_calls(run):

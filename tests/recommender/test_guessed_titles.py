@@ -1,6 +1,4 @@
-"""Every call that guesses what a title means says what it took."""
-
-import logging
+"""Every call that guesses what a title means says what it took, in a warning, which shows by default."""
 
 import pytest
 
@@ -11,6 +9,7 @@ CALLS = {
     "audience": lambda rec, name: rec.audience_for(name),
     "explain": lambda rec, name: rec.explain(1, name),
     "context": lambda rec, name: rec.recommend(context=[name]),
+    "history": lambda rec, name: rec.recommend(history=[name]),
 }
 
 
@@ -21,7 +20,6 @@ def rec():
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 def test_a_guess_is_announced_and_a_whole_title_is_not(rec, call, caplog):
-    caplog.set_level(logging.INFO, "likemind")
     call(rec, "portal 2")
     assert "Took" not in caplog.text
     call(rec, "skyrim")

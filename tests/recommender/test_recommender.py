@@ -61,6 +61,13 @@ def test_predictions_keep_their_order_and_name_the_fall_back(ease):
     assert set(ease.predict(pairs)["source"]) == {"popular"}
 
 
+def test_a_user_with_only_dislikes_is_scored_by_the_fall_back_as_in_their_list():
+    hater = pl.DataFrame({"user": "hater", "item": ["i1"], "rating": 1.0, "timestamp": 1_600_000_000})
+    recommender = lm.fit(pl.concat([toy.ratings(), hater], how="vertical_relaxed"), "ease")
+    listed = recommender.recommend("hater")
+    assert recommender.score(listed["user", "item"])["score", "source"].equals(listed["score", "source"])
+
+
 def test_items_that_nobody_has_touched_are_ranked_by_content(ease):
     table = ease.recommend("u0", only_new=True)
     assert table["item", "source"].rows() == [("i60", "content"), ("i61", "content")]
@@ -101,6 +108,42 @@ def test_similar_items_and_users(ease):
     assert (
         shared == toy.ratings().filter(pl.col("user").is_in(["u2", user]))["item"].is_duplicated().sum() / 2
     )
+
+
+def test_one_title_is_a_history_and_a_mistyped_file_is_not(ease):
+    assert ease.recommend(history="title 3").equals(ease.recommend(history=["i3"]))
+    with pytest.raises(lm.InputError, match="Cannot read"):
+        ease.recommend(history="title 3.csv")
+
+
+def test_an_explanation_shows_in_a_notebook_with_whole_titles_that_stay_text():
+    items = toy.catalog().with_columns(title="<b>A title that is longer than a cell</b> " + pl.col("item"))
+    why = lm.fit(toy.ratings(), "ease", items=items).explain(history=["i1", "i2"], item="i3")
+    assert repr(why).startswith(why.reason)
+    assert all(title in repr(why) for title in why.evidence["title"])
+    assert "<table" in why._repr_html_()
+    assert "<b>" not in why._repr_html_()
+
+
+def test_an_empty_list_of_similar_items_says_why(ease, caplog):
+    assert ease.similar_items("i60", by="behavior").is_empty()
+    assert "anything in common with 'i60'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda rec: rec.explain("u0"), "item= takes one id or title, not None"),
+        (lambda rec: rec.audience_for(["i1", "i2"]), "item= takes one id or title"),
+        (lambda rec: rec.explain(item="i1"), "one user, or a history"),
+        (lambda rec: rec.similar_users("nobody"), "no user 'nobody'"),
+        (lambda rec: rec.similar_users(history=[]), "history is empty"),
+        (lambda rec: lm.fit(rec.data, "als", factors=3), r"Give the model as ALS\(factors=3\)"),
+    ],
+)
+def test_other_bad_calls_name_their_cause(ease, call, message):
+    with pytest.raises(lm.InputError, match=message):
+        call(ease)
 
 
 def test_what_does_not_match_in_a_history_is_named(ease, caplog):

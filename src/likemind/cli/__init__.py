@@ -9,13 +9,16 @@ from typing import Annotated
 
 import typer
 
+import likemind
 from likemind.cli import audience, evaluate, fit, inspect, predict, recommend, serve, similar
 from likemind.cli.interrupt import prompt_interrupts
 from likemind.cli.text import Notices, as_flag, printable
+from likemind.controls import declared
 from likemind.errors import InputError, spell
 from likemind.progress import log
 
-MANY_VALUED_FLAGS = ("--user", "--like", "--context")  # of `recommend`
+_LIST_FLAGS = [as_flag(name) for name, control in declared().items() if control.is_list]
+MANY_VALUED_FLAGS = {"recommend": ["--user", "--like", *_LIST_FLAGS], "similar": _LIST_FLAGS}
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -39,9 +42,7 @@ for command in (
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"likemind {version('likemind')}")
+        print(f"likemind {likemind.__version__}")
         raise typer.Exit
 
 
@@ -83,10 +84,11 @@ def _out_of_memory(error: MemoryError) -> str:
 
 def _repeat_flags(arguments: list[str]) -> list[str]:
     """Let `recommend MODEL --user 1 2` mean `--user 1 --user 2`, which is all that the parser knows."""
-    if len(arguments) < 2 or arguments[0] != "recommend" or arguments[1].startswith("-"):
+    if len(arguments) < 2 or arguments[0] not in MANY_VALUED_FLAGS or arguments[1].startswith("-"):
         return arguments
+    flags = MANY_VALUED_FLAGS[arguments[0]]
     repeated = arguments[:2]
     for argument in arguments[2:]:
-        follows_value = repeated[-2] in MANY_VALUED_FLAGS and not argument.startswith("-")
+        follows_value = repeated[-2] in flags and not argument.startswith("-")
         repeated += [repeated[-2], argument] if follows_value else [argument]
     return repeated

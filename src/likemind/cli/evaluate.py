@@ -70,7 +70,7 @@ def evaluate(
         check_writable(path, sources=[*data, test, reading.get("items"), *files.values()])
     if output and report and output.resolve() == report.resolve():
         raise InputError("--output and --report need a file each.")
-    models = o.chosen_models(model or ["auto"], settings, effort)
+    models = o.chosen_models(model or ["auto"], settings, effort, tune=tune)
     train = lm.read(o.source(data), **reading)
     reading.pop("items", None)
     table = lm.evaluate(
@@ -109,7 +109,10 @@ def split(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Write the train.csv and test.csv that evaluate would use, for another tool to learn from."""
+    """Write the train.csv and test.csv that evaluate would use.
+
+    Another tool can learn from the first, and evaluate --lists then measures its lists.
+    """
     from likemind.cli.output import write
 
     sizes = _given(fraction=fraction, count=count, days=days, folds=folds, seed=seed)

@@ -25,12 +25,12 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     """Fit a model and save it."""
+    from likemind.models import get_model
+
     check_writable(output, sources=[*data, reading.get("items")])
-    (chosen,) = o.chosen_models([model], settings, effort)
-    if effort and not tune and chosen.name != "auto":
-        raise InputError(
-            f"--effort is for auto and for --tune. Add --tune to search for {chosen.name}'s settings."
-        )
+    if effort and not tune and get_model(model).name != "auto":
+        raise InputError(f"--effort is for auto and for --tune. Add --tune to search for {model}'s settings.")
+    (chosen,) = o.chosen_models([model], settings, effort, tune=tune)
     recommender = lm.fit(o.source(data), chosen, tune=tune and (effort or True), cluster=cluster, **reading)
     recommender.save(output)
     log.info("Saved %s to %s.", recommender.model, output)

@@ -14,7 +14,10 @@ Fact = tuple[str, str]
 
 @o.reads_data
 def inspect(data: o.Data, form: o.Format = None, output: o.Output = None, *, reading: dict[str, Any]) -> None:
-    """Show how a file was understood: roles, counts, values, and rows set aside."""
+    """Show how a file was understood.
+
+    That is the columns' roles, the counts, the values, and the rows set aside.
+    """
     import polars as pl
 
     from likemind.cli.output import format_of, write, write_text

@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
+from likemind.cli.text import as_flag
 from likemind.controls import Control, Genres, ItemControls, Items, declared
 from likemind.errors import InputError, option
 from likemind.io.options import LOG_OPTIONS, ReadOptions
+from likemind.progress import log
 
 if TYPE_CHECKING:
     from likemind.data.dataset import Dataset
     from likemind.models import Model
 
 Command = Callable[..., None]
+
+_ITEM_CONTROLS = {name for name, control in declared().items() if control.kind == Items}
 
 Data = Annotated[
     list[str],
@@ -77,11 +81,10 @@ def has_controls(group: type[ItemControls], *names: str) -> Callable[[Command], 
 
 
 def _control_flag(name: str, control: Control) -> Any:
-    flag = control.flag or "--" + name.replace("_", "-")
     help = f"{control.help} Default: {control.default}." if control.default else control.help
-    metavar = {Items: "ITEM|FILE", Genres: "GENRE"}.get(control.kind)
+    metavar = {Items: "ITEM|FILE...", Genres: "GENRE..."}.get(control.kind, control.metavar)
     kind = list[str] if control.is_list else control.kind
-    return Annotated[kind | None, typer.Option(flag, help=help, metavar=metavar)]
+    return Annotated[kind | None, typer.Option(as_flag(name), help=help, metavar=metavar)]
 
 
 def _with_flags(command: Command, argument: str, flags: dict[str, Any]) -> Command:
@@ -109,7 +112,7 @@ def _with_flags(command: Command, argument: str, flags: dict[str, Any]) -> Comma
 
 def named_in(controls: dict[str, Any]) -> list[str]:
     """Every item or file that the controls name."""
-    return [text for name, texts in controls.items() if declared()[name].kind == Items for text in texts]
+    return [text for name, texts in controls.items() if name in _ITEM_CONTROLS for text in texts]
 
 
 def with_item_files(data: "Dataset", controls: dict[str, Any]) -> dict[str, Any]:
@@ -121,7 +124,7 @@ def with_item_files(data: "Dataset", controls: dict[str, Any]) -> dict[str, Any]
         return list(read_ids(text)) if is_file else [text]
 
     return {
-        name: [item for text in value for item in expand(text)] if declared()[name].kind == Items else value
+        name: [item for text in value for item in expand(text)] if name in _ITEM_CONTROLS else value
         for name, value in controls.items()
     }
 
@@ -130,7 +133,9 @@ def source(data: list[str]) -> str | list[str]:
     return data[0] if len(data) == 1 else data
 
 
-def chosen_models(names: list[str], settings: list[str] | None, effort: str | None) -> list["Model"]:
+def chosen_models(
+    names: list[str], settings: list[str] | None, effort: str | None, *, tune: bool = False
+) -> list["Model"]:
     """Each setting goes to the models that have it, and one that none has is an error."""
     from likemind.models import get_model
 
@@ -141,6 +146,8 @@ def chosen_models(names: list[str], settings: list[str] | None, effort: str | No
             raise InputError(f"{option('set')} takes KEY=VALUE, not {setting!r}.")
         given[key.strip().replace("-", "_")] = value.strip()
     kinds = [type(get_model(name)) for name in names]
+    if effort and not tune and not any("effort" in kind.model_fields for kind in kinds):
+        log.warning("%s changes nothing here: it is for auto and for tuning.", option("effort"))
     unknown = {key for key in given if not any(key in kind.model_fields for kind in kinds)}
     models = []
     for kind in kinds:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 from rich.cells import cell_len
 
@@ -16,6 +17,9 @@ from likemind.io.formats.formula_guard import guard
 
 FILE_FORMATS = ("csv", "json", "parquet")
 LONGEST_BAR = 40
+DECIMALS = 4
+MOST_DECIMALS = 9
+SIGNIFICANT = 3  # digits that a column's median keeps
 
 
 def format_of(form: str | None, output: Path | None) -> str:
@@ -77,13 +81,24 @@ def aligned(table: pl.DataFrame) -> str:
 
 def _padded_cells(column: pl.Series) -> list[str]:
     """The heading and the values, all as wide on the screen as the widest."""
-    cells = [printable(column.name), *map(cell, column)]
+    cells = [printable(column.name), *(_decimals(column) if column.dtype.is_float() else map(cell, column))]
     widths = [len(text) if text.isascii() else cell_len(text) for text in cells]
     widest = max(widths)
     paddings = (" " * (widest - width) for width in widths)
     if column.dtype.is_numeric():
         return [padding + text for padding, text in zip(paddings, cells, strict=True)]
     return [text + padding for padding, text in zip(paddings, cells, strict=True)]
+
+
+def _decimals(column: pl.Series) -> list[str]:
+    """Numbers with equally many decimals: none for counts, and more than usual where most are tiny."""
+    values = column.to_numpy()
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    places = 0
+    if (sizes % 1).any():
+        needed = SIGNIFICANT - 1 - math.floor(math.log10(np.median(sizes)))
+        places = min(max(DECIMALS, needed), MOST_DECIMALS)
+    return ["" if value is None else f"{value:.{places}f}" for value in column.to_list()]
 
 
 def cell(value: Any) -> str:

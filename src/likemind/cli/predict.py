@@ -35,7 +35,10 @@ def score(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Give each pair of user and item its list score, and rank each user's pairs."""
+    """Score and rank each user's own candidates.
+
+    A pair of user and item gets the score that it would have in a list.
+    """
     _write_answers(lm.Recommender.score, model, pairs, form, output, reading)
 
 

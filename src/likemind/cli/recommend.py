@@ -76,9 +76,10 @@ def recommend(
 
 
 def _liked(data: "lm.Dataset", given: list[str]) -> dict[str, Any]:
-    """An item's own name may hold an equals sign."""
+    """An item's own id or title may hold an equals sign."""
     history: dict[str, Any] = {}
     for text in given:
         item, _, value = text.rpartition("=")
-        history |= {item: value} if item and data.items.find([text])[0] < 0 else {text: None}
+        is_name = not item or data.items.find([text])[0] >= 0 or text in data.catalog.table["title"]
+        history |= {text: None} if is_name else {item: value}
     return history

@@ -25,7 +25,7 @@ def similar(
     form: o.Format = None,
     output: o.Output = None,
 ) -> None:
-    """List items like an item, or like every item, or users like a user."""
+    """List items like an item, or users like a user."""
     from likemind.cli.output import format_of, write
     from likemind.recommender.similar_items import similar_tables
 
@@ -33,12 +33,11 @@ def similar(
         raise InputError("Give one of --item, --all and --user.")
     if user is not None and controls:
         raise InputError(f"{option(next(iter(controls)))} is for similar items, and not for --user.")
-    by = controls.pop("by", None)
     chosen = format_of(form, output)
     check_writable(output, sources=[model, *o.named_in(controls)])
     recommender = lm.load(model)
     if user is not None:
         write([recommender.similar_users(user, n)], chosen, output)
         return
-    controls = o.with_item_files(recommender.data, controls) | {"by": by}
+    controls = o.with_item_files(recommender.data, controls)
     write(similar_tables(recommender, item, list_length(n), controls), chosen, output)

@@ -15,7 +15,7 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def as_flag(name: str, value: str | None) -> str:
+def as_flag(name: str, value: str | None = None) -> str:
     """Spell an option as the command line takes it."""
     control = declared().get(name)
     flag = (control and control.flag) or ("-n" if name == "n" else "--" + name.replace("_", "-"))

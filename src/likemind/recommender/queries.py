@@ -1,7 +1,9 @@
-"""Whom a request is about, and where their histories come from."""
+"""Which users and items a request is about, and where the users' histories come from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -10,6 +12,7 @@ import polars as pl
 from likemind.controls import as_list
 from likemind.data.cells import Cells
 from likemind.data.dataset import Dataset
+from likemind.data.entries import Mask
 from likemind.data.events import Events
 from likemind.data.histories import Histories
 from likemind.data.ids import Ids, id_text, number
@@ -40,11 +43,13 @@ class UserQueries:
     @classmethod
     def of_history(cls, data: Dataset, history: Any) -> Self:
         """One query, for a history in any form that `read_history` takes."""
+        if isinstance(history, str) and _names_an_item(data, history):
+            history = [history]
         if not isinstance(history, Events):
             library = history if isinstance(history, Library) else read_history(history, data)
-            for notice in (*library.notices, *data.titles.describe_guesses(library.guesses)):
+            for notice in library.notices:
                 log.info("%s", notice)
-            for warning in library.warnings:
+            for warning in (*data.titles.describe_guesses(library.guesses), *library.warnings):
                 log.warning("%s", warning)
             history = library.events
         return cls(Ids(pl.Series([YOU])), Queries.of_strangers(history))
@@ -104,6 +109,25 @@ def look_up(supplier: HistorySupplier, data: Dataset, users: Any, history: Any) 
         require_polars()
         return UserQueries.of_history(data, history)
     return supplier.of_everyone(data) if users is None else supplier.of_users(data, users)
+
+
+def item_number(data: Dataset, name: Any, hidden: Mask | None) -> int:
+    """The item that one id or title means. A guess gets a warning, as the result may not show the item."""
+    if name is None or (isinstance(name, Iterable) and not isinstance(name, str)):
+        raise InputError(f"{option('item')} takes one id or title, not {name!r}.")
+    item = data.titles.require(name, hidden=hidden)
+    if data.titles.match([name], hidden=hidden).guessed[0]:
+        for notice in data.titles.describe_guesses({id_text(name): item}):
+            log.warning("%s", notice)
+    return item
+
+
+def _names_an_item(data: Dataset, text: str) -> bool:
+    """A file comes first, and no title is guessed, or a mistyped file name could pass for one."""
+    with suppress(OSError):  # such as for a name that is too long
+        if Path(text).exists():
+            return False
+    return bool(data.titles.match([text], guess=False).items[0] >= 0)
 
 
 @dataclass(frozen=True, eq=False)

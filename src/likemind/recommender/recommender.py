@@ -29,7 +29,14 @@ from likemind.recommender.lists.plan import ListPlan, source_of
 from likemind.recommender.lists.tables import list_tables
 from likemind.recommender.lists.trending import nobody, trending_plan
 from likemind.recommender.predictions import Ratings, predict_ratings, prediction_table
-from likemind.recommender.queries import HistorySupplier, Pairs, StoredHistories, UserQueries, look_up
+from likemind.recommender.queries import (
+    HistorySupplier,
+    Pairs,
+    StoredHistories,
+    UserQueries,
+    item_number,
+    look_up,
+)
 from likemind.recommender.saving import model_file
 from likemind.recommender.scoring import score_table
 from likemind.recommender.similar_items import similar_tables
@@ -79,7 +86,8 @@ class Recommender:
             self.cold_items.build()
 
     def __repr__(self) -> str:
-        return f"<Recommender {self.model} on {self.data!r}>"
+        heading = f"<Recommender {self.model} on {self.data!r}>"
+        return f"{heading}\n{self.quality['chosen']}" if "chosen" in self.quality else heading
 
     # Fitting and storing
 
@@ -291,8 +299,7 @@ class Recommender:
             is `activity`, and the score is how many items the user liked.
         """
         require_polars()
-        number = self.data.titles.require_with_notice(item, self.hidden)
-        return audience_table(self, number, list_length(n), include_seen)
+        return audience_table(self, item_number(self.data, item, self.hidden), list_length(n), include_seen)
 
     def knows(self, user: str) -> bool:
         """Tell a known user from a stranger.
@@ -403,17 +410,19 @@ class Recommender:
             The `reason` in words, the `score` and its `source`, and a table of `evidence`.
         """
         require_polars()
-        if item is None:
-            raise InputError("explain needs the item to explain.")
-        asked = self.queries_for(user, history)
-        wanted = self.data.titles.require_with_notice(item, self.hidden)
-        if len(asked.users) != 1:
-            raise InputError("explain takes one user, or a history.")
-        found = source_of(self, asked.queries, wanted)
+        wanted = item_number(self.data, item, self.hidden)
+        query = self._one_query(user, history)
+        found = source_of(self, query, wanted)
         if found is None:
             raise InputError(f"{item!r} is hidden.")
         source, score = found
-        return explanation_of(self.data, source, asked.queries, wanted, score)
+        return explanation_of(self.data, source, query, wanted, score)
+
+    def _one_query(self, user: Any, history: Any) -> Queries:
+        query = self.queries_for(user, history).queries
+        if len(query) != 1:
+            raise InputError("Give one user, or a history.")
+        return query
 
     # Similar items and users
 
@@ -448,7 +457,9 @@ class Recommender:
             items that both have.
         """
         require_polars()
-        mine = self.queries_for(user, history).queries
-        if len(mine) != 1 or not len(mine.histories.items):
-            raise InputError(f"similar needs one user with a history, and {user!r} is not one.")
-        return self.indexes.similar_users.table(mine, list_length(n))
+        if isinstance(user, str | int) and not self.knows(str(user)):
+            raise InputError(f"There is no user {user!r}.")
+        query = self._one_query(user, history)
+        if not len(query.histories.items):
+            raise InputError("The history is empty, so no user is like it.")
+        return self.indexes.similar_users.table(query, list_length(n))

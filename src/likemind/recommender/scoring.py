@@ -44,7 +44,7 @@ def score_cells(sources: Sequence[Source], queries: Queries, wanted: Cells) -> C
             if asked.any():
                 fitted = source.fitted()
                 assert isinstance(fitted, FittedModel)
-                opinions = opinions_of(fitted, block, cells.keep(asked))
+                opinions = _opinions(fitted, block, cells.keep(asked))
                 answered = np.flatnonzero(asked)[np.isfinite(opinions)]
                 scores[answered] = opinions[np.isfinite(opinions)]
                 given_by[answered] = number
@@ -54,12 +54,13 @@ def score_cells(sources: Sequence[Source], queries: Queries, wanted: Cells) -> C
     return CellScores(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def opinions_of(fitted: FittedModel, queries: Queries, wanted: Cells) -> Array:
+def _opinions(fitted: FittedModel, queries: Queries, wanted: Cells) -> Array:
     """One model's score of each cell, or -inf where it has no opinion."""
     queries = fitted.readable(queries)
     answerable = fitted.knows(wanted.columns)
     if fitted.model.personal:
-        answerable &= queries.histories.lengths[wanted.rows] > 0
+        histories = queries.histories
+        answerable &= ((histories.lengths > 0) & ~fitted.only_dislikes(histories))[wanted.rows]
     scores = np.full(len(answerable), -np.inf, np.float32)
     if answerable.any():
         scores[answerable] = fitted.model.score(fitted.arrays, queries).at(wanted.keep(answerable))

@@ -1,7 +1,6 @@
 """Lists of the items like an item, under the same filters as every other list."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,11 +15,12 @@ from likemind.errors import InputError, option
 from likemind.kernels.arrays import Array
 from likemind.kernels.similarity import Neighbors
 from likemind.models.related.similarity import BEHAVIOR, BOTH, CONTENT, Measure
-from likemind.progress import log, progress
+from likemind.progress import in_steps, log
 from likemind.recommender.filters.allowed import allowed_items
 from likemind.recommender.lists.placement import Placement
 from likemind.recommender.lists.sources import Lists, both_allow
 from likemind.recommender.lists.tables import list_columns
+from likemind.recommender.queries import item_number
 
 if TYPE_CHECKING:
     from likemind.recommender.recommender import Recommender
@@ -97,8 +97,12 @@ def similar_tables(
         log.warning("%s", notice)
     seeds = _seeds(recommender, item)
     if item is not None and (isinstance(item, str) or not isinstance(item, Iterable)):
-        return iter([request.table(seeds, n, with_seeds=False)])
-    return _in_pieces(request, seeds, n)
+        table = request.table(seeds, n, with_seeds=False)
+        if table.is_empty():
+            log.warning("No item that can be listed has anything in common with %r.", item)
+        return iter([table])
+    spans = in_steps("Finding similar items", len(seeds), max(1, STREAMED_ROWS // n))
+    return (request.table(seeds[start:stop], n) for start, stop in spans)
 
 
 def _seeds(recommender: "Recommender", item: Any) -> Indices:
@@ -106,19 +110,8 @@ def _seeds(recommender: "Recommender", item: Any) -> Indices:
     if item is None:
         withdrawn = data.unlisted if recommender.hidden is None else data.unlisted | recommender.hidden
         return np.flatnonzero(~withdrawn).astype(np.int32)
-    numbers = [data.titles.require_with_notice(name, recommender.hidden) for name in as_list(item, "item")]
+    numbers = [item_number(data, name, recommender.hidden) for name in as_list(item, "item")]
     return np.array(list(dict.fromkeys(numbers)), np.int32)
-
-
-def _in_pieces(request: SimilarItems, seeds: Indices, n: int) -> Iterator[pl.DataFrame]:
-    step = max(1, STREAMED_ROWS // n)
-    with (
-        progress("Finding similar items", len(seeds)) if len(seeds) > step else nullcontext(float) as advance
-    ):
-        for start in range(0, max(len(seeds), 1), step):
-            some = seeds[start : start + step]
-            yield request.table(some, n)
-            advance(len(some))
 
 
 def _sources(neighbors: Neighbors) -> Array:

@@ -16,7 +16,6 @@ from likemind.data.titles.typed import MOST_LETTERS, typed_forms
 from likemind.data.titles.whole_names import Found
 from likemind.data.titles.word_index import Positions
 from likemind.errors import InputError
-from likemind.progress import log
 
 MOST_GUESSED = 1_000  # names in one call that are tried as short forms, at a few milliseconds each
 REMEMBERED = 1_000  # calls, since a filter or a page's picks come again with each request
@@ -131,14 +130,6 @@ class Resolver:
         if item < 0:
             near = self.suggest(name, hidden=hidden)
             raise InputError(f"There is no item {id_text(name)!r}.{self.did_you_mean(near)}")
-        return item
-
-    def require_with_notice(self, name: object, hidden: Mask | None) -> int:
-        """Like `require`, for a call whose result does not show the item: a guess is announced."""
-        item = self.require(name, hidden=hidden)
-        if self.match([name], hidden=hidden).guessed[0]:
-            for notice in self.describe_guesses({id_text(name): item}):
-                log.info("%s", notice)
         return item
 
     def suggest(self, name: object, n: int = SUGGESTIONS, *, hidden: Mask | None = None) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from html import escape
 
 import numpy as np
 import polars as pl
@@ -18,10 +19,11 @@ from likemind.models.fitted import FittedModel
 from likemind.recommender.explain.reasons import Grounds, Reasons
 from likemind.recommender.lists.sources import Lists, Source
 
+TITLE_LENGTH = 100  # characters shown of the evidence's titles, where Polars would cut them at 30
 ROUNDING = 1e-5  # of the numbers that a score is the sum of; single precision cannot tell less from 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
     """Why an item has its score.
 
@@ -40,8 +42,18 @@ class Explanation:
     base: float
     evidence: pl.DataFrame
 
-    def __str__(self) -> str:
-        return f"{self.reason}\n{self.evidence}" if self.evidence.height else self.reason
+    def __repr__(self) -> str:
+        with pl.Config(fmt_str_lengths=TITLE_LENGTH):
+            return f"{self._summary}\n{self.evidence}" if self.evidence.height else self._summary
+
+    def _repr_html_(self) -> str:
+        with pl.Config(fmt_str_lengths=TITLE_LENGTH):
+            table = self.evidence._repr_html_() if self.evidence.height else ""
+        return f"<p>{escape(self._summary)}</p>{table}"
+
+    @property
+    def _summary(self) -> str:
+        return f"{self.reason} (score {self.score:.4g}, from {self.source})"
 
 
 def reasons_for(data: Dataset, sources: Sequence[Source], queries: Queries, lists: Lists) -> list[str]:

@@ -49,9 +49,8 @@ def _rule_table(data: Dataset) -> pl.DataFrame:
 
 
 def _evaluate(table: pl.DataFrame, rule: str) -> Mask:
-    from likemind.recommender.filters.rule_parser import (
-        parse_rule,  # slow to import, and most runs have no rule
-    )
+    # The parser is slow to import, and most runs have no rule.
+    from likemind.recommender.filters.rule_parser import parse_rule
 
     condition = parse_rule(rule, tuple(table.schema.items()))
     # Unlike select, with_columns repeats a constant such as TRUE for every item.

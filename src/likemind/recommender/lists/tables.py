@@ -1,7 +1,6 @@
 """Lists as tables, in the caller's ids."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from likemind.controls import list_length
 from likemind.data.dataset import Dataset
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array
-from likemind.progress import log, progress
+from likemind.progress import in_steps, log
 from likemind.recommender.explain.explanations import reasons_for
 from likemind.recommender.explain.words import titles
 from likemind.recommender.lists.plan import ListPlan
@@ -42,13 +41,10 @@ def list_tables(
 def _pieces(
     recommender: "Recommender", asked: UserQueries, plan: ListPlan, n: int, explain: bool
 ) -> Iterator[pl.DataFrame]:
-    count = len(asked.users)
-    step = EXPLAINED_USERS if explain else max(1, STREAMED_ROWS // plan.depth(n))
-    with progress("Recommending", count) if count > step else nullcontext(float) as advance:
-        for start in range(0, max(count, 1), step):
-            block = asked.slice(start, start + step)
-            yield _list_table(recommender, block, plan.sources, plan.lists(block.queries, n), explain)
-            advance(len(block.users))
+    step = EXPLAINED_USERS if explain else max(1, STREAMED_ROWS // max(plan.depth(n), 1))
+    for start, stop in in_steps("Recommending", len(asked.users), step):
+        block = asked.slice(start, stop)
+        yield _list_table(recommender, block, plan.sources, plan.lists(block.queries, n), explain)
 
 
 def _list_table(
