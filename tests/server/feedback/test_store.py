@@ -37,6 +37,15 @@ def test_the_longest_ids_and_the_largest_batches_are_kept(store):
         assert len(one.of_users([longest, *map(str, range(70_000))])) == 10_001
 
 
+def test_records_are_deleted_by_position_over_several_turns(store, monkeypatch):
+    monkeypatch.setattr("likemind.server.feedback.store.DELETED_A_TURN", 2)
+    changes = [ItemChange("x", {"properties": {"stock": day}}) for day in range(7)]
+    with prepared(store) as one:
+        one.append(changes)
+        one.delete([record.position for record in one.since(0)[1:-1]])
+        assert held(one) == [changes[0], changes[-1]]
+
+
 @pytest.mark.parametrize("prefix", ["", "sqlite:///"])
 def test_a_path_is_not_read_as_a_url(tmp_path, prefix):
     file = tmp_path / "50%25 #1 é" / "feed?mode=memory.db"
