@@ -75,7 +75,7 @@ def item_page(site: Here, path: str, id: str = "") -> Response:
         median=np.median(record.values) if has_figures else None,
         bins=histogram(data, record.values) if has_figures else [],
         fans=list(zip(data.users.text[liked.rows[fans]], liked.values[fans].tolist(), strict=True)),
-        similar=site.items_by_id(site.recommender.similar_items(name, LIST)["item"]),
+        similar=site.items_by_id(site.recommender.similar_items([name], LIST)["item"]),
     )
 
 
