@@ -39,6 +39,13 @@ def _blas_libraries() -> list[LibController]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
+def _set_blas_threads(library: LibController, n_threads: int) -> None:
+    library.set_num_threads(n_threads)
+    # threadpoolctl would otherwise reserve OpenBLAS for this thread, and ignore every other one's calls.
+    if hasattr(library, "clear_controlling_thread"):
+        library.clear_controlling_thread()
+
+
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """One BLAS thread. The limit is process-wide, so the last of its concurrent holders lifts it."""
@@ -48,7 +55,7 @@ def serial_blas() -> Iterator[None]:
             # The controller's own `limit` describes every library anew, which a single list would feel.
             for library in _blas_libraries():
                 _blas_threads[library] = library.get_num_threads()
-                library.set_num_threads(1)
+                _set_blas_threads(library, 1)
         _blas_holders += 1
     try:
         yield
@@ -57,7 +64,7 @@ def serial_blas() -> Iterator[None]:
             _blas_holders -= 1
             if not _blas_holders:
                 for library, n_threads in reversed(_blas_threads.items()):
-                    library.set_num_threads(n_threads)
+                    _set_blas_threads(library, n_threads)
 
 
 def row_blocks(indptr: NDArray[Any], row_cost: int = 16, size: int = 40_000) -> list[tuple[int, int]]:
@@ -151,14 +158,13 @@ def alongside(main: Callable[[], Result], side: Callable[[], SideResult]) -> tup
     """Call two functions at once. Once `side` is done, its thread helps with the spans of `main`."""
     if threads() == 1 or getattr(_thread, "is_mapping", False):
         return main(), side()
-    with serial_blas():  # here, since threadpoolctl heeds only the first thread that set a limit
-        helper = _pool(os.getpid(), threads() - 1).submit(side)
-        try:
-            result = main()
-        finally:
-            has_begun = not helper.cancel()
-            wait([helper] if has_begun else [])
-        return result, helper.result() if has_begun else side()
+    helper = _pool(os.getpid(), threads() - 1).submit(side)
+    try:
+        result = main()
+    finally:
+        has_begun = not helper.cancel()
+        wait([helper] if has_begun else [])
+    return result, helper.result() if has_begun else side()
 
 
 @cache
