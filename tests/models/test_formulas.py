@@ -1,5 +1,7 @@
 """The list models agree with their formulas, worked out densely."""
 
+from itertools import permutations
+
 import numpy as np
 import polars as pl
 import pytest
@@ -42,6 +44,17 @@ def test_ease(data):
     np.testing.assert_allclose(
         scores, asked @ (np.eye(len(pairs)) - precision / precision.diagonal()) * approval**0.5, atol=1e-5
     )
+
+
+def test_compact_ease_is_within_half_a_step_of_each_weight(data):
+    exact, compact = (lm.fit(data, lm.EASE(compact=compact, items=25)) for compact in (False, True))
+    assert compact.ranker.arrays["weights"].itemsize == 1
+    half_steps = np.abs(exact.ranker.arrays["weights"]).max(axis=1) / 254
+    scores, _, asked = scores_and_votes(exact.model, data)
+    errors = np.abs(scores_and_votes(compact.model, data)[0] - scores)
+    assert (errors <= (np.abs(asked[:, :25]) @ half_steps)[:, None] + 1e-6).all()
+    both = exact.item_weights(None).join(compact.item_weights(None), on=["item", "other"])
+    np.testing.assert_allclose(both["weight_right"], both["weight"], atol=1.001 * half_steps.max())
 
 
 @pytest.mark.parametrize(("shared", "lone"), [(30, 0), (30, 1), (30, 700), (0, 700), (0, 1)])
@@ -135,6 +148,12 @@ def test_als_solves_for_a_user_with_dislikes_aiming_at_minus_one(data):
         np.testing.assert_allclose(row, factors @ user, atol=1e-3)
 
 
+def test_als_with_more_factors_than_users_and_no_penalty_fits_the_data_exactly():
+    data = lm.read(pl.DataFrame({"user": [1, 1, 2, 2, 3], "item": [1, 2, 2, 3, 1]}))
+    scores, votes, _ = scores_and_votes(lm.ALS(factors=64, regularization=1e-4, iterations=100), data)
+    np.testing.assert_allclose(scores, votes > 0, atol=0.01)
+
+
 def test_als_refits_from_its_earlier_factors_under_new_item_numbers():
     rows = toy.ratings(users=400)
     earlier = lm.read(rows.filter(pl.col("item") != "i3").head(5000))
@@ -167,6 +186,23 @@ def test_content():
     with_borrowing, _, _ = scores_and_votes(lm.Content(), data)
     np.testing.assert_allclose(with_borrowing - scores, asked @ borrowed, atol=1e-4)
     assert borrowed.any()
+
+
+@pytest.mark.parametrize("backward", [0, 0.5])
+def test_sequence_links_what_came_within_the_window(backward):
+    items = ["a", "b", "c", "d", "e", "a", "b"]
+    rows = pl.DataFrame(
+        {"user": [1] * 5 + [2] * 2, "item": items, "time": 10**9 + np.array([0, 1, 2, 3, 4, 9, 9])}
+    )
+    weights = lm.fit(rows, lm.Sequence(window=2, backward=backward, popularity_penalty=0)).item_weights(None)
+    expected = {}
+    for (first, source), (second, target) in permutations(enumerate("abcde"), 2):
+        if abs(second - first) <= 2:
+            together = {source, target} == {"a", "b"}  # at one moment, for the second user
+            strength = (1 if second > first else backward) / (1 + abs(second - first)) ** 0.5 + together
+            if strength:
+                expected[source, target] = strength / (items.count(source) + 5)
+    assert {(item, other): weight for item, other, weight in weights.rows()} == pytest.approx(expected)
 
 
 def test_sequence_follows_order_not_item_numbers():

@@ -5,42 +5,48 @@ from typing import NamedTuple
 import numpy as np
 
 from likemind.kernels.arrays import Array, Csr
-from likemind.kernels.jit import int64, kernel
+from likemind.kernels.intrinsics import LINE_ENTRIES, ROWS_AHEAD, prefetch
+from likemind.kernels.jit import arithmetic, uint64
 
 
 class Timeline(NamedTuple):
     """All entries, user by user and then in the order of time. A place in it is a visit.
 
     Attributes:
-        users: Each visit's user.
-        items: Its item.
+        firsts: For each visit, the first one that it is linked to.
+        stops: The visit after the last that it is linked to.
+        items: Each visit's item.
         ages: How many of its user's visits came after it.
         weights: What a link that arrives at it counts for.
     """
 
-    users: Array
+    firsts: Array
+    stops: Array
     items: Array
     ages: Array
     weights: Array
 
 
-@kernel
-def nearby(timeline: Timeline, visits: Array, window: int, backward: float, links: Csr) -> None:
-    """Give each of the `visits` a row of `links`, which has room for twice the window: the items around it.
+@arithmetic
+def nearby(timeline: Timeline, visits: Array, backward: float, links: Csr) -> None:
+    """Fill each of the `visits`' rows of `links`, whose starts are given, with the items around it.
 
     A link fades with the root of its steps, and one to an earlier visit counts for `backward`.
     """
-    users, items, ages, weights = timeline
-    count = 0
-    links.indptr[0] = 0
+    firsts, stops, items, ages, weights = timeline
     for row in range(len(visits)):
-        source = int64(visits[row])
-        for target in range(max(source - window, 0), min(source + window + 1, len(items))):
-            steps_later = ages[source] - ages[target]
-            weight = weights[target] / np.sqrt(np.float32(1) + abs(steps_later))
-            weight *= np.float32(backward) if steps_later < 0 else np.float32(1)
-            if target != source and users[target] == users[source] and weight > 0:
-                links.indices[count] = items[target]
-                links.data[count] = weight
-                count += 1
-        links.indptr[row + 1] = count
+        coming = visits[min(row + ROWS_AHEAD, len(visits) - 1)]
+        for target in range(firsts[coming], stops[coming] + LINE_ENTRIES - 1, LINE_ENTRIES):
+            prefetch(items, target)
+            prefetch(ages, target)
+            prefetch(weights, target)
+        source = visits[row]
+        age = ages[source]
+        first = uint64(firsts[source])
+        start = uint64(links.indptr[row])
+        for offset in range(uint64(stops[source]) - first):
+            steps_later = age - ages[first + offset]
+            direction = np.float32(backward) if steps_later < 0 else np.float32(1)
+            fading = np.sqrt(np.float32(1) + abs(steps_later))
+            links.data[start + offset] = direction * weights[first + offset] / fading
+            links.indices[start + offset] = items[first + offset]

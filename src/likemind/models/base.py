@@ -74,6 +74,7 @@ class Model(BaseModel):
         personal: Whether its scores depend on the history. If so, an empty history gets the fall-back.
         new_items: Whether it can score items that nobody has used.
         incremental: Whether a fit is so slow that a blend's folds should each `refit` the one before.
+        ordered: Whether its scores depend on the order of the history.
         by_items: Whether its evidence is a contribution from every entry of the history.
     """
 
@@ -84,6 +85,7 @@ class Model(BaseModel):
     personal: ClassVar[bool] = True
     new_items: ClassVar[bool] = False
     incremental: ClassVar[bool] = False
+    ordered: ClassVar[bool] = False
     by_items: ClassVar[bool] = False
 
     def __init__(self, /, **settings: Any) -> None:

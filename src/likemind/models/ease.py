@@ -13,7 +13,7 @@ from likemind.models.core import gram
 from likemind.models.core.linalg import inverse_power, scaled
 from likemind.models.core.links import item_pairs_cost
 from likemind.models.core.long_histories import usual_size
-from likemind.models.core.weighting import ItemWeights
+from likemind.models.core.weighting import ItemWeights, quantized
 
 APPROVAL_PRIOR = 10  # imaginary average users, so that one dislike does not bury a rare item
 
@@ -41,6 +41,7 @@ class EASE(ItemWeights, Counting):
         0.6, "Keeps heavy users from outweighing the rest", ge=0, le=2, search=(0, 0.3, 0.6, 0.9)
     )
     items: int | None = setting(None, "Model only this many of the most used items; by default all", ge=1)
+    compact: bool = setting(False, "Round each weight to one byte: a quarter of the size, and quicker lists")
 
     def accumulate(self, events: Events, span: slice) -> Arrays:
         n_items = min(self.items or 0, events.n_items)
@@ -73,7 +74,7 @@ class EASE(ItemWeights, Counting):
             raise InputError("ease needs a larger regularization for this data.") from None
         gram.mirror(matrix, -np.sqrt(_approval(sums["n_users"], sums["n_dislikes"])) / matrix.diagonal())
         np.fill_diagonal(matrix, 0)
-        return {"weights": matrix}
+        return quantized(matrix) if self.compact else {"weights": matrix}
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
         """The penalty grows with the noise in X'X, as the root of an item's number of users."""
@@ -82,7 +83,8 @@ class EASE(ItemWeights, Counting):
         return super().defaults(data) | {"regularization": regularization, "items": n_items}
 
     def memory(self, data: Dataset) -> float:
-        return 4.2 * min(self.items or 0, len(data.items)) ** 2  # in float32, and a few tiles of rows
+        bytes_per_weight = 4.2 + self.compact  # in float32, a few tiles of rows, and the rounded copy
+        return bytes_per_weight * min(self.items or 0, len(data.items)) ** 2
 
     def cost(self, data: Dataset, n_queries: int) -> float:
         inverting = 0.01 * NANOSECOND * min(self.items or 0, len(data.items)) ** 3
@@ -92,10 +94,8 @@ class EASE(ItemWeights, Counting):
         return {"items": min(self.items or 0, SEARCH_ITEMS)}
 
     def variants(self, data: Dataset) -> list[Model]:
-        """For ratings, one that reads only what a user rated, and one mostly what they loved."""
-        if data.scale.feedback != "ratings":
-            return []
-        return [self.with_params(emphasis=0, dropout=0.25), self.with_params(emphasis=3)]
+        """For ratings, one that reads mostly what a user loved."""
+        return [self.with_params(emphasis=3)] if data.scale.feedback == "ratings" else []
 
 
 def _approval(n_others: Array, n_dislikes: Array) -> Array:

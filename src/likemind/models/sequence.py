@@ -14,6 +14,7 @@ from likemind.models.core.links import links_memory, strongest_links
 from likemind.models.core.scores import SparseProduct
 from likemind.models.core.weighting import ItemWeights
 
+VARIANT_LINKS = 100
 POPULARITY_DAMPING = 5.0  # users added to an item's, so that one user's path does not make a strong link
 
 
@@ -25,6 +26,7 @@ class Sequence(ItemWeights):
     """
 
     name = "sequence"
+    ordered = True
 
     window: int = setting(20, "Steps within which items are linked", ge=1, le=200, search=(2, 5, 10, 20, 40))
     recency: float = setting(1.5, "How fast older items fade", ge=0, le=8, search=(0.25, 0.5, 1, 1.5, 2, 3))
@@ -51,9 +53,9 @@ class Sequence(ItemWeights):
         as_source = inverse_power(damped, 1 - self.popularity_penalty).astype(np.float32)
         as_target = inverse_power(damped, self.popularity_penalty).astype(np.float32)
         leaving = unfaded_votes * as_source[items]
-        timeline = Timeline(
-            histories.rows, items, histories.ages[order], contiguous(unfaded_votes * as_target[items])
-        )
+        ages = histories.ages[order]
+        arriving = contiguous(unfaded_votes * as_target[items])
+        timeline = Timeline(*self._windows(histories, ages), items, ages, arriving)
         one_a_row = np.arange(n_visits + 1, dtype=np.int32)
         item_visits = csr_array((leaving, items, one_a_row), shape=(n_visits, n_items)).T.tocsr()
 
@@ -69,15 +71,25 @@ class Sequence(ItemWeights):
 
         return {"weights": strongest_links(all_links, item_visits.indptr, n_items, self.k)}
 
+    def _windows(self, histories: Histories, ages: Array) -> tuple[Array, Array]:
+        """For each visit, the first visit that it is linked to, and the one after the last."""
+        visits = np.arange(len(ages), dtype=np.int32)
+        if self.backward:
+            earliest = histories.indptr[:-1].repeat(histories.lengths)
+        else:  # only those of its own step
+            begins_step = (np.diff(ages, prepend=-1) != 0) | (np.diff(histories.rows, prepend=-1) != 0)
+            earliest = np.maximum.accumulate(visits * begins_step)
+        firsts = np.maximum(visits - self.window, earliest)
+        stops = np.minimum(visits + self.window + 1, histories.indptr[1:].repeat(histories.lengths))
+        return contiguous(firsts, np.int32), contiguous(stops, np.int32)
+
     def _nearby(self, timeline: Timeline, visits: Array, n_items: int) -> csr_array:
         """Visits by items: the weight of each item that the same user has within the window."""
-        room = 2 * self.window * len(visits)
-        links = Csr(np.empty(len(visits) + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32))
-        nearby(timeline, unsigned(visits), self.window, float(self.backward), links)
-        count = links.indptr[-1]
-        return csr_array(
-            (links.data[:count], links.indices[:count], links.indptr), shape=(len(visits), n_items)
-        )
+        indptr = np.zeros(len(visits) + 1, np.int32)
+        np.cumsum(timeline.stops[visits] - timeline.firsts[visits], out=indptr[1:])
+        links = Csr(indptr, np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32))
+        nearby(timeline, unsigned(visits), float(self.backward), links)
+        return csr_array((links.data, links.indices, indptr), shape=(len(visits), n_items))
 
     def missing_requirement(self, data: Dataset) -> str | None:
         return "a column of times" if data.histories.times is None else None
@@ -91,11 +103,12 @@ class Sequence(ItemWeights):
         return super().cost(data, n_queries) + 8 * NANOSECOND * self.window * len(data.histories.items)
 
     def variants(self, data: Dataset) -> list[Model]:
-        """The very next step, the near ones in both directions, and the long run."""
+        """The very next step, the near ones in both directions, and the long run. These need fewer links."""
+        fewer_links = self.with_params(k=min(self.k, VARIANT_LINKS))
         return [
-            self.with_params(window=3, recency=3, backward=0),
-            self.with_params(window=5, recency=2, backward=1),
-            self.with_params(window=40, recency=0.5, backward=1, popularity_penalty=0.4),
+            fewer_links.with_params(window=3, recency=3, backward=0),
+            fewer_links.with_params(window=5, recency=2, backward=1),
+            fewer_links.with_params(window=40, recency=0.5, backward=1, popularity_penalty=0.4),
         ]
 
 

@@ -12,7 +12,7 @@ from likemind.errors import InputError
 from likemind.kernels.arrays import Array
 from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.core import scores
-from likemind.models.core.weighting import ItemWeights
+from likemind.models.core.weighting import ItemWeights, weight_rows
 from likemind.models.fitted import FittedModel
 from likemind.recommender.lists.trending import nobody
 from likemind.recommender.queries import UserQueries
@@ -77,11 +77,10 @@ def weight_table(recommender: "Recommender", n: int | None) -> pl.DataFrame:
             f"{recommender.model.name} has no weights between items. "
             "For those of ease, call using('ease').item_weights()."
         )
-    weights = fitted.arrays["weights"]
     ids = recommender.data.items.as_given
     pieces = []
-    for start in range(0, weights.shape[0], BLOCK_ITEMS):
-        block = weights[start : start + BLOCK_ITEMS]
+    for start in range(0, fitted.arrays["weights"].shape[0], BLOCK_ITEMS):
+        block = weight_rows(fitted.arrays, slice(start, start + BLOCK_ITEMS))
         links = coo_array(block if issparse(block) or n is None else block * _largest(block, n))
         pieces.append(pl.DataFrame({"item": links.row + start, "other": links.col, "weight": links.data}))
     table = pl.concat(pieces).filter(pl.col("weight") != 0)

@@ -42,6 +42,9 @@ class Scored(NamedTuple):
     def at(self, places: Array | slice) -> "Scored":
         return Scored(self.rows[places], self.items[places], self.scores[:, places])
 
+    def cells(self, n_rows: int) -> Cells:
+        return Cells(self.rows.searchsorted(np.arange(n_rows + 1)), self.items)
+
 
 class Norms(NamedTuple):
     """Each scorer's mean absolute score, mean and deviation over each user's reference candidates."""
@@ -74,8 +77,7 @@ class FeatureCollector:
         """What each candidate's probability is multiplied by, for what its user dislikes."""
         if self.dislikes is None:
             return np.ones(len(scored.items), np.float32)
-        cells = Cells(np.searchsorted(scored.rows, np.arange(len(self.queries) + 1)), scored.items)
-        factors: Array = np.exp(self.dislikes.log_factors(cells, self.norms.sizes))
+        factors: Array = np.exp(self.dislikes.log_factors(scored.cells(len(self.queries)), self.norms.sizes))
         return factors
 
     @cached_property
@@ -196,7 +198,7 @@ class FeatureCollector:
         for place, member in enumerate(self.members):
             name = f"consensus.{member.name}"
             if isinstance(member, ItemWeights) and name not in scorers:
-                scorers[name] = product(best, self.arrays["members"][str(place)]["weights"])
+                scorers[name] = product(best, self.arrays["members"][str(place)])
         return scorers
 
     @cached_property

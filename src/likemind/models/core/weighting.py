@@ -13,7 +13,8 @@ from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.data.scale import DISLIKED_UP_TO
 from likemind.kernels.arrays import Array, Csr, contiguous, unsigned
-from likemind.kernels.pool import chunks
+from likemind.kernels.pool import chunks, parallel_map
+from likemind.kernels.votes import divide_by_means
 from likemind.models.base import Arrays, Evidence, Model, setting
 from likemind.models.core.long_histories import sampled_entries
 from likemind.models.core.scores import DenseProduct, Scores, SparseProduct, weighted
@@ -24,6 +25,7 @@ RELATIVE = 0.75  # how far values count against the user's own; at 1, a lone 3 s
 # hits, as people go on watching films like those that they disliked.
 DISLIKE_VOTES = -0.35, -0.2
 LEFT_OUT_AT_ONCE = 64  # shortened copies of a history that are scored together
+QUANTIZED_ROWS = 32  # at a time, so that they stay in the cache
 FADED = 0.1  # what is left of a vote long after its half-life: old entries still say something of taste
 
 
@@ -185,9 +187,7 @@ def _relative_votes(histories: Histories, counted: Mask | None, emphasis: float)
     votes: Array = ((LOWEST_POSITION + histories.positions) / typical) ** np.float32(emphasis)
     if counted is not None:
         votes *= counted
-    n_counted = histories.lengths if counted is None else histories.per_row(counted)
-    mean_votes = np.maximum(histories.per_row(votes) / np.maximum(n_counted, 1), 1e-9)
-    votes *= np.repeat((mean_votes**-RELATIVE).astype(np.float32), histories.lengths)
+    divide_by_means(unsigned(histories.indptr), votes, RELATIVE)
     return votes
 
 
@@ -226,7 +226,7 @@ class ItemWeights(Votes):
     """
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        return product(weighted(queries.histories, self.votes(queries.events)), arrays["weights"])
+        return product(weighted(queries.histories, self.votes(queries.events)), arrays)
 
     def explain(self, arrays: Arrays, query: Queries, items: Array) -> list[Evidence]:
         """Each entry is scored as a history of its own."""
@@ -235,13 +235,39 @@ class ItemWeights(Votes):
         one_a_row = weighted(history, self.votes(query.events))._replace(
             indptr=unsigned(np.arange(n_entries + 1))
         )
-        contributions = product(one_a_row, arrays["weights"]).at(Cells.repeated(items, n_entries))
+        contributions = product(one_a_row, arrays).at(Cells.repeated(items, n_entries))
         return item_evidence(history, contributions.reshape(n_entries, len(items)))
 
 
-def product(votes: Csr, weights: Array | csr_array) -> Scores:
-    """`votes @ weights`, in the form that suits the weights."""
-    return SparseProduct(votes, weights) if issparse(weights) else DenseProduct(votes, contiguous(weights))
+def product(votes: Csr, arrays: Arrays) -> Scores:
+    """Votes times the weights of an `ItemWeights` model, in the form that suits those."""
+    weights = arrays["weights"]
+    if issparse(weights):
+        return SparseProduct(votes, weights)
+    if "row_scales" not in arrays:
+        return DenseProduct(votes, contiguous(weights))
+    scaled_votes = votes.data * arrays["row_scales"].take(votes.indices, mode="clip")
+    return DenseProduct(Csr(votes.indptr, votes.indices, scaled_votes), contiguous(weights, np.int8))
+
+
+def quantized(weights: Array) -> Arrays:
+    """Dense weights in a byte each, as `product` takes them. Each row is in units of its `row_scales`."""
+    codes = np.empty(weights.shape, np.int8)
+    row_scales = np.empty(len(weights), np.float32)
+
+    def round_rows(start: int, stop: int) -> None:
+        rows = weights[start:stop]
+        row_scales[start:stop] = np.abs(rows).max(axis=1, initial=1e-30) / np.iinfo(np.int8).max
+        codes[start:stop] = np.rint(rows / row_scales[start:stop, None])
+
+    parallel_map(round_rows, chunks(len(weights), QUANTIZED_ROWS), "Scaling weights")
+    return {"weights": codes, "row_scales": row_scales}
+
+
+def weight_rows(arrays: Arrays, rows: slice) -> Array | csr_array:
+    """Some rows of the weights of an `ItemWeights` model, whether or not they are `quantized`."""
+    weights = arrays["weights"][rows]
+    return weights * arrays["row_scales"][rows, None] if "row_scales" in arrays else weights
 
 
 def item_evidence(history: Histories, contributions: Array, bases: Array | None = None) -> list[Evidence]:
