@@ -35,7 +35,8 @@ def standing(recommender, history, items, without):
 def test_a_dislike_never_lifts_the_closest_neighbors_and_a_like_never_lowers_them(name, item):
     neighbors = closest_neighbors(item)
     tried = {"i2": 5, "i3": 4, "i4": 3, "i9": 4, "i17": 4, "i18": 5, "i21": 3, "i24": 4, "i33": 2, "i47": 4}
-    if name == "content":  # by text, the closest are all others of the item's genre
+    # By text, and by vectors that learn the planted genres, the closest are all others of the item's genre.
+    if name in ("content", "transformer"):
         genre = [f"i{toy.genre_of(item) * toy.PER_GENRE + n}" for n in range(toy.PER_GENRE)]
         neighbors = [other for other in genre if other != item and other not in tried]
     history = {other: stars for other, stars in tried.items() if other not in neighbors}

@@ -12,10 +12,10 @@ from likemind.data.entries import Indices
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.errors import InputError
-from likemind.kernels.arrays import Array, sparse
+from likemind.kernels.arrays import Array
 from likemind.kernels.pool import chunks
 from likemind.models.base import NANOSECOND, Arrays, Evidence, Model, setting
-from likemind.models.core.linalg import inverse_power, randomized_svd, times_dense
+from likemind.models.core.linalg import inverse_power, randomized_svd
 from likemind.models.core.scores import Factors, Scores
 from likemind.models.core.weighting import item_evidence
 from likemind.models.related.text_index import text_index_of
@@ -43,6 +43,7 @@ class Transformer(Model):
 
     name = "transformer"
     incremental = True
+    ordered = True
     by_items = True
 
     size: int = setting(64, "Length of each vector", ge=4, le=1024)
@@ -144,7 +145,8 @@ def _content_vectors(data: Dataset) -> Array:
     """One row an item, of unit length or all 0. With no catalog there are no columns."""
     if not data.texts.described or not (weighted := text_index_of(data).vectors.rows).nnz:
         return np.zeros((len(data.items), 0), np.float32)
-    directions, _ = randomized_svd(weighted, CONTENT_SIZE)
-    vectors = times_dense(sparse(weighted), directions)
+    # From the items' side, so that the order in which the terms are numbered changes nothing.
+    directions, singular_values = randomized_svd(weighted.T.tocsr(), CONTENT_SIZE)
+    vectors = directions * singular_values
     unit: Array = vectors * inverse_power(np.square(vectors).sum(axis=1), 0.5)[:, None].astype(np.float32)
     return unit
