@@ -1,5 +1,7 @@
 """Each kernel gives what a plain NumPy twin gives."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from likemind.kernels import als, lists, network, products
 from likemind.kernels.arrays import sparse
 from likemind.kernels.regression import Prior
 from likemind.kernels.select import workspace
+from likemind.models.blend.candidates import best_of
 from likemind.models.core.linalg import randomized_svd, regress
 from likemind.models.core.scores import DenseProduct, Factors, Shared, SparseProduct, Table, Top
 
@@ -170,15 +173,35 @@ def test_randomized_svd_matches_a_full_decomposition():
     np.testing.assert_allclose(np.abs(vectors[:2] @ directions), np.eye(2), atol=1e-2)
 
 
-@given(seeds, lengths, st.sampled_from([1, 7, 41]))
-def test_the_networks_steps_give_the_very_same_numbers(seed, length, width):
+@given(seeds, st.sampled_from([1, 7, 41]))
+def test_the_networks_gradient_is_that_of_its_loss(seed, size):
     random = np.random.default_rng(seed)
-    table = random.standard_normal((50, width), np.float32)
-    rows = random.integers(len(table), size=length)
-    sums = np.empty((length, width), np.float32)
-    roots = np.empty_like(sums)
-    network.take_rows(table, rows, sums)
-    np.testing.assert_array_equal(sums, table[rows])
-    network.squareplus(sums, roots)
-    np.testing.assert_array_equal(roots, np.sqrt(table[rows] ** 2 + 0.25))
-    np.testing.assert_array_equal(sums, table[rows] + roots)
+    inputs = random.standard_normal((1, 3, size), np.float32)
+    labels = (random.random((1, size)) < 0.5).astype(np.float32)
+    batches = network.Batches(inputs, labels, random.random((1, size), np.float32) / size)
+    weights = network.Parameters(*(random.standard_normal(shape, np.float32) for shape in [(5, 3), 4]))
+
+    def loss(first, output):
+        sums = first @ inputs[0]
+        logits = output @ (sums[:-1] + np.sqrt(sums[:-1] ** 2 + 0.25)) + sums[-1]
+        return batches.weights[0] @ (np.logaddexp(0, logits) - labels[0] * logits)
+
+    gradient = network.Parameters(*map(np.empty_like, weights))
+    network.backpropagate(weights, batches, 0, *np.empty((2, 5, size), np.float32), gradient)
+    steps = [1e-6 * random.standard_normal(part.shape) for part in weights]
+    rise = loss(*map(np.add, weights, steps)) - loss(*map(np.subtract, weights, steps))
+    assert sum(map(np.vdot, gradient, steps)) == pytest.approx(rise / 2, rel=1e-3, abs=1e-10)
+
+
+@given(seeds, st.integers(1, 12))
+def test_the_best_of_some_cells(seed, n):
+    random = np.random.default_rng(seed)
+    table = np.where(random.random((5, 30)) < 0.3, random.permutation(30), -1)
+    cells = Cells.from_table(table)
+    scores = random.integers(-2, 3, len(cells.columns))
+    top = best_of(cells, scores, n)
+    for row, (start, stop) in enumerate(pairwise(cells.indptr)):
+        expected = [
+            item for _, item in sorted(zip(-scores[start:stop], cells.columns[start:stop], strict=True))
+        ]
+        assert top.numbers[row].tolist() == (expected + [-1] * n)[:n]

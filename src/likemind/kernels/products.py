@@ -183,6 +183,16 @@ def sparse_at(left: Csr, right: Csr, wanted: Pattern, row: Array, out: Array) ->
 
 
 @kernel
+def cells_top(cells: Pattern, scores: Array, space: Workspace, top: TopLists) -> None:
+    """Select among some cells of each row, whose scores are given."""
+    for r in range(len(top.numbers)):
+        first, stop = int64(cells.indptr[r]), int64(cells.indptr[r + 1])
+        for cell in range(first, stop):
+            space.keys[cell - first] = pack(scores[cell], cells.indices[cell])
+        write_best(space.keys, stop - first, top.numbers[r], top.scores[r])
+
+
+@kernel
 def _mark(pattern: Pattern, r: int, marks: Array, value: bool) -> None:
     for entry in range(pattern.indptr[r], pattern.indptr[r + 1]):
         if pattern.indices[entry] < len(marks):

@@ -12,15 +12,20 @@ from likemind.data.splits import OVERLAP, PARTS, Fold, Holdout
 from likemind.evaluation.validator import LIST_LENGTH
 from likemind.executor import Executor
 from likemind.kernels.arrays import Array
-from likemind.models import Blend, Graph
+from likemind.kernels.pool import chunks, parallel_map
+from likemind.models import EASE, Blend, Graph, Model
 from likemind.models.base import Arrays
 from likemind.models.blend.candidates import best_of
+from likemind.models.blend.folds import FoldGroup, grouped
 from likemind.models.blend.model import FoldExamples, FoldJob
 from likemind.models.blend.training import held_out_probabilities, miss_share
 from likemind.tuning.budget import Budget, estimated_cost, extra_members, is_large, neural_members
-from likemind.tuning.search import Tuned
+from likemind.tuning.search import WORTH_TUNING, Tuned
 
 ENOUGH_LISTS = 9000  # over all random folds. With fewer, the users' items are shuffled and held out again
+WORTH_BLENDING = 0.2  # of the best nDCG. A weaker model would slow every list, and tell next to nothing
+SUPPORTING_LINKS = 200  # of the graph. More add nothing to a better model's candidates
+SUPPORTING_ITEMS = 3000  # of an ease that is far behind the best. Its cost grows with their cube
 LEAST_TO_START_ON = 0.65  # of the events. A slow member learns mostly on the last fold, which is the smallest
 
 
@@ -43,14 +48,26 @@ class TrainedBlend(NamedTuple):
 
 def blend_of(ranked: list[Tuned], data: Dataset, budget: Budget, holdout: Holdout, seed: int) -> Blend:
     """The best model generates candidates, and so does the graph, which reaches the whole catalog."""
-    models = [tuned.model for tuned in ranked]
-    best, *others = (model for model in models if model.personal)
-    others.sort(key=lambda model: model.name != Graph.name)
-    shared = [model for model in models if not model.personal]
-    members = [best, *others, *shared, *extra_members(models, data, budget, holdout)]
-    members += neural_members(data, budget, holdout)
+    lead = ranked[0].scores.sum()
+    shared = [tuned.model for tuned in ranked if not tuned.model.personal]
+    best, *others = (tuned for tuned in ranked if tuned.model.personal)
+    others.sort(key=lambda tuned: tuned.model.name != Graph.name)
+    supporting = [_supporting(tuned, lead) for tuned in others]
+    members = [best.model, *filter(None, supporting), *shared]
+    members += extra_members(members, data, budget, holdout) + neural_members(data, budget, holdout)
     steps = budget.steps * (2 if is_large(data) else 1)
     return Blend(members=members, steps=steps, holdout=holdout, seed=seed).resolve_defaults(data)
+
+
+def _supporting(tuned: Tuned, lead: float) -> Model | None:
+    """How a model other than the best joins a blend, if at all. The weaker it is, the less it may cost."""
+    model = tuned.model
+    if isinstance(model, Graph):
+        return model.with_params(k=min(model.k, SUPPORTING_LINKS))
+    score = tuned.scores.sum()
+    if isinstance(model, EASE) and score < WORTH_TUNING * lead:
+        model = model.with_params(items=min(model.items or 0, SUPPORTING_ITEMS))
+    return model if score >= WORTH_BLENDING * lead else None
 
 
 def train_blend(
@@ -66,16 +83,19 @@ def train_blend(
     count = _fold_count(blend, first, data, budget)
     already = {one.model: one.fitted.arrays for one in tuned}
     fitted = {str(place): already[member] for place, member in enumerate(blend.members) if member in already}
-    folds: Iterable[Fold] = chain([first], islice(later, count - 1))
+    first_group = FoldGroup.of(first)
+    groups: Iterable[FoldGroup] = chain([first_group], grouped(islice(later, count - 1), blend.holdout))
     slow: list[Arrays] = [{}] * count
     if any(member.incremental for member in blend.members):
         least = LEAST_TO_START_ON * len(first.train.events.items)
-        folds = list(takewhile(lambda fold: len(fold.train.events.items) >= least, folds))
-        slow = blend.fit_incremental(folds)
+        groups = list(takewhile(lambda group: len(group.train.events.items) >= least, groups))
+        slow = blend.fit_incremental(groups)
     # The first fold has the members that tuning fitted on it, and is kept whole, to be ranked.
     jobs = (
-        FoldJob(fold, arrays | fitted if fold is first else arrays, miss_share(first), fold is first)
-        for fold, arrays in zip(folds, slow, strict=False)
+        FoldJob(group, arrays | fitted, miss_share(first), whole=True)
+        if group is first_group
+        else FoldJob(group, arrays, miss_share(first))
+        for group, arrays in zip(groups, slow, strict=False)
     )
     examples = list(executor(Blend.examples, blend, jobs))
     ranked = examples[0]
@@ -101,10 +121,11 @@ def _fold_count(blend: Blend, first: Fold, data: Dataset, budget: Budget) -> int
 
 
 def _held_out_lists(fold: Fold, examples: FoldExamples, copies: dict[str, list[Arrays]]) -> HeldOutLists:
-    examples = {name: part for name, part in examples.items() if name in copies}
-    rows = np.concatenate([part.rows for part in examples.values()])
-    items = np.concatenate([part.items for part in examples.values()])
-    scores = np.concatenate([held_out_probabilities(copies[name], part) for name, part in examples.items()])
+    parts = [(copies[name], part) for name in examples if name in copies for part in examples[name]]
+    rows = np.concatenate([part.rows for _, part in parts])
+    items = np.concatenate([part.items for _, part in parts])
+    ranked = parallel_map(lambda at, _: held_out_probabilities(*parts[at]), chunks(len(parts), 1), "Ranking")
+    scores = np.concatenate(ranked)
     cells, order = Cells.from_pairs(rows, items, len(fold.queries))
     scores = scores[order]
     had = fold.queries.events.had.find(cells.rows, cells.columns) >= 0

@@ -115,10 +115,9 @@ def is_large(data: Dataset) -> bool:
 
 def candidate_models(data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:
     """The models to tune. The graph is always among them, as it fits wherever the data does."""
-    covered = np.cumsum(data.popularity) / max(data.popularity.sum(), 1)
-    enough = max(int(np.searchsorted(covered, WELL_COVERED)) + 1, FEWEST_DENSE_ITEMS)
-    dense = min(budget.dense_items, enough, len(covered))
-    models: list[Model] = [EASE(items=dense)] if covered[dense - 1] >= BARELY_COVERED else []
+    dense = min(budget.dense_items, max(_items_in_use(data), FEWEST_DENSE_ITEMS), len(data.items))
+    is_covered = data.popularity[:dense].sum() >= BARELY_COVERED * data.popularity.sum()
+    models: list[Model] = [EASE(items=dense, compact=True)] if is_covered else []
     if budget.factors is None:
         models.append(ALS())
     else:
@@ -132,18 +131,26 @@ def candidate_models(data: Dataset, budget: Budget, holdout: Holdout) -> list[Mo
     return _reading_interest([Graph(), *affordable(models, data, budget)], data)
 
 
+def _items_in_use(data: Dataset) -> int:
+    """How many of the most used items have nearly all of the use."""
+    return int(np.searchsorted(np.cumsum(data.popularity), WELL_COVERED * data.popularity.sum())) + 1
+
+
 def extra_members(tuned: list[Model], data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:
     """Other readings of the data, which are weaker alone but tell the blend something new."""
     if budget.trials == 1:
         return []
-    models = _reading_interest([ItemKNN(k=10, popularity_penalty=0.5)], data)
+    models: list[Model] = []
+    if _items_in_use(data) > budget.dense_items:
+        # The closest matches tell most in a long tail, which is beyond ease.
+        models += _reading_interest([ItemKNN(k=10, popularity_penalty=0.5)], data)
     for model in tuned:
         # Weeks ahead, the exact order of a history matters little.
         if holdout != "latest-period" or model.name != Sequence.name:
             models += model.variants(data)
     if all(model.name != EASE.name for model in tuned):
         # The catalog is too flat for one dense inverse, so other models must share its work.
-        models += [Spectral(), EASE(items=budget.dense_items)]
+        models += [Spectral(), EASE(items=budget.dense_items, compact=True)]
         models += [Graph(k=200, sharpness=2.5), Graph(sharpness=0.4)]
     if holdout == "latest-period":
         half_life = MEMBER_HALF_LIFE * period_length(data.events) / DAY

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from likemind.data.cells import Cells
-from likemind.kernels.arrays import Array
+from likemind.kernels.arrays import Array, contiguous
+from likemind.kernels.products import cells_top
+from likemind.kernels.select import workspace
 from likemind.models.base import Model
 from likemind.models.core.scores import Scores, Top
 
@@ -35,10 +37,7 @@ def generate(generators: Array, members: Sequence[Scores], barred: Cells, allowe
 
 def best_of(cells: Cells, scores: Array, n: int) -> Top:
     """Each row's n cells with the highest scores. Ties go to the lower item number."""
-    ranks = cells.ranks(-scores)
-    listed = ranks < n
-    places = cells.rows[listed], ranks[listed]
     top = Top.blank(len(cells.indptr) - 1, n)
-    top.numbers[places] = cells.columns[listed]
-    top.scores[places] = scores[listed]
+    with workspace(cells.lengths.max(initial=0), n) as space:
+        cells_top(cells.pattern, contiguous(scores), space, top)
     return top

@@ -10,18 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likemind.kernels import network as kernels
 from likemind.kernels.arrays import Array, contiguous
-from likemind.kernels.network import squareplus, take_rows
+from likemind.kernels.network import LARGEST_LOGIT, Batches, Parameters
 from likemind.models.base import Arrays
 
 HIDDEN_UNITS = 24
-BATCH = 1024
-LEARNING_RATE = 0.01  # at the first step; it falls to 0 at the last
-MOMENTUM_DECAY = 0.9  # Adam's beta 1
-VARIANCE_DECAY = 0.99  # Adam's beta 2; training is too short for the usual 0.999
 CLIPPED_AT = 12  # standard deviations, so that an unheard-of history cannot run off with the score
 CONSTANT_BELOW = 1e-4  # a feature that varied less in training is scaled to nothing
-LARGEST_LOGIT = 80  # past it, exp overflows in single precision
 
 
 class Schedule(NamedTuple):
@@ -29,27 +25,6 @@ class Schedule(NamedTuple):
 
     steps: int
     weight_decay: float
-
-
-class TrainingSet(NamedTuple):
-    """Standardized inputs with one row an example, and each example's label and weight."""
-
-    inputs: Array
-    labels: Array
-    weights: Array
-
-
-class _Parameters(NamedTuple):
-    """Views of one flat array, which the optimizer updates at once."""
-
-    hidden: Array
-    output: Array
-    linear: Array
-
-    @classmethod
-    def of(cls, flat: Array, n_inputs: int) -> "_Parameters":
-        hidden, output, linear = np.split(flat, [n_inputs * HIDDEN_UNITS, (n_inputs + 1) * HIDDEN_UNITS])
-        return cls(hidden.reshape(n_inputs, HIDDEN_UNITS), output, linear)
 
 
 def probabilities(network: Arrays, features: Array) -> Array:
@@ -83,13 +58,8 @@ def linear(weights: dict[str, float], bias: float) -> Arrays:
     }
 
 
-def scaling(names: list[str], tables: Sequence[Array]) -> Arrays:
-    """The part of a network that standardizes the features of these tables."""
-    # One feature at a time, so that the tables are never copied whole.
-    rows = (
-        np.concatenate([table[place] for table in tables], dtype=np.float64) for place in range(len(names))
-    )
-    means, deviations = np.array([(row.mean(), row.std()) for row in rows]).T
+def scaling(names: list[str], means: Array, deviations: Array) -> Arrays:
+    """The part of a network that standardizes its features."""
     return {
         "features": names,
         "feature_means": means.astype(np.float32),
@@ -107,34 +77,19 @@ def standardized(network: Arrays, features: Array) -> Array:
     return inputs
 
 
-def train(examples: TrainingSet, usable: Array, schedule: Schedule, random: np.random.Generator) -> Arrays:
-    """Weights that minimize the weighted log loss of the `usable` examples, by AdamW."""
-    n_inputs = examples.inputs.shape[1]
-    flat = np.zeros((n_inputs + 1) * HIDDEN_UNITS + n_inputs, np.float32)
-    flat_gradient = np.zeros_like(flat)
-    momentum = np.zeros_like(flat)
-    variance = np.zeros_like(flat)
-    weights = _Parameters.of(flat, n_inputs)
-    gradient = _Parameters.of(flat_gradient, n_inputs)
-    weights.hidden[:] = random.standard_normal(weights.hidden.shape) / n_inputs**0.5
-    all_inputs = contiguous(examples.inputs)
-    inputs = np.empty((BATCH, n_inputs), np.float32)
-    steps, weight_decay = schedule
-    for step in range(1, steps + 1):
-        rows = usable[random.integers(len(usable), size=BATCH)]
-        take_rows(all_inputs, rows, inputs)
-        batch = TrainingSet(inputs, examples.labels.take(rows), examples.weights.take(rows))
-        _backpropagate(weights, batch, gradient)
-        momentum += (1 - MOMENTUM_DECAY) * (flat_gradient - momentum)
-        variance += (1 - VARIANCE_DECAY) * (flat_gradient * flat_gradient - variance)
-        unbiased_momentum = momentum / (1 - MOMENTUM_DECAY**step)
-        unbiased_variance = variance / (1 - VARIANCE_DECAY**step)
-        rate = LEARNING_RATE * (1 - step / (steps + 1))
-        flat -= rate * (unbiased_momentum / (np.sqrt(unbiased_variance) + 1e-6) + weight_decay * flat)
+def train(batches: Batches, usable: Array, schedule: Schedule, random: np.random.Generator) -> Arrays:
+    """Weights that minimize the weighted log loss of the batches whose numbers are `usable`, by AdamW."""
+    n_inputs = batches.inputs.shape[1]
+    first = np.zeros((HIDDEN_UNITS + 1, n_inputs), np.float32)
+    first[:-1] = random.standard_normal((HIDDEN_UNITS, n_inputs)) / n_inputs**0.5
+    output = np.zeros(HIDDEN_UNITS, np.float32)
+    epochs = np.tile(usable, (schedule.steps // len(usable) + 1, 1))
+    order = random.permuted(epochs, axis=1).ravel()[: schedule.steps]
+    kernels.train(Parameters(first, output), batches, order, schedule.weight_decay)
     return {
-        "hidden_weights": weights.hidden,
-        "output_weights": weights.output,
-        "linear_weights": weights.linear,
+        "hidden_weights": first[:-1].T.copy(),
+        "output_weights": output,
+        "linear_weights": first[-1].copy(),
     }
 
 
@@ -147,28 +102,14 @@ def averaged(networks: Sequence[Arrays]) -> Arrays:
     }
 
 
-def _backpropagate(weights: _Parameters, batch: TrainingSet, gradient: _Parameters) -> None:
-    hidden, root = _squareplus(batch.inputs @ weights.hidden)
-    predicted = _sigmoid(hidden @ weights.output + batch.inputs @ weights.linear)
-    errors = (predicted - batch.labels) * batch.weights / np.float32(BATCH)
-    by_hidden = np.divide(hidden, root, out=root)  # the derivative of squareplus
-    by_hidden *= errors[:, None]
-    gradient.hidden[:] = batch.inputs.T @ by_hidden * weights.output
-    gradient.output[:] = errors @ hidden
-    gradient.linear[:] = errors @ batch.inputs
-
-
 def _sigmoid(logits: Array) -> Array:
     result: Array = 1 / (1 + np.exp(-logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT)))
     return result
 
 
 def _squareplus(sums: Array) -> tuple[Array, Array]:
-    """x + sqrt(x^2 + 1/4) (Barron 2021), in place, and that root. The first over the second is its slope.
-
-    It is smooth, so that rounding never flips a decision.
-    """
+    """The hidden units, in place, and the roots that their slopes are worked out from."""
     hidden = contiguous(sums)
     root = np.empty_like(hidden)
-    squareplus(hidden, root)
+    kernels.squareplus(hidden, root)
     return hidden, root

@@ -26,6 +26,7 @@ from likemind.models.blend import mlp
 from likemind.models.blend.candidates import plan_generators
 from likemind.models.blend.clock import Clock, usual_gaps
 from likemind.models.blend.features import FeatureCollector
+from likemind.models.blend.folds import FoldGroup, grouped
 from likemind.models.blend.item_features import item_features
 from likemind.models.blend.ranking import Ranking
 from likemind.models.blend.training import (
@@ -37,6 +38,7 @@ from likemind.models.blend.training import (
     train_copies,
 )
 from likemind.models.core.scores import Scores
+from likemind.models.ease import EASE
 from likemind.models.fitted import FittedModel
 from likemind.models.trending import last_time
 from likemind.models.user_knn import UserKNN
@@ -54,20 +56,20 @@ UNTRAINED = {
     "discoveries": mlp.linear({"member.0.relative": 1}, bias=-4.5),
 }
 
-FoldExamples = dict[str, Examples]  # for each network, by its name
+FoldExamples = dict[str, list[Examples]]  # for each network by its name, one for each block of users
 
 
 class FoldJob(NamedTuple):
-    """A fold to make examples of.
+    """Folds to make examples of.
 
     Attributes:
-        fold: The training data and the held-out users.
+        group: The training data and the held-out users.
         fitted: The arrays of the members that are already fitted on it, by their place.
         miss_share: The share of the misses to learn from.
         whole: Whether to keep the other misses too, so that lists can be measured.
     """
 
-    fold: Fold
+    group: FoldGroup
     fitted: Arrays
     miss_share: float
     whole: bool = False
@@ -123,17 +125,16 @@ class Blend(Model):
         return next(filter(None, (member.missing_requirement(data) for member in self.members)), None)
 
     def fit(self, data: Dataset) -> Arrays:
-        folds = list(
-            islice(validation_folds(data, self.holdout or "random", ASKED_USERS, self.seed), self.rounds)
-        )
-        share = miss_share(folds[0]) if folds else 1
-        already_fitted = self.fit_incremental(folds)
+        folds = validation_folds(data, self.holdout or "random", ASKED_USERS, self.seed)
+        groups = list(grouped(islice(folds, self.rounds), self.holdout))
+        share = miss_share(groups[0].folds[0]) if groups else 1
+        already_fitted = self.fit_incremental(groups)
         examples = [
-            self.examples(FoldJob(fold, fitted, share))
-            for fold, fitted in zip(folds, already_fitted, strict=True)
+            self.examples(FoldJob(group, fitted, share))
+            for group, fitted in zip(groups, already_fitted, strict=True)
         ]
         copies = self.train(examples, share, repeats=self.ranks_repeats(data))
-        return self.with_networks(data, copies, already_fitted[0] if folds else {})
+        return self.with_networks(data, copies, already_fitted[0] if groups else {})
 
     def refit(self, arrays: Arrays, data: Dataset, earlier_items: Indices) -> Arrays:
         """The members learn from the new data, and the networks stay."""
@@ -147,8 +148,8 @@ class Blend(Model):
         """Whether the items of a user's own history get a network of their own."""
         return bool(self.time_unit) and data.events.has_repeats
 
-    def fit_incremental(self, folds: Sequence[Fold]) -> list[Arrays]:
-        """For each fold, the arrays of the members that are slow to fit, by their place.
+    def fit_incremental(self, groups: Sequence[FoldGroup]) -> list[Arrays]:
+        """For each group of folds, the arrays of the members that are slow to fit, by their place.
 
         Each fold by time lies within the one before it. So a member is fitted on the last, and then only
         goes on learning, and never has seen a fold's targets. Random folds allow no such thing.
@@ -158,42 +159,46 @@ class Blend(Model):
             for place, member in enumerate(self.members)
             if member.incremental and self.holdout != "random"
         ]
-        by_fold: list[Arrays] = []
+        by_group: list[Arrays] = []
         fitted: Arrays = {}
-        for fold in reversed(folds):
-            fitted = {str(place): self._fit_member(place, fold.train, fitted) for place in slow}
-            by_fold.insert(0, fitted)
-        return by_fold
+        for group in reversed(groups):
+            fitted = {str(place): self._fit_member(place, group.train, fitted) for place in slow}
+            by_group.insert(0, fitted)
+        return by_group
 
     def examples(self, job: FoldJob) -> FoldExamples:
-        """Fit the members on a fold, and label its users' candidates."""
-        fold = job.fold
+        """Fit the members on a group's training data, and label the candidates of its folds' users."""
+        train = job.group.train
         members = {
-            str(place): job.fitted.get(str(place)) or self._fit_member(place, fold.train, {})
+            str(place): job.fitted.get(str(place)) or self._fit_member(place, train, {})
             for place in range(len(self.members))
         }
-        arrays = self._first_stage(fold.train, members)
-        networks = _network_names(self.ranks_repeats(fold.train))
+        arrays = self._first_stage(train, members)
+        networks = _network_names(self.ranks_repeats(train))
+        blocks = [block for fold in job.group.folds for block in self._label(fold, arrays, networks, job)]
+        return dict(zip(networks, map(list, zip(*blocks, strict=True)), strict=False))
+
+    def _label(self, fold: Fold, arrays: Arrays, networks: list[str], job: FoldJob) -> list[list[Examples]]:
+        """For each block of a fold's users, the examples of each network."""
         targets = fold.discoveries_and_repeats
         disliked = fold.targets.cells.keep(fold.targets.disliked)
         known = fold.queries.keep(fold.train.popularity[fold.queries.histories.items] > 0)
         rows = np.flatnonzero((targets.lengths > 0) & (known.histories.lengths > 0))
         if not len(rows):
-            return {}
+            return []
         queries = known.take(rows)
 
         def label_block(start: int, stop: int) -> list[Examples]:
             features = self._collector(arrays, queries.slice(start, stop))
             outcomes = Outcomes(targets.take(rows[start:stop]), disliked.take(rows[start:stop]))
-            random = np.random.default_rng([self.seed, start, len(fold.train.events.items)])
+            random = np.random.default_rng([self.seed, start, len(fold.queries.events.items)])
             sampling = Sampling(job.miss_share, random, job.whole)
             made = [
                 make_examples(features, outcomes, sampling, own_items=name == "repeats") for name in networks
             ]
             return [part._replace(rows=rows[start + part.rows]) for part in made]
 
-        blocks = parallel_map(label_block, row_blocks(queries.events.indptr, row_cost=100), "Scoring")
-        return dict(zip(networks, map(Examples.joined, zip(*blocks, strict=True)), strict=True))
+        return parallel_map(label_block, row_blocks(queries.events.indptr, row_cost=100), "Scoring")
 
     def train(
         self, folds: Sequence[FoldExamples], miss_share: float, *, repeats: bool
@@ -206,7 +211,7 @@ class Blend(Model):
         fewest_hits = FEWEST_HITS if repeats else 1
         networks = {}
         for name in _network_names(repeats):
-            parts = [fold[name] for fold in folds if name in fold]
+            parts = [part for fold in folds for part in fold.get(name, [])]
             hits = sum(int(part.hits.sum()) for part in parts)
             copies = train_copies(parts, miss_share, schedule, self.seed) if hits >= fewest_hits else []
             if copies:
@@ -225,8 +230,8 @@ class Blend(Model):
         return self._first_stage(data, members) | {"networks": networks}
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:
-        if not arrays["networks"]:
-            return self.members[0].score(arrays["members"]["0"], queries)
+        if (place := self._sole_member(arrays, queries)) is not None:
+            return self.members[place].score(arrays["members"][str(place)], queries)
         return self.ranking(arrays, queries)
 
     def ranking(self, arrays: Arrays, queries: Queries) -> Ranking:
@@ -239,8 +244,8 @@ class Blend(Model):
         So a contribution is the rate at which the score grows with that entry's vote. For an item of the
         user's own, its entry also has what their past with it adds to its chance as a discovery.
         """
-        if not arrays["networks"]:
-            return self.members[0].explain(arrays["members"]["0"], query, items)
+        if (place := self._sole_member(arrays, query)) is not None:
+            return self.members[place].explain(arrays["members"][str(place)], query, items)
         history = query.histories
         places = self._explaining_members(len(history.items))
         if not places:
@@ -265,11 +270,25 @@ class Blend(Model):
             return evidence
         return dislikes.added_to(evidence, items, scores, ranking.features.norms.sizes)
 
+    def _sole_member(self, arrays: Arrays, queries: Queries) -> int | None:
+        """The place of a member that answers alone, for want of a network or of times in the history.
+
+        A blend that is led by order foresees what comes right after a history's end. A list of favorites has
+        no end, and would get whatever people take up in the same sitting as its most popular item.
+        """
+        if queries.events.times is None and self.members[0].ordered and "repeats" not in arrays["networks"]:
+            places = [at for at, member in enumerate(self.members) if member.personal and not member.ordered]
+            if places:
+                return next((at for at in places if isinstance(self.members[at], EASE)), places[0])
+        return None if arrays["networks"] else 0
+
     def _explaining_members(self, history_length: int) -> list[int]:
         """The places of the members whose evidence is shown: by items, or else by similar users."""
         by_items = [place for place, member in enumerate(self.members) if member.by_items]
         by_users = [place for place, member in enumerate(self.members) if isinstance(member, UserKNN)]
-        return by_users[:1] if by_users and (history_length > LONG_HISTORY or not by_items) else by_items
+        # Where the next basket is the aim, the last few items matter however many came before.
+        is_diffuse = history_length > LONG_HISTORY and self.holdout != "last-basket"
+        return by_users[:1] if by_users and (is_diffuse or not by_items) else by_items
 
     def _fit_member(self, place: int, data: Dataset, earlier: Arrays) -> Arrays:
         member = self.members[place]

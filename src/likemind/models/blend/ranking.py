@@ -72,14 +72,10 @@ class Ranking:
         history = features.queries.histories.cells
         barred = seen.united(history) if "repeats" in self.networks else seen
         if features.reference_stands(barred, allowed):
-            numbers = features.reference.numbers
             scored = features.scored_reference
         else:
-            numbers = features.generate(barred, allowed).numbers
-            scored = features.score(Cells.from_table(numbers))
-        scores = np.zeros(numbers.shape, np.float32)
-        scores[numbers >= 0] = self.probabilities("discoveries", scored)
-        return _sorted(Top(numbers, scores), n)
+            scored = features.score(Cells.from_table(features.generate(barred, allowed).numbers))
+        return best_of(scored.cells(len(features.queries)), self.probabilities("discoveries", scored), n)
 
     def _with_own_items(self, discoveries: Top, seen: Cells, allowed: Array) -> Top:
         own = own_candidates(self.features, seen, allowed)
@@ -87,7 +83,8 @@ class Ranking:
             return discoveries
         n = discoveries.numbers.shape[1]
         repeats = best_of(own, self.at(own), n)
-        return _sorted(Top(*map(np.hstack, zip(discoveries, repeats, strict=True))), n)
+        numbers, scores = map(np.hstack, zip(discoveries, repeats, strict=True))
+        return best_of(Cells.from_table(numbers), scores[numbers >= 0], n)
 
 
 def own_candidates(features: FeatureCollector, seen: Cells, allowed: Array) -> Cells:
@@ -102,13 +99,3 @@ def own_candidates(features: FeatureCollector, seen: Cells, allowed: Array) -> C
     if own.lengths.max(initial=0) <= OWN_ITEMS:
         return own
     return Cells.from_table(best_of(own, features.habits.frequencies[open_to_list], OWN_ITEMS).numbers)
-
-
-def _sorted(table: Top, n: int) -> Top:
-    """The best n of each row. Read as unsigned, the -1 of a gap sorts after every item."""
-    order = np.lexsort((table.numbers.view(np.uint32), -table.scores))[:, :n]
-    rows = np.arange(len(order))[:, None]
-    top = Top.blank(len(order), n)
-    top.numbers[:, : order.shape[1]] = table.numbers[rows, order]
-    top.scores[:, : order.shape[1]] = table.scores[rows, order]
-    return top

@@ -1,6 +1,6 @@
 """Teaching the blend's networks, from what held-out users went on to take among their candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from likemind.data.cells import Cells
 from likemind.data.splits import Fold
 from likemind.kernels.arrays import Array
+from likemind.kernels.network import Batches
 from likemind.kernels.pool import chunks, parallel_map
 from likemind.models.base import Arrays
 from likemind.models.blend import mlp
@@ -20,6 +21,7 @@ MISS_SHARE_PER_TARGET = 0.05  # between those, for each item that a user has to 
 DISLIKE_WEIGHT = 8  # misses that a candidate is worth which the user went on to dislike
 LIST_LENGTH = 10  # of the nDCG whose weights the examples take
 COPIES = 4  # of a network. Each is kept from one part of the users, on whom it can then be measured
+BATCH = 1024
 FEWEST_STEPS = 50
 HITS_PER_STEP = 3  # with more steps than that, a network learns its few hits by heart
 
@@ -40,7 +42,7 @@ class Sampling(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """Candidates of held-out users. `features` has a column for each, and the other arrays an element."""
+    """Candidates of some held-out users. Each has a column of `features`, and an element of the rest."""
 
     names: list[str]
     features: Array
@@ -51,17 +53,6 @@ class Examples(NamedTuple):
     weights: Array
     dislike_factors: Array
     sampled: Array  # for learning; the others are there to be ranked
-
-    @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
-        arrays = zip(*(part[1:] for part in parts), strict=True)
-        return cls(parts[0].names, *(np.concatenate(same, axis=-1) for same in arrays))
-
-    def at(self, marked: Array) -> "Examples":
-        if marked.all():
-            return self
-        places = np.flatnonzero(marked)
-        return Examples(self.names, *(array.take(places, axis=-1) for array in self[1:]))
 
 
 def miss_share(fold: Fold) -> float:
@@ -111,30 +102,55 @@ def train_copies(
 
     There are none if some copy would have no hit to learn from.
     """
-    parts = [part.at(part.sampled) for part in parts]
-    groups = np.concatenate([part.users for part in parts]) % COPIES
-    hits = np.concatenate([part.hits for part in parts])
-    weights = np.concatenate([part.weights for part in parts])
+    groups = np.concatenate([part.users[part.sampled] for part in parts]) % COPIES
+    hits = np.concatenate([part.hits[part.sampled] for part in parts])
     if len(np.unique(groups[hits])) < 2:
         return []
-    scaling = mlp.scaling(parts[0].names, [part.features for part in parts])
-    inputs = np.empty((len(hits), len(parts[0].names) + 1), np.float32)
-    filled = 0
-    for part in parts:
-        for start, stop in chunks(len(part.hits), mlp.BATCH):
-            inputs[filled + start : filled + stop] = mlp.standardized(scaling, part.features[:, start:stop]).T
-        filled += len(part.hits)
-    training_set = mlp.TrainingSet(inputs, hits.astype(np.float32), weights / weights.mean())
+    places, batch_groups = _batch_places(groups, np.random.default_rng(seed))
+    batches, scaling = _batches(parts, places)
     schedule = longest._replace(steps=min(longest.steps, FEWEST_STEPS + int(hits.sum()) // HITS_PER_STEP))
 
     def train_copy(copy: int, _: int) -> Arrays:
         random = np.random.default_rng([seed, copy])
-        network = scaling | mlp.train(training_set, np.flatnonzero(groups != copy), schedule, random)
+        network = scaling | mlp.train(batches, np.flatnonzero(batch_groups != copy), schedule, random)
         # Leaving misses out raised all odds by one factor. Without it, a score is a probability.
         network["linear_weights"][-1] += np.log(miss_share)
         return network
 
     return parallel_map(train_copy, chunks(COPIES, 1), "Learning")
+
+
+def _batch_places(groups: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """Batches by examples, and each batch's group. A group's last batch is filled from its first."""
+    size = min(BATCH, np.bincount(groups).max())
+    shuffles = {group: random.permutation(np.flatnonzero(groups == group)) for group in np.unique(groups)}
+    tables = [np.resize(shuffle, (-(-len(shuffle) // size), size)) for shuffle in shuffles.values()]
+    return np.vstack(tables), np.repeat(list(shuffles), [len(table) for table in tables])
+
+
+def _batches(parts: Sequence[Examples], places: Array) -> tuple[Batches, Arrays]:
+    """The sampled examples in the order of `places`, standardized, and the scaling that does so."""
+    sampled = np.flatnonzero(np.concatenate([part.sampled for part in parts]))[places]
+
+    def in_batches(columns: Iterable[Array]) -> Array:
+        return np.concatenate(list(columns), dtype=np.float32).take(sampled)
+
+    names = parts[0].names
+    inputs = np.empty((len(places), len(names) + 1, places.shape[1]), np.float32)
+
+    def copy_feature(place: int, _: int) -> tuple[float, float]:
+        """One feature at a time, so that the examples are never held a third time."""
+        values = in_batches(part.features[place] for part in parts)
+        inputs[:, place] = values
+        return values.mean(), values.std()
+
+    moments = parallel_map(copy_feature, chunks(len(names), 1), "Learning")
+    scaling = mlp.scaling(names, *np.transpose(moments))
+    for batch in inputs:
+        batch[:] = mlp.standardized(scaling, batch[:-1])
+    weights = in_batches(part.weights for part in parts)
+    weights /= weights.sum() / len(weights)
+    return Batches(inputs, in_batches(part.hits for part in parts), weights), scaling
 
 
 def held_out_probabilities(copies: Sequence[Arrays], examples: Examples) -> Array:
@@ -143,7 +159,7 @@ def held_out_probabilities(copies: Sequence[Arrays], examples: Examples) -> Arra
     for group, network in enumerate(copies):
         places = np.flatnonzero(examples.users % len(copies) == group)
         named = [examples.names.index(name) for name in network["features"]]
-        for start, stop in chunks(len(places), mlp.BATCH):
+        for start, stop in chunks(len(places), BATCH):
             some = places[start:stop]
             result[some] = mlp.probabilities(network, examples.features.take(some, axis=1)[named])
     result *= examples.dislike_factors
