@@ -4,11 +4,16 @@ import argparse
 import hashlib
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
+from statistics import median
+from timeit import timeit
 
-from benchmarks.common import command, heading, row
+from benchmarks.common import apart, command, heading, row
 from benchmarks.scoring import score
 from benchmarks.splits import TASKS, write_split
+
+LISTS = 500
 
 
 def measure(folder, name, model, python):
@@ -22,6 +27,17 @@ def measure(folder, name, model, python):
     if "rmse" in scores:
         return f"{scores['rmse']:.4f}"
     return f"{scores['ndcg']:.4f}" + (f" (recall {scores['recall']:.4f})" if task.n != 10 else "")
+
+
+def later_costs(model):
+    """The median ms of one user's list, and the seconds of a refit that keeps the tuned settings."""
+    import likemind as lm
+    from likemind.tuning.refit import refit
+
+    recommender = lm.load(model)
+    users = recommender.data.users.text.sample(LISTS, with_replacement=True, seed=0)
+    one_list = median(timeit(partial(recommender.recommend, user), number=1) for user in users)
+    return 1000 * one_list, timeit(partial(refit, recommender, recommender.data), number=1)
 
 
 def fit_once(folder, flags, python, fits):
@@ -45,7 +61,8 @@ def main():
     arguments = parser.parse_args()
     pythons = [sys.executable, *filter(None, [arguments.beside])]
     figures = ["auto", "Fit, s", "Peak, GB", "File, MB"]
-    heading("Task", "popular", *figures, *(f"Beside: {name}" for name in figures if arguments.beside))
+    beside = [f"Beside: {name}" for name in figures if arguments.beside]
+    heading("Task", "popular", *figures, "One list, ms", "Refit, s", *beside)
     fits = {}
     with tempfile.TemporaryDirectory() as scratch:
         for python in pythons:  # compiles the kernels
@@ -63,9 +80,11 @@ def main():
                 cells += [
                     measure(folder, name, model, python),
                     f"{seconds:.1f}",
-                    f"{gigabytes:.1f}",
+                    f"{gigabytes:.2f}",
                     f"{megabytes:.0f}",
                 ]
+                if python == sys.executable:
+                    cells += [f"{figure:.1f}" for figure in apart(later_costs, model)]
             row(*cells)
 
 

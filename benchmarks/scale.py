@@ -51,7 +51,7 @@ def fit_and_list(name, users, items=ITEMS, per_user=PER_USER):
 
 def growth():
     heading("Model", "40,000 users", "400,000 users", "Growth in time")
-    for name in sorted(set(MODELS) - {"auto", "blend"}):
+    for name in sorted(set(MODELS) - {"auto", "blend", "transformer"}):
         small, large = (apart(fit_and_list, name, users) for users in (40_000, 400_000))
         row(
             name,
@@ -105,8 +105,23 @@ def catalog():
             row(f"{items:,}", model.name, f"{median(times):.2f}", f"{times[-1] / 20_000:.3f}")
 
 
+def largest_ease():
+    """The catalog that the manual gives as its limit. Every item has several users, so none is a shortcut."""
+    items = 40_000
+    everywhere = pl.DataFrame({"user": np.arange(3 * items) % 100_003, "item": np.arange(3 * items) % items})
+    rows = pl.concat([generate(200_000, items, 4_000_000).drop("rating"), everywhere], how="vertical_relaxed")
+    start = time.perf_counter()
+    recommender = lm.fit(rows, "ease")
+    seconds = time.perf_counter() - start
+    assert (recommender.recommend(range(100))["source"] == "ease").all()
+    heading("Items", "Fit, s", "Peak, GB")
+    row(f"{len(recommender.data.items):,}", f"{seconds:.0f}", f"{peak_gigabytes():.1f}")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (shapes, growth, neighbors, approximation, catalog)}
+    parts = {
+        part.__name__: part for part in (shapes, growth, neighbors, approximation, catalog, largest_ease)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     for part in parser.parse_args().parts:

@@ -3,8 +3,11 @@
 import argparse
 import asyncio
 import random
+import sys
 import tempfile
 import time
+from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +23,7 @@ from tests.server.running import Server, until
 
 DATA = common.DATA.resolve() / "ml-1m"
 USERS = 6040
+ROUNDS = 3
 
 
 def health():
@@ -58,19 +62,22 @@ def load(server, path, count, connections):
     return rate, *np.percentile(waits, [50, 99]) * 1000, 1000 * cpu / len(waits)
 
 
-def rates(home, models, count):
-    print("| Model | Connections | Request | A second | p50 ms | p99 ms | CPU ms | Of /health |")
-    print("|---|--:|---|--:|--:|--:|--:|--:|")
+def rates(home, models, count, pythons):
+    """The best of a few rounds. The interpreters' servers take turns, and the others idle meanwhile."""
+    common.heading("Model", "Interpreter", "Connections", "Request", "A second", "p50 ms", "p99 ms", "CPU ms")
     for model in models:
-        with Server(home, *([model] if Path(model).is_file() else [DATA, "--model", model])).ready(
-            900
-        ) as server:
-            until(lambda: server.http.get("/health").json()["stage"] == "ready" or time.sleep(1), 900)
-            for connections in (1, 8):
-                bare, full = (load(server, path, count, connections) for path in (health, lists))
-                for name, (rate, *times) in {"/health": bare, "list of 10": full}.items():
-                    figures = " | ".join(f"{figure:.2f}" for figure in (*times, rate / bare[0]))
-                    print(f"| {model} | {connections} | {name} | {rate:,.0f} | {figures} |")
+        with ExitStack() as running:
+            servers = []
+            for number, python in enumerate(pythons):
+                file = home / f"{model}-{number}.likemind"
+                common.command(f"fit {DATA} --model {model} -o {file}", home, python)
+                servers.append(running.enter_context(Server(home / file.stem, file, python=python).ready()))
+            for connections, path in product((1, 8), (health, lists)):
+                rounds = [[load(one, path, count, connections) for one in servers] for _ in range(ROUNDS)]
+                for number, results in enumerate(zip(*rounds, strict=True)):
+                    rate, *times = max(results)
+                    figures = f"{rate:,.0f}", *(f"{figure:.2f}" for figure in times)
+                    common.row(model, "beside" if number else "this", connections, path.__name__, *figures)
 
 
 def counting(home, count=40_000, between_savings=4000):
@@ -169,8 +176,11 @@ def item_writes(home, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="*", default=["als", "auto"], help="names or model files")
-    parser.add_argument("--requests", type=int, default=5000, help="for each rate")
+    parser.add_argument("--models", nargs="*", default=["als", "auto"])
+    parser.add_argument("--requests", type=int, default=2000, help="in each round")
+    parser.add_argument(
+        "--beside", metavar="PYTHON", help="also take the rates of this interpreter's likemind"
+    )
     parser.add_argument("--soak", type=int, default=100_000, help="requests while memory is watched")
     parser.add_argument("--feedback", type=int, default=500_000, help="rows for the start-up times")
     parser.add_argument("--items", type=int, default=200_000, help="in the catalog that is written to")
@@ -178,7 +188,7 @@ def main():
     random.seed(0)
     with tempfile.TemporaryDirectory() as folder:
         if asked.models:
-            rates(Path(folder), asked.models, asked.requests)
+            rates(Path(folder), asked.models, asked.requests, [sys.executable, *filter(None, [asked.beside])])
         counting(Path(folder))
         if asked.soak:
             memory(Path(folder), asked.soak)

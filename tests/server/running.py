@@ -32,13 +32,15 @@ def free_port():
 class Server:
     """One `likemind serve` process. Its default store and its log are under `home`."""
 
-    def __init__(self, home, *arguments, command="serve", env=None, stdin=subprocess.DEVNULL):
+    def __init__(
+        self, home, *arguments, command="serve", env=None, stdin=subprocess.DEVNULL, python=sys.executable
+    ):
         home.mkdir(exist_ok=True)
         self.home, self._log = home, home / f"{uuid.uuid4().hex}.log"
         ours = {name: value for name, value in os.environ.items() if not name.startswith("LIKEMIND_")}
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "likemind", command, *map(str, arguments)],
+                [python, "-m", "likemind", command, *map(str, arguments)],
                 stdin=stdin,
                 stdout=log,
                 stderr=log,
