@@ -1,4 +1,7 @@
-"""The main job through an installed likemind: a file becomes lists, a report and a profile page."""
+"""The main job through an installed likemind: a file becomes lists, a report and a profile page.
+
+Usage: python main_job.py SCRATCH_FOLDER DATA_FOLDER. Without Steam's data there, simulated players stand in.
+"""
 
 import re
 import subprocess
@@ -10,21 +13,23 @@ import polars as pl
 
 import likemind as lm
 
-scratch, steam = Path(sys.argv[1]), Path(sys.argv[2]).resolve() / "steam" / "steam-200k.csv"
+scratch = Path(sys.argv[1]).resolve()
+plays = Path(sys.argv[2]).resolve() / "steam" / "steam-200k.csv"
 likemind = Path(sys.executable).with_name("likemind")
 fetch = build_opener(ProxyHandler({})).open
 assert "site-packages" in lm.__file__
 
-if not steam.exists():
-    data, steam = lm.sample(), scratch / "plays.csv"
+if not plays.exists():
+    plays = scratch / "plays.csv"
+    data = lm.sample()
     rows = data.histories
     pl.DataFrame(
         {"user": data.users.text[rows.rows], "item": data.items.text[rows.items], "hours": rows.values}
-    ).write_csv(steam)
+    ).write_csv(plays)
 for arguments in (
-    ["fit", steam, "--effort", "quick", "-o", "model"],
+    ["fit", plays, "--effort", "quick", "-o", "model"],
     ["recommend", "model", "--all", "-o", "lists.parquet"],
-    ["evaluate", steam, "--model", "user-knn", "--report", "report.html"],
+    ["evaluate", plays, "--model", "user-knn", "--report", "report.html"],
 ):
     subprocess.run([likemind, *arguments], cwd=scratch, check=True)
 users = lm.load(scratch / "model").data.users.text
