@@ -1,5 +1,6 @@
 """The list models agree with their formulas, worked out densely."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -103,6 +104,18 @@ def test_user_knn(data, exact):
     is_neighbor = pruned(votes @ votes.T / lengths / lengths.T, 6) > 0
     cosines = np.maximum(asked @ votes.T / lengths / lengths.T, 0) * is_neighbor
     np.testing.assert_allclose(scores, lengths * cosines**2 @ votes, atol=1e-4)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_users_of_one_item_get_the_same_neighbors_together_as_alone(exact):
+    players = lm.sample(players=150)
+    users = players.events.rows
+    is_kept = (np.diff(users, prepend=-1) > 0) | (users % 2 == 0)
+    data = replace(players, events=players.events.keep(is_kept))
+    assert (data.histories.lengths == 1).sum() > 70
+    recommender = lm.fit(data, lm.UserKNN(k=10, exact=exact))
+    alone = pl.concat(recommender.recommend(user, 3) for user in data.users.text)
+    toy.assert_same_lists(recommender.recommend(n=3), alone)
 
 
 def test_approximate_pearson_is_exact_while_no_list_is_capped(data):

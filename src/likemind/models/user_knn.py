@@ -1,10 +1,12 @@
 """Weighted votes of the most similar users."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from likemind.data.cells import Cells, row_sums
+from likemind.data.cells import Cells, gather, row_sums
 from likemind.data.dataset import Dataset
 from likemind.data.queries import Queries
 from likemind.kernels import products
@@ -19,6 +21,7 @@ from likemind.models.core.weighting import Votes
 
 CANDIDATES_PER_NEIGHBOR = 1.4  # in the approximate search, whose first estimate of a cosine is rough
 SPARE_CANDIDATES = 5  # for the user themselves and their doubles, where k is small
+MANY_QUERIES = 100  # from which it pays to look for those that can share a search
 IDENTICAL = 1 - 1e-5  # a cosine of 1, after rounding
 
 
@@ -52,7 +55,8 @@ class UserKNN(Neighbors, Votes):
         """
         votes, against = _split_by_sign(weighted(queries.histories, self.votes(queries.events)))
         # One more than k are found, as the query's own user may be among them.
-        users, dot_products = self._most_similar(arrays, queries, votes, self.k + 1)
+        search = partial(self._most_similar, arrays, queries.erased_users, self.k + 1)
+        users, dot_products = _once_for_each_lone_item(search, votes)
         norms = np.sqrt(row_sums(votes.indptr, votes.data**2), dtype=np.float32)[:, None]
         users[(dot_products > IDENTICAL * norms) | (users == queries.users[:, None])] = -1
         has_one_too_many = (users >= 0).sum(axis=1) > self.k
@@ -64,17 +68,17 @@ class UserKNN(Neighbors, Votes):
             users[dot_products <= 0] = -1
         return Top(users, np.maximum(dot_products, 0) / np.maximum(norms, 1e-20)), norms
 
-    def _most_similar(self, arrays: Arrays, queries: Queries, votes: Csr, n: int) -> Top:
+    def _most_similar(self, arrays: Arrays, erased_users: Array, n: int, votes: Csr) -> Top:
         """The n users whose votes, at unit length, have the largest dot product with each query's."""
-        nobody = Cells.empty(len(queries))
+        nobody = Cells.empty(votes.n_rows)
         if self.exact:
-            return nearest(votes, arrays["item_users"], queries.erased_users, n, nobody)
+            return nearest(votes, arrays["item_users"], erased_users, n, nobody)
         n_wanted = round(CANDIDATES_PER_NEIGHBOR * self.k) + SPARE_CANDIDATES
-        found = nearest(votes, arrays["item_users"], queries.erased_users, n_wanted, nobody, ordered=False)
+        found = nearest(votes, arrays["item_users"], erased_users, n_wanted, nobody, ordered=False)
         n_candidates = found.numbers.shape[1]
         candidates = Cells.from_table(found.numbers).pattern
-        top = Top.blank(len(queries), min(n, n_candidates))
-        with borrowed(queries.events.n_items, np.float32) as row, workspace(n_candidates, 0) as space:
+        top = Top.blank(votes.n_rows, min(n, n_candidates))
+        with borrowed(arrays["votes"].shape[1], np.float32) as row, workspace(n_candidates, 0) as space:
             products.candidates_top(
                 votes, sparse(arrays["votes"]), arrays["inverse_norms"], candidates, row, space, top
             )
@@ -108,6 +112,31 @@ class UserKNN(Neighbors, Votes):
         overlaps_per_user = np.square(data.popularity, dtype=np.float64).sum() / len(data.histories)
         searching = 0.4 * n_queries * min(float(overlaps_per_user), 1e6)  # past which the search samples
         return super().cost(data, n_queries) + NANOSECOND * searching
+
+
+def _once_for_each_lone_item(search: Callable[[Csr], Top], votes: Csr) -> Top:
+    """As `search(votes)`, where the rows that have just one item, and the same, share a search.
+
+    In a shop or a game store they are often half of all users, and their items the dearest to search.
+    """
+    if votes.n_rows < MANY_QUERIES:
+        return search(votes)
+    indptr = votes.indptr.astype(np.intp)
+    lone_rows = np.flatnonzero(np.diff(indptr) == 1)
+    lone_rows = lone_rows[votes.data[indptr[lone_rows]] > 0]
+    if not len(lone_rows):
+        return search(votes)
+    lone_entries = indptr[lone_rows]
+    keys = np.arange(-votes.n_rows, 0)  # no item has such a number
+    keys[lone_rows] = votes.indices[lone_entries]
+    _, searched_rows, search_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    unit_votes = votes.data.copy()
+    unit_votes[lone_entries] = 1
+    starts, entries = gather(indptr, searched_rows)
+    found = search(Csr(unsigned(starts), votes.indices[entries], unit_votes[entries]))
+    scores = found.scores[search_of_row]
+    scores[lone_rows] *= votes.data[lone_entries, None]
+    return Top(found.numbers[search_of_row], scores)
 
 
 def _split_by_sign(votes: Csr) -> tuple[Csr, Csr | None]:
