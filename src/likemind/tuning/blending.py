@@ -54,7 +54,9 @@ def blend_of(ranked: list[Tuned], data: Dataset, budget: Budget, holdout: Holdou
     others.sort(key=lambda tuned: tuned.model.name != Graph.name)
     supporting = [_supporting(tuned, lead) for tuned in others]
     members = [best.model, *filter(None, supporting), *shared]
-    members += extra_members(members, data, budget, holdout) + neural_members(data, budget, holdout)
+    tried_ease = any(isinstance(tuned.model, EASE) for tuned in ranked)
+    members += extra_members(members, data, budget, holdout, tried_ease=tried_ease)
+    members += neural_members(data, budget, holdout)
     steps = budget.steps * (2 if is_large(data) else 1)
     return Blend(members=members, steps=steps, holdout=holdout, seed=seed).resolve_defaults(data)
 

@@ -136,7 +136,9 @@ def _items_in_use(data: Dataset) -> int:
     return int(np.searchsorted(np.cumsum(data.popularity), WELL_COVERED * data.popularity.sum())) + 1
 
 
-def extra_members(tuned: list[Model], data: Dataset, budget: Budget, holdout: Holdout) -> list[Model]:
+def extra_members(
+    tuned: list[Model], data: Dataset, budget: Budget, holdout: Holdout, *, tried_ease: bool
+) -> list[Model]:
     """Other readings of the data, which are weaker alone but tell the blend something new."""
     if budget.trials == 1:
         return []
@@ -148,7 +150,7 @@ def extra_members(tuned: list[Model], data: Dataset, budget: Budget, holdout: Ho
         # Weeks ahead, the exact order of a history matters little.
         if holdout != "latest-period" or model.name != Sequence.name:
             models += model.variants(data)
-    if all(model.name != EASE.name for model in tuned):
+    if not tried_ease:
         # The catalog is too flat for one dense inverse, so other models must share its work.
         models += [Spectral(), EASE(items=budget.dense_items, compact=True)]
         models += [Graph(k=200, sharpness=2.5), Graph(sharpness=0.4)]
