@@ -21,6 +21,15 @@ def test_a_typed_history_gets_the_list_and_the_reasons_of_ease(blend):
     assert lists[0]["item", "score", "reason"].equals(lists[1]["item", "score", "reason"])
 
 
+def test_a_typed_history_beyond_the_items_of_ease_gets_the_list_of_the_graph():
+    data = toy.dataset()
+    members = [lm.Sequence(), lm.EASE(items=20), lm.Graph()]
+    blend = lm.fit(data, lm.Blend(members=members, holdout="last-basket", rounds=1, steps=50))
+    typed = data.items.text[[0, 40, 50]].to_list()
+    lists = [one.recommend(history=typed)["item", "score"] for one in (blend, lm.fit(data, "graph"))]
+    assert lists[0].equals(lists[1])
+
+
 def test_a_history_with_times_gets_the_blends_list(blend):
     dated = blend.recommend(history=toy.ratings().filter(pl.col("user") == "u5").drop("user"))
     toy.assert_same_lists(dated, blend.recommend("u5"))

@@ -279,7 +279,8 @@ class Blend(Model):
         if queries.events.times is None and self.members[0].ordered and "repeats" not in arrays["networks"]:
             places = [at for at, member in enumerate(self.members) if member.personal and not member.ordered]
             if places:
-                return next((at for at in places if isinstance(self.members[at], EASE)), places[0])
+                items = queries.histories.items
+                return max(places, key=lambda at: _suitability(self.members[at], items))
         return None if arrays["networks"] else 0
 
     def _explaining_members(self, history_length: int) -> list[int]:
@@ -315,6 +316,13 @@ class Blend(Model):
 
 def _network_names(repeats: bool) -> list[str]:
     return ["discoveries", "repeats"] if repeats else ["discoveries"]
+
+
+def _suitability(member: Model, items: Array) -> int:
+    """For a history of these items, ease is the best member if it models half of them, and else the worst."""
+    if not isinstance(member, EASE):
+        return 0
+    return 1 if 2 * np.count_nonzero(items < (member.items or 0)) >= len(items) else -1
 
 
 def _time_unit(data: Dataset, holdout: Holdout) -> float:
