@@ -22,6 +22,7 @@ SCHEMA = pl.Schema(
     }
 )
 PRICE = "price"  # the property that a shop's log gives each item
+WITHDRAWN = "withdrawn"  # the property that is true of a product that is not on sale
 RESERVED_NAMES = frozenset({*SCHEMA, "id"})  # a model file keeps the ids as a column of the table
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from likemind.data.catalog import Catalog
+from likemind.data.catalog import WITHDRAWN, Catalog
 from likemind.data.entries import Indices, Mask
 from likemind.data.events import Events, Kind
 from likemind.data.histories import Histories
@@ -172,6 +172,14 @@ class Dataset:
         if self.catalog.has("added"):
             store_only &= self.catalog.table["added"].is_null().to_numpy()
         return store_only
+
+    @cached_property
+    def withdrawn(self) -> Mask:
+        """The products that are not on sale. Default lists leave them out, but models learn from them."""
+        table = self.catalog.table
+        if WITHDRAWN not in table or table[WITHDRAWN].dtype != pl.Boolean:
+            return np.zeros(len(self.items), np.bool_)
+        return table[WITHDRAWN].fill_null(False).to_numpy()
 
     @cached_property
     def titles(self) -> Resolver:

@@ -54,11 +54,12 @@ class Fold:
         return cls(train, replace(stored.keep(~owned), time=time, excluded=excluded), targets)
 
     def reachable(self, marked: Mask, *, include_seen: bool = False) -> Cells:
-        """The marked targets that a served list could have: not those barred for their user, nor charges."""
+        """The marked targets that a served list could have: none that is barred, a charge or withdrawn."""
         targets = self.targets
         barred = self.queries.barred(include_seen=include_seen).find(targets.rows, targets.items) >= 0
-        charges = np.isin(targets.items, self.train.items.find(self.train.about.charges))
-        return targets.cells.keep(marked & ~barred & ~charges)
+        charges = self.train.items.find(self.train.about.charges)
+        never_listed = np.isin(targets.items, np.append(charges, np.flatnonzero(self.train.withdrawn)))
+        return targets.cells.keep(marked & ~barred & ~never_listed)
 
     @cached_property
     def discoveries(self) -> Cells:

@@ -134,6 +134,7 @@ def _held_out_lists(fold: Fold, examples: FoldExamples, copies: dict[str, list[A
     offered = fold.queries.barred(include_seen=True).find(cells.rows, cells.columns) < 0
 
     def best(marked: Array) -> Array:
-        return best_of(cells.keep(marked), scores[marked], LIST_LENGTH).numbers
+        listed = marked & ~fold.train.withdrawn[cells.columns]
+        return best_of(cells.keep(listed), scores[listed], LIST_LENGTH).numbers
 
     return HeldOutLists(best(offered & ~had), best(offered & had), best(offered))

@@ -2,6 +2,7 @@
 
 import pytest
 
+import likemind as lm
 from likemind.io.reading import inspect, read
 
 PLAYS = "1,{0},purchase,1\n1,{0},play,3\n2,{1},play,12\n2,{0},purchase,1\n"
@@ -72,6 +73,28 @@ def test_a_woocommerce_variation_is_described_as_its_parent_is():
         ("Light", ["Clothes"], "https://x.test/a.jpg", 15),
         ("Roomy", ["Clothes"], "https://x.test/a.jpg", 22),
     ]
+
+
+SHOPIFY_DRAFTS = (
+    b"Handle,Title,Option1 Value,Variant SKU,Status\ncopy,Copy of Mug,Red,mug,draft\nmug,Mug,Red,mug,active\n"
+    b"cap,Cap,S,cap,archived\ncap,,M,big-cap,\npot,Pot,Red,pot,active\njug,Jug,Red,jug,draft\n"
+)
+WOOCOMMERCE_DRAFTS = (
+    b"ID,SKU,Name,Published,Regular price,Parent\n1,mug,Mug,1,5,\n2,cap,Cap,0,5,\n3,big-cap,Big cap,1,5,cap\n"
+    b"4,pot,Pot,1,5,\n5,jug,Jug,'-1,5,\n"
+)
+
+
+@pytest.mark.parametrize("products", [SHOPIFY_DRAFTS, WOOCOMMERCE_DRAFTS], ids=["shopify", "woocommerce"])
+def test_a_product_that_is_not_on_sale_is_learned_from_but_not_listed(products, tmp_path):
+    orders = {"customer": [1, 1, 2, 2, 3, 4], "sku": ["cap", "pot", "mug", "big-cap", "mug", "cap"]}
+    lm.fit(orders, "graph", items=products).save(tmp_path / "shop")
+    shop = lm.load(tmp_path / "shop")
+    assert shop.recommend(4)["item", "source"].rows() == [("pot", "graph"), ("mug", "popular")]
+    assert set(shop.similar_items()["item"]) <= {"pot", "mug"}
+    assert shop.recommend(3, allow=["jug"])["item"].to_list() == ["jug"]
+    later = {"customer": [4, 4], "sku": ["pot", "big-cap"]}
+    assert lm.evaluate(shop.data, "graph", test=later)["recall"].to_list() == [1, 1]
 
 
 def test_woocommerce_has_guests_as_customer_0_and_refunds_as_negative_lines(entries):

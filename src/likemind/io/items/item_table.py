@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from likemind.data.catalog import RESERVED_NAMES, Catalog
+from likemind.data.catalog import RESERVED_NAMES, WITHDRAWN, Catalog
 from likemind.errors import InputError, option
 from likemind.io import set_aside
 from likemind.io.infer import cells
@@ -19,6 +19,7 @@ from likemind.io.table import EmptyError, Table, is_number, mostly
 DISTINCT_SHARE = 0.9  # of a column's cells, for it to be the ids although its name does not say so
 _STATE_FLAG = (
     "|(is)?(instock|onsale|taxable|featured|published|active|available|visible|enabled|deleted|free|new)"
+    f"|{WITHDRAWN}"
 )
 _ON = ("1", "1.0", "true", "yes", "x")
 _OFF = ("", "0", "0.0", "false", "no")

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from likemind.data.catalog import PRICE
+from likemind.data.catalog import PRICE, WITHDRAWN
 from likemind.io.infer.cells import without_markup
 from likemind.io.table import File, Table
 
@@ -10,6 +10,7 @@ _OPTIONS = ("option1value", "option2value", "option3value")
 _NO_OPTION = "Default Title"
 _OF_VARIANT = ("variant", "option", "costperitem")  # how the names of a variant's own columns begin
 _SHORT_NAMES = {"variantprice": PRICE, "variantinventoryqty": "stock"}  # for rules
+_NOT_ON_SALE = ("draft", "archived")
 
 
 def adapt_log(table: Table) -> Table | None:
@@ -39,4 +40,9 @@ def adapt_item_table(table: Table, file: File | None) -> Table | None:
         table = table.with_conventions(columns={"description": columns["bodyhtml"]})
     rows = rows.filter(text["option1value"].is_not_null() | text["handle"].is_first_distinct())
     copies = {short: pl.col(columns[name]) for name, short in _SHORT_NAMES.items() if name in columns}
+    if "status" in columns:
+        status = pl.col(columns["status"]).cast(pl.String).str.to_lowercase()
+        copies[WITHDRAWN] = status.is_in(_NOT_ON_SALE).fill_null(False)
+        # A draft may be a copy of a product on sale, SKU and all, and of two such rows the first counts.
+        rows = rows.sort(copies[WITHDRAWN], maintain_order=True)
     return table.with_cells(rows.lazy()).with_columns(copies)

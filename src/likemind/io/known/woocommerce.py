@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from likemind.data.catalog import PRICE
+from likemind.data.catalog import PRICE, WITHDRAWN
 from likemind.data.ids import first_positions
 from likemind.io.infer.cells import without_markup
 from likemind.io.table import File, Table
@@ -10,6 +10,7 @@ from likemind.io.table import File, Table
 _TELLING_COLUMNS = {"billingemail", "customeruser", "productnetrevenue", "variationid"}
 _DESCRIPTIONS = ("shortdescription", "description")
 _INHERITED = ("categories", "tags", "images", *_DESCRIPTIONS)
+_NOT_PUBLISHED = ("0", "-1")  # private, and a draft
 
 
 def adapt_log(table: Table) -> Table | None:
@@ -36,4 +37,8 @@ def adapt_item_table(table: Table, file: File | None) -> Table | None:
         cells = without_markup(cells.str.replace_all(r"\\n", " ")) if name in _DESCRIPTIONS else cells
         rows = rows.with_columns(cells.fill_null(cells.gather(parent_rows)))
     prices = [columns[name] for name in ("saleprice", "regularprice") if name in columns]
-    return table.with_cells(rows.lazy()).with_columns({PRICE: pl.coalesce(prices)})
+    added = {PRICE: pl.coalesce(prices)}
+    if "published" in columns:
+        withdrawn = table.text(rows[columns["published"]]).is_in(_NOT_PUBLISHED)
+        added[WITHDRAWN] = pl.lit((withdrawn | withdrawn.gather(parent_rows)).fill_null(False))
+    return table.with_cells(rows.lazy()).with_columns(added)

@@ -44,6 +44,8 @@ def allowed_items(data: Dataset, controls: ItemControls, hidden: Mask | None = N
         masks.append(~(data.unlisted | data.store_only))
     elif data.unlisted.any():
         masks.append(~data.unlisted)
+    if controls["allow"] is None and data.withdrawn.any():
+        masks.append(~data.withdrawn)
     if controls["exclude"]:
         masks.append(~_named_items(data, controls["exclude"], "excluded", notices))
     if controls["genres"]:

@@ -152,7 +152,8 @@ class Site:
     def popular(self, n: int) -> list[Item]:
         """The most used items, or on a site without history any."""
         used = self.data.popularity > 0
-        numbers = np.flatnonzero(~self.data.unlisted & used if used.any() else ~self.data.unlisted)
+        listed = ~(self.data.unlisted | self.data.withdrawn)
+        numbers = np.flatnonzero(listed & used if used.any() else listed)
         return self.items(numbers[self.visible(numbers)][:n])
 
     def search(self, query: str, n: int) -> tuple[list[str], list[Item]]:
