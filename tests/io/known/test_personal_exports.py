@@ -1,4 +1,4 @@
-"""The exports of IMDb, Letterboxd, Goodreads, Spotify and Steam mean what they mean there."""
+"""The exports of IMDb, Letterboxd, Goodreads, Playnite, Spotify and Steam mean what they mean there."""
 
 import io
 import json
@@ -153,6 +153,22 @@ def test_a_row_of_spotifys_history_is_one_play(unit, names, totals):
     assert dict(zip(data.items.text.gather(histories.items), histories.values, strict=True)) == dict(
         zip(names, totals, strict=True)
     )
+
+
+@pytest.mark.parametrize("preamble", ["", "#TYPE Selected.Playnite.SDK.Models.Game\n"])
+def test_playnites_playtime_is_in_seconds(preamble):
+    export = '"Name","Source","ReleaseDate","Playtime","IsInstalled"\n"Portal 2","Steam",,"5400","True"\n'
+    lines = said(preamble + export + '"Braid","GOG",,"0","False"\n', counted("hours", ["Portal 2", "Braid"]))
+    assert [line[:2] for line in lines] == [("Portal 2", 1.5), ("Braid", 0)]
+
+
+def test_times_with_no_unit_are_refused_where_they_cannot_be_hours():
+    data = counted("hours", ["Portal 2", "Braid", "Limbo"])
+    rows = "\nPortal 2,360000\nBraid,{}\nLimbo,900\n"
+    with pytest.raises(InputError, match=r"'Playtime' names no unit.*too large for hours"):
+        said("Name,Playtime" + rows.format(18000), data)
+    assert [line[1] for line in said("Name,Playtime (seconds)" + rows.format(18000), data)] == [100, 5, 0.25]
+    assert [line[1] for line in said("Name,Playtime" + rows.format(5), data)] == [360000, 5, 900]
 
 
 def test_a_private_steam_profile_is_explained(write):

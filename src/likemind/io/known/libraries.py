@@ -4,11 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from likemind.data.dataset import Dataset
-from likemind.io.known import goodreads, imdb, letterboxd, spotify, steam_library
+from likemind.io.known import goodreads, imdb, letterboxd, playnite, spotify, steam_library
 from likemind.io.known.library_layout import LibraryLayout
 from likemind.io.table import Table
 
-_ADAPTERS = (goodreads.layout, imdb.layout, letterboxd.layout, spotify.layout, steam_library.layout)
+_ADAPTERS = (
+    goodreads.layout,
+    imdb.layout,
+    letterboxd.layout,
+    playnite.layout,
+    spotify.layout,
+    steam_library.layout,
+)
 
 
 def known_layout(tables: Sequence[Table], data: Dataset) -> LibraryLayout | None:

@@ -26,6 +26,7 @@ from likemind.io.table import mostly
 UNTOLD = -1  # the kind of a row, until a column tells it
 USUAL_TOP_RATINGS = (5, 10, 100)
 STRAYS = 0.2  # the share of a file's ratings that may lie above its scale by mistake
+MOST_HOURS = 10_000  # that one person plausibly spends on one item
 
 _SHELVES = {
     Kind.VIEW: "toread wanttoread towatch wanttowatch toplay wanttoplay plantowatch plantoread plantoplay"
@@ -137,7 +138,19 @@ def _take_column(values: Values, quantities: Quantities, layout: LibraryLayout, 
             numbers[numbers == 0] = np.nan
         _take_ratings(values, numbers, layout.top_rating or quantities.top_rating, scale)
     else:
+        if not quantities.unit and scale.unit in PER_HOUR:
+            _refuse_smaller_unit(numbers, heading, scale)
         _take_amounts(values, numbers, quantities.unit, scale)
+
+
+def _refuse_smaller_unit(amounts: Floats, heading: str, scale: Scale) -> None:
+    """Times with no unit are taken in that of the data, unless many would then be past belief."""
+    n_too_long = np.count_nonzero(amounts > max(MOST_HOURS * PER_HOUR[scale.unit], scale.high))
+    if n_too_long > max(1, STRAYS * np.count_nonzero(amounts > 0)):
+        raise InputError(
+            f"The column {heading!r} names no unit, and its values, up to {np.nanmax(amounts):,.0f}, are too "
+            f"large for {scale.unit}. Name the unit in its heading, as in 'Playtime (seconds)'."
+        )
 
 
 def _take_ratings(values: Values, ratings: Floats, top: float | None, scale: Scale) -> None:
