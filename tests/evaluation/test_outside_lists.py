@@ -53,6 +53,12 @@ def test_an_exported_split_keeps_what_each_event_means(types, rated):
     assert set(pl.concat([train, test]).select(meaning).rows()) == set(rows.select(meaning).rows())
 
 
+@pytest.mark.parametrize("unit", ["hours", "seconds", "milliseconds"])
+def test_an_exported_split_keeps_its_unit_of_time(unit):
+    ((train, _),) = lm.split(toy.ratings().rename({"rating": unit}))
+    assert lm.read(train).scale.unit == unit
+
+
 def test_further_cut_offs_equal_runs_of_their_own():
     together = lm.evaluate(ROWS, "ease", n=[5, 20])
     assert together["ndcg"].to_list() == pytest.approx(lm.evaluate(ROWS, "ease", n=5)["ndcg"].to_list())

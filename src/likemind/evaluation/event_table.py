@@ -4,6 +4,7 @@ import polars as pl
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind, implied_kinds
+from likemind.data.scale import PER_HOUR
 from likemind.io.infer.event_types import event_type, has_purchases
 
 # What each kind of event is called, where the data has no name of its own for it.
@@ -31,7 +32,7 @@ def event_table(data: Dataset) -> pl.DataFrame:
         # Among ratings, the value of any other kind of event only fills the place of one.
         columns["rating"] = values.set(pl.Series(events.all_kinds != Kind.USE), None)
     elif scale.feedback == "amounts":
-        columns[scale.unit if scale.unit in ("hours", "minutes", "plays") else "quantity"] = values
+        columns[scale.unit if scale.unit in (*PER_HOUR, "plays") else "quantity"] = values
     if data.about.event_weights or (events.all_kinds != implied_kinds(events.values, scale)).any():
         columns["event"] = _event_types(data)
     if events.times is not None:

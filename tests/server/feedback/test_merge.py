@@ -101,6 +101,12 @@ def test_with_times_only_a_row_near_it_is(before, times, after, purchases, colum
     assert outcome(export(after), posted(export(before), *rows))[0] == {"mug": purchases * worth}
 
 
+@pytest.mark.parametrize("unit", ["hours", "seconds"])
+def test_a_purchase_adds_no_time(unit):
+    data = read(unit, [("mug", 3)])
+    assert outcome(data, posted(data, ("mug", "purchase")))[0] == {"mug": 3}
+
+
 def test_a_return_that_is_posted_and_exported_cancels_once():
     feedback = posted(read("quantity", [("mug", 3)]), ("mug", "return", 2))
     assert outcome(read("quantity", [("mug", 3), ("mug", -2)]), feedback) == ({"mug": 1}, {"mug"}, set())

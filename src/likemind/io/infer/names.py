@@ -29,11 +29,9 @@ UNITS = {
     "units": f"({_WHAT}|lineitem|order|sales)?(quantity|qty|units)(ordered|sold|purchased)?",
 }
 _SHORT_UNITS = {"h": "hours", "min": "minutes", "s": "seconds", "sec": "seconds"}  # only in a note
-SPENT = "|".join(UNITS[unit] for unit in ("hours", "minutes", "plays"))
+SPENT = "|".join(UNITS[unit] for unit in ("hours", "minutes", "seconds", "milliseconds", "plays"))
 RATINGS = f"(my|your|user|review|{_WHAT})?ratings?|overall|{UNITS['stars']}"
-AMOUNTS = (
-    f"{SPENT}|{UNITS['units']}|(play|watch)time|timeplayed|seconds|msplayed|(view|click|purchase)?counts?"
-)
+AMOUNTS = f"{SPENT}|{UNITS['units']}|(play|watch)time|timeplayed|(view|click|purchase)?counts?"
 _FOREIGN_QUANTITY = "menge|anzahl|quantit[eéà]|cantidad|quantidade|aantal"
 WEAK_AMOUNTS = (
     f"{_FOREIGN_QUANTITY}|amount|duration|freq(uency)?|times|cnt"

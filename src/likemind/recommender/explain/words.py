@@ -8,7 +8,7 @@ import polars as pl
 from likemind.data.dataset import Dataset
 from likemind.data.entries import DAY, SECOND
 
-TIME_UNITS = {"hours": " h", "minutes": " min"}
+TIME_UNITS = {"hours": " h", "minutes": " min", "seconds": " s", "milliseconds": " ms"}
 NOUNS = {  # a user and an item, in each domain
     "games": ("player", "game"),
     "films": ("viewer", "film"),

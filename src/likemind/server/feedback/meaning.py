@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from likemind.data.dataset import Dataset
 from likemind.data.events import Kind
+from likemind.data.scale import PER_HOUR
 from likemind.errors import InputError
 from likemind.io.infer.event_types import (
     EVENT_TYPES,
@@ -16,8 +17,7 @@ from likemind.io.infer.event_types import (
 from likemind.server.feedback.tables import RESERVED_KINDS
 
 USE = "use"  # the default event type
-TIME_UNITS = frozenset({"hours", "minutes"})
-PLAY_UNITS = TIME_UNITS | {"plays"}  # amounts of use, to which buying the item adds nothing
+PLAY_UNITS = frozenset({*PER_HOUR, "plays"})  # amounts of use, to which buying the item adds nothing
 # Of the data's smallest amount. Less is a client's rounding error, such as 0.1 + 0.2 - 0.3, and means 0. All
 # amounts are measured against the smallest, so at the next refit it would spoil everyone's lists.
 NEGLIGIBLE = 1e-6
@@ -99,7 +99,7 @@ class Meaning:
         if scale.unit in PLAY_UNITS:
             if _is_purchase(name):
                 return Kind.OWN, 0.0
-            has_no_duration = event.kind == Kind.USE and value is None and scale.unit in TIME_UNITS
+            has_no_duration = event.kind == Kind.USE and value is None and scale.unit in PER_HOUR
             if has_no_duration or event_key(name) in _LIKES:
                 return Kind.LIKE, scale.typical
             if event.kind in (Kind.RETURN, Kind.RETRACT):  # neither takes back what was played
