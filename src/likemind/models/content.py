@@ -113,8 +113,9 @@ class Content(Votes):
         votes = self.vote_matrix(data.events.take(users))
         by_text = votes @ text.take(np.arange(text.n_items)) @ text.take(items).T
         borrowed = votes @ links @ lenders.take(items).T
-        text_spread, borrowed_spread = (part.toarray().std(axis=1).mean() for part in (by_text, borrowed))
-        return float(text_spread / borrowed_spread) if borrowed_spread else 0
+        text_deviation = by_text.toarray().std(axis=1).mean()
+        borrowed_deviation = borrowed.toarray().std(axis=1).mean()
+        return float(text_deviation / borrowed_deviation) if borrowed_deviation else 0
 
 
 def _text(arrays: Arrays) -> ItemVectors:

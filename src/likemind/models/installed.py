@@ -29,9 +29,8 @@ def load_installed(entry: EntryPoint) -> None:
         raise InputError(
             f"The model {entry.name!r} could not be imported from {entry.value}: {error}"
         ) from error
-    if not hasattr(model_class, "spec") or plain_name(vars(model_class).get("name")) != plain_name(
-        entry.name
-    ):
+    is_model = hasattr(model_class, "spec")
+    if not is_model or plain_name(vars(model_class).get("name")) != plain_name(entry.name):
         raise InputError(
             f"The entry point {entry.value} must be a likemind model whose name is {entry.name!r}."
         )

@@ -37,9 +37,8 @@ class Trending(Model):
     def fit(self, data: Dataset) -> Arrays:
         now = last_time(data)
         half_life = (self.half_life or 0) * DAY
-        scores = np.sum(
-            [recent_users(log, now, half_life) for log in timed_logs(data)], axis=0, dtype=np.float32
-        )
+        by_log = [recent_users(log, now, half_life) for log in timed_logs(data)]
+        scores = np.sum(by_log, axis=0, dtype=np.float32)
         return {"scores": scores, "order": np.argsort(-scores, kind="stable").astype(np.int32)}
 
     def score(self, arrays: Arrays, queries: Queries) -> Scores:

@@ -199,10 +199,9 @@ def _accumulators(n_items: int, n_compared: int, k: int) -> Iterator[pearson.Acc
 def _precision(rated: Histories) -> type:
     """Single precision where it is exact, and else double."""
     halves = 2 * rated.ratings
-    is_small = (
-        np.abs(halves).max(initial=0) <= 2 * EXACT_RATING and rated.lengths.max(initial=0) <= EXACT_LENGTH
-    )
-    return np.float32 if is_small and (halves == np.rint(halves)).all() else np.float64
+    is_small = np.abs(halves).max(initial=0) <= 2 * EXACT_RATING
+    is_short = rated.lengths.max(initial=0) <= EXACT_LENGTH
+    return np.float32 if is_small and is_short and (halves == np.rint(halves)).all() else np.float64
 
 
 def _in_own_precision(ratings: csr_array) -> Csr:

@@ -23,12 +23,8 @@ from likemind.tuning.search import CAUTION, Search, tune_candidates
 FEWEST_USERS = 10  # held out, for any choice to rest on
 FEWEST_TO_BLEND = 100
 ENOUGH_TO_TRUST = 500  # held-out users, from whom a blend learns enough to be kept unless it clearly loses
-STAGE_SHARES = {
-    "tuning": 3,
-    "blending": 5,
-    "fitting": 1,
-    "predicting": 1,
-}  # of the time, for the progress bar
+# Of the time, for the progress bar.
+STAGE_SHARES = {"tuning": 3, "blending": 5, "fitting": 1, "predicting": 1}
 
 
 def fit_recommender(
@@ -86,18 +82,12 @@ def fit_auto(data: Dataset, auto: Auto, executor: Executor = run_locally) -> Rec
         del tuned  # their arrays are large, and of no more use
         advance(STAGE_SHARES["blending"])
 
-        scores["auto"] = scores[best_name]
-        blended = None if trained is None else validator.ndcg_of(trained.lists.default)
-        if (
-            trained
-            and blended is not None
-            and (ranks_repeats or _is_better(blended, scores[best_name], best))
-        ):
-            scores["auto"] = blended
-            ranker = FittedModel.from_arrays(
-                blend, blend.with_networks(learned, trained.copies, trained.latest), data
-            )
+        scores["auto"] = validator.ndcg_of(trained.lists.default) if trained else scores[best_name]
+        if trained and (ranks_repeats or _is_better(scores["auto"], scores[best_name], best)):
+            arrays = blend.with_networks(learned, trained.copies, trained.latest)
+            ranker = FittedModel.from_arrays(blend, arrays, data)
         else:
+            scores["auto"] = scores[best_name]
             ranker = FittedModel.of(best, data)
         quality = list_quality(ranker.model, scores, learned, holdout)
         if trained and ranks_repeats and len(first.repeats.columns):

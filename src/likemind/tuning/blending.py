@@ -102,11 +102,9 @@ def train_blend(
     examples = list(executor(Blend.examples, blend, jobs))
     ranked = examples[0]
     copies = blend.train(examples, miss_share(first), repeats=blend.ranks_repeats(data))
-    return (
-        TrainedBlend(blend, copies, _held_out_lists(first, ranked, copies), slow[0])
-        if copies and ranked
-        else None
-    )
+    if not (copies and ranked):
+        return None
+    return TrainedBlend(blend, copies, _held_out_lists(first, ranked, copies), slow[0])
 
 
 def _fold_count(blend: Blend, first: Fold, data: Dataset, budget: Budget) -> int:

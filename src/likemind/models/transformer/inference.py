@@ -33,10 +33,9 @@ def encode(arrays: Arrays, windows: Tokens) -> Array:
 def _attend(layer: Arrays, states: Array, biases: Array) -> Array:
     """Multi-head attention for the last places of each window: as many as `biases` has rows for."""
     n_windows, n_heads, n_wanted, width = biases.shape
-    projected = _affine(states, layer["project"], layer["project_bias"]).reshape(
-        n_windows, width, 3, n_heads, -1
-    )
-    queries, keys, values = projected.transpose(2, 0, 3, 1, 4)
+    projected = _affine(states, layer["project"], layer["project_bias"])
+    by_head = projected.reshape(n_windows, width, 3, n_heads, -1)
+    queries, keys, values = by_head.transpose(2, 0, 3, 1, 4)
     logits = queries[:, :, -n_wanted:] @ keys.swapaxes(2, 3) / np.float32(keys.shape[3] ** 0.5) + biases
     weights = np.exp(logits - logits.max(axis=3, keepdims=True))
     mixed = (weights @ values) / weights.sum(axis=3, keepdims=True)

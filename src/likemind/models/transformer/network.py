@@ -59,13 +59,11 @@ class Layer(nn.Module):
     ) -> Tensor:
         n_windows, width, _ = states.shape
         projected = functional.linear(_normalized(states), self.project, self.project_bias)
-        queries, keys, values = projected.view(n_windows, width, 3, len(self.time_slopes), -1).permute(
-            2, 0, 3, 1, 4
-        )
+        by_head = projected.view(n_windows, width, 3, len(self.time_slopes), -1)
+        queries, keys, values = by_head.permute(2, 0, 3, 1, 4)
         biases = torch.addcmul(masks[:, None], self.time_slopes[:, None, None], log_gaps[:, None])
-        logits = (
-            (queries * keys.shape[3] ** -0.5) @ keys.transpose(2, 3) + biases + self.distance_bias[:, steps]
-        )
+        dot_products = (queries * keys.shape[3] ** -0.5) @ keys.transpose(2, 3)
+        logits = dot_products + biases + self.distance_bias[:, steps]
         mixed = (logits.softmax(3) @ values).transpose(1, 2).reshape(states.shape)
         states = states + dropout(functional.linear(mixed, self.merge, self.merge_bias))
         hidden = functional.linear(_normalized(states), self.expand, self.expand_bias).relu()

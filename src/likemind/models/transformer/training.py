@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from likemind.data.cells import Cells
+from likemind.data.cells import Cells, pair_keys
 from likemind.data.events import Events
 from likemind.kernels.arrays import Array
 from likemind.kernels.pool import chunks, parallel_map
@@ -34,6 +34,7 @@ LEARNING_RATE = 0.003
 WEIGHT_DECAY = 0.1
 AVERAGED_EPOCHS = 3  # the weights that are kept are a moving average over about so many
 VALIDATION_USERS = 4000
+VALIDATION_BLOCK = 128  # users whose scores for all items are held at a time
 PATIENCE = 4  # epochs with no gain on the validation users
 
 
@@ -45,9 +46,8 @@ class Trainer:
         self.uses = uses
         self.random = np.random.default_rng(model.seed)
         device = "cuda" if torch.cuda.is_available() else "cpu"
-        self.network = Network(content, model.size, model.layers, model.heads, model.length, self.random).to(
-            device
-        )
+        network = Network(content, model.size, model.layers, model.heads, model.length, self.random)
+        self.network = network.to(device)
         counts = np.bincount(uses.items, minlength=uses.n_items)
         weights = counts**SAMPLING_POWER
         self.sampling_probabilities = weights / weights.sum()
@@ -69,7 +69,8 @@ class Trainer:
         windows = tokens.at(windows_before(uses.indptr[users], lasts, self.model.length))
         training = uses.keep(~_latest_of(uses, users, tokens.items[lasts]))
         seen = training.take(users).cells
-        best_score, best_epoch = -1.0, 0
+        best_score = -1.0
+        best_epoch = 0
         best = copy.deepcopy(self.average.state_dict())
         with _one_thread(), progress("Training", self.model.epochs) as advance:
             for epoch in range(1, self.model.epochs + 1):
@@ -77,7 +78,8 @@ class Trainer:
                 advance(1)
                 score = _mean_gain(self.average.to_arrays(), windows, tokens.items[lasts], seen)
                 if score > best_score:
-                    best_score, best_epoch = score, epoch
+                    best_score = score
+                    best_epoch = epoch
                     best = copy.deepcopy(self.average.state_dict())
                 elif epoch >= best_epoch + max(PATIENCE, best_epoch // 4):
                     break
@@ -158,9 +160,8 @@ class Trainer:
         rows = np.flatnonzero(negatives[columns] == targets)
         with torch.no_grad():
             logits[network.tensor(rows), network.tensor(columns[rows])] = -1e4
-        return (
-            -functional.log_softmax(torch.cat([positive[:, None], logits], 1), 1)[:, 0].sum() / SHARD_TOKENS
-        )
+        target_first = torch.cat([positive[:, None], logits], 1)
+        return -functional.log_softmax(target_first, 1)[:, 0].sum() / SHARD_TOKENS
 
     def _negatives(self, random: np.random.Generator) -> tuple[Array, Array]:
         """Items in ascending order, and the logarithm of each one's chance of being among them."""
@@ -188,14 +189,16 @@ def _one_thread() -> Iterator[None]:
 
 def _latest_of(uses: Events, users: Array, items: Array) -> Array:
     """Mark the latest use of each of these pairs. The events of a pair are in order of time."""
-    keys = uses.rows.astype(np.int64) * uses.n_items + uses.items
+    keys = pair_keys(uses.rows, uses.items)
     marked = np.zeros(len(keys), np.bool_)
-    marked[np.searchsorted(keys, users * uses.n_items + items, "right") - 1] = True
+    marked[np.searchsorted(keys, pair_keys(users, items), "right") - 1] = True
     return marked
 
 
 def _mean_gain(arrays: Arrays, windows: Tokens, targets: Array, seen: Cells) -> float:
     """The mean of 1 / log2(1 + rank) of each target among the items that its user does not have."""
+    if not len(targets):
+        return 0
 
     def gains(start: int, stop: int) -> Array:
         vectors = encode(arrays, Tokens(*(column[start:stop] for column in windows)))
@@ -206,8 +209,5 @@ def _mean_gain(arrays: Arrays, windows: Tokens, targets: Array, seen: Cells) -> 
         result: Array = 1 / np.log2(2 + (scores > own[:, None]).sum(axis=1))
         return result
 
-    return (
-        float(np.concatenate(parallel_map(gains, chunks(len(targets), 128), "Validating")).mean())
-        if len(targets)
-        else 0
-    )
+    by_block = parallel_map(gains, chunks(len(targets), VALIDATION_BLOCK), "Validating")
+    return float(np.concatenate(by_block).mean())
