@@ -6,6 +6,21 @@ import pytest
 
 import likemind as lm
 from likemind import forking
+from tests import toy
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_lists_for_everyone_with_titles_where_there_are_any():
+    recommender = lm.fit(toy.ratings(), "item-knn", items=toy.catalog()[::2])
+    context = multiprocessing.get_context("fork")
+    answers = context.Queue()
+    process = context.Process(target=lambda: answers.put(recommender.recommend()["title"].to_list()))
+    process.start()
+    try:
+        titles = answers.get(timeout=30)
+    finally:
+        process.kill()
+    assert titles == recommender.recommend()["title"].to_list()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

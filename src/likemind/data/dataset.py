@@ -186,7 +186,7 @@ class Dataset:
         """Finds items by id, or by title as people type it."""
         return Resolver.of(self.items, self.catalog.table, int(np.count_nonzero(self.popularity)))
 
-    @property
+    @cached_property
     def titles_or_ids(self) -> pl.Series:
         """Each item's title, or its id where it has none."""
         return self.catalog.table["title"].fill_null(self.items.text)

@@ -82,6 +82,7 @@ class Recommender:
     def _prepare_default_lists(self) -> None:
         """Cache all that they need of Polars, so that known users' lists work in a forked child."""
         _ = self.plan().placement.series
+        _ = self.data.titles_or_ids
         if self.cold_items is not None:
             self.cold_items.build()
 

@@ -111,10 +111,4 @@ def title_of(data: Dataset, item: int) -> str:
 
 def titles(data: Dataset, items: pl.Series) -> list[pl.Series]:
     """A result table's column of titles, if the catalog has any. An id stands in for a missing one."""
-    if not data.catalog.has("title"):
-        return []
-    column = data.catalog.table["title"]
-    if len(items) > len(column):
-        return [column.fill_null(data.items.text)[items]]
-    found = column[items]
-    return [found.fill_null(data.items.text[items]) if found.has_nulls() else found]
+    return [data.titles_or_ids[items]] if data.catalog.has("title") else []
