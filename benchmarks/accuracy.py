@@ -67,8 +67,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for python in pythons:  # compiles the kernels
             warm_up = Path(scratch, "warm-up")
-            write_split("ml-100k", warm_up)
-            measure(warm_up, "ml-100k", fit_once(warm_up, "--effort quick", python, fits)[0], python)
+            write_split("steam", warm_up)
+            measure(warm_up, "steam", fit_once(warm_up, "--effort normal", python, fits)[0], python)
         for name in arguments.tasks:
             folder = Path(scratch, name)
             write_split(name, folder, arguments.seed)
