@@ -92,14 +92,32 @@ class FeatureCollector:
         known: Array = self.arrays["item_features"]["item.log_popularity"] > 0
         return EVERY if known.all() else known
 
+    def scored_candidates(self, barred: Cells, allowed: Array) -> Scored:
+        """The candidates among the items that the filters leave, with every member's score.
+
+        A disliked item is generated like any other, and struck out only afterward. Had its place gone to a
+        weaker item, all the others would look better beside that, and its own neighbors would rise.
+        """
+        histories = self.queries.histories
+        if not histories.has_dislikes:
+            return self._scored(barred, allowed)
+        is_disliked = histories.cells.keep(histories.disliked).find(barred.rows, barred.columns) >= 0
+        scored = self._scored(barred.keep(~is_disliked), allowed)
+        return scored.at(barred.keep(is_disliked).find(scored.rows, scored.items) < 0)
+
+    def _scored(self, barred: Cells, allowed: Array) -> Scored:
+        if self.reference_stands(barred, allowed):
+            return self.scored_reference
+        return self.score(Cells.from_table(self.generate(barred, allowed).numbers))
+
     def generate(self, barred: Cells, allowed: Array) -> Top:
-        """The members' candidates among the items that the filters leave."""
+        """The members' best items, apart from the barred and among the allowed."""
         return candidates.generate(self.arrays["generators"], self.member_scores, barred, allowed)
 
     @cached_property
     def reference(self) -> Top:
-        """The candidates of a list with no filter, of items that are not in the history."""
-        return self.generate(self.queries.histories.cells, self.known_items)
+        """The candidates of a list with no filter, for the history without its dislikes."""
+        return self.generate(self.without_dislikes.histories.cells, self.known_items)
 
     def reference_stands(self, barred: Cells, allowed: Array) -> bool:
         """Whether `generate` would find the `reference` again: the filters open nothing and hit nothing."""
@@ -109,7 +127,7 @@ class FeatureCollector:
             adds_items = len(known) and (not len(allowed) or (allowed & ~known).any())
             if adds_items or not allowed[numbers[numbers >= 0]].all():
                 return False
-        history = self.queries.histories.cells
+        history = self.without_dislikes.histories.cells
         if barred.same_as(history):
             return True
         return not barred.hits(numbers).any() and bool(

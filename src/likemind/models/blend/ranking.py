@@ -30,7 +30,8 @@ class Ranking:
         top = self._discoveries(n, seen, allowed)
         if "repeats" in self.networks:
             top = self._with_own_items(top, seen, allowed)
-        if n > FROM_FIRST:
+        may_run_out = n > FROM_FIRST or self.features.queries.histories.has_dislikes
+        if may_run_out and (top.numbers[:, -1] < 0).any():
             # Past the candidates, the list goes on in the members' own order.
             for member in self.features.member_scores[:2]:
                 rest = member.top(n, seen, allowed)
@@ -71,10 +72,7 @@ class Ranking:
         features = self.features
         history = features.queries.histories.cells
         barred = seen.united(history) if "repeats" in self.networks else seen
-        if features.reference_stands(barred, allowed):
-            scored = features.scored_reference
-        else:
-            scored = features.score(Cells.from_table(features.generate(barred, allowed).numbers))
+        scored = features.scored_candidates(barred, allowed)
         return best_of(scored.cells(len(features.queries)), self.probabilities("discoveries", scored), n)
 
     def _with_own_items(self, discoveries: Top, seen: Cells, allowed: Array) -> Top:

@@ -70,13 +70,14 @@ def make_examples(
     if own_items:
         cells = own_candidates(features, queries.barred(include_seen=True), EVERY)
     else:
-        cells = Cells.from_table(features.reference.numbers)
+        discoveries = features.scored_candidates(queries.histories.cells, features.known_items)
+        cells = discoveries.cells(len(queries))
     targets = outcomes.liked
     hits = targets.find(cells.rows, cells.columns) >= 0
     dislikes = outcomes.disliked.find(cells.rows, cells.columns) >= 0
     sampled = hits | dislikes | (sampling.random.random(len(hits)) < sampling.miss_share)
     kept = np.ones(len(hits), np.bool_) if sampling.whole else sampled
-    scored = features.score(cells.keep(kept)) if own_items else features.scored_reference.at(kept)
+    scored = features.score(cells.keep(kept)) if own_items else discoveries.at(kept)
     entries = queries.histories.cells.find(scored.rows, scored.items) if own_items else None
     names = features.names(own_items=own_items)
     # A user with much to find weighs less for each find, as in nDCG.
