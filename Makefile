@@ -9,7 +9,6 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
-# The floors have wheels for Python 3.11 and 3.12.
 test-floors: .venv-floors/.installed
 	.venv-floors/bin/pytest -n 2 --dist loadfile
 

@@ -32,6 +32,7 @@ from likemind.progress import log
 from likemind.recommender import Recommender
 from likemind.tuning import fit_recommender
 from likemind.tuning.quality import announce_repeats
+lazy from likemind.evaluation.report import render
 
 
 def fit(
@@ -214,8 +215,6 @@ def evaluate(
     counts = ", ".join(f"{name} {count:,}" for name, count in comparison.census.items())
     log.info("Held out %s; lists of %d. Counts: %s.", comparison.protocol, comparison.n, counts)
     if report:
-        from likemind.evaluation.report import render
-
         with replacing(report) as draft:
             draft.write_text(render(comparison), encoding="utf-8")
     return comparison.slices if slices else comparison.table

@@ -10,12 +10,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Integral, Real
-from typing import Annotated, Any, TypeAlias, TypedDict, TypeVar, cast, get_args, get_type_hints
+from typing import Annotated, Any, TypedDict, cast, get_args, get_type_hints
 
 from likemind.errors import InputError, option
 
-Items: TypeAlias = Iterable[object] | int | None  # ids or titles: one, or any collection of them
-Genres: TypeAlias = Iterable[str] | None  # one name, or any collection of them
+type Items = Iterable[object] | int | None  # ids or titles: one, or any collection of them
+type Genres = Iterable[str] | None  # one name, or any collection of them
 
 MAX_RULE_LENGTH = 4000  # characters; a long list of items belongs in `allow`
 
@@ -101,10 +101,6 @@ class ListControls(ItemControls, total=False):
     ]
 
 
-Group = TypeVar("Group", bound=ItemControls)
-Call = TypeVar("Call", bound=Callable[..., Any])
-
-
 def declared(group: type[ItemControls] = ListControls) -> dict[str, Control]:
     """The controls of a group, by name."""
     return _read_fields(cast(Hashable, group))
@@ -119,7 +115,7 @@ def _read_fields(group: Hashable) -> dict[str, Control]:
     return controls
 
 
-def checked(group: type[Group], given: Mapping[str, Any]) -> Group:
+def checked[Group: ItemControls](group: type[Group], given: Mapping[str, Any]) -> Group:
     """Every control of a group: those given, checked, and the rest at their defaults.
 
     Items and genres come back as lists, or as None where they were not given.
@@ -188,7 +184,7 @@ def list_length(n: Any) -> int:
     return int(n)
 
 
-def takes_controls(group: type[ItemControls]) -> Callable[[Call], Call]:
+def takes_controls[Call: Callable[..., Any]](group: type[ItemControls]) -> Callable[[Call], Call]:
     """Show a group's controls in `help()`, for a call that takes `**controls: Unpack[group]`.
 
     They take the place of `**controls` in the signature, and of the line `**controls` in the docstring.

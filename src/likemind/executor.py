@@ -1,17 +1,17 @@
 """Where independent jobs run: here, unless a cluster is given."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Protocol, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any, Protocol
 
 
 class Executor(Protocol):
-    def __call__(
+    def __call__[Result](
         self, work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]
     ) -> Iterator[Result]:
         """`work(shared, job)` for each job, in order. What is shared reaches each worker once."""
 
 
-def run_locally(work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]) -> Iterator[Result]:
+def run_locally[Result](
+    work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]
+) -> Iterator[Result]:
     return (work(shared, job) for job in jobs)

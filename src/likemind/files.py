@@ -6,12 +6,10 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import polars as pl
 
 from likemind.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
 
 PRIVATE = 0o600
 PRIVATE_FOLDER = 0o700  # around a draft, since the file that it replaces may be closed to others
@@ -95,10 +93,8 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
         _discard(folder)
 
 
-def write_parquet(pieces: Iterable["pl.DataFrame"], path: str | os.PathLike[str]) -> None:
+def write_parquet(pieces: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
     """Write a table that arrives in pieces, without holding it whole."""
-    import polars as pl
-
     with replacing(path) as draft:
         parts = []
         for number, piece in enumerate(pieces):

@@ -7,6 +7,8 @@ from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
+lazy import polars as pl
+
 from likemind.errors import InputError
 
 PROBE_SECONDS = 2  # for work that takes microseconds, on a machine that may be busy
@@ -36,8 +38,6 @@ def _polars_answers() -> bool:
 
 @cache
 def _probe() -> threading.Thread:
-    import polars as pl
-
     table = pl.DataFrame({"a": [1], "b": [1]})
     probe = threading.Thread(target=table.select, args=(pl.col("a") + 1, pl.col("b") + 1), daemon=True)
     probe.start()

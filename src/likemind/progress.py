@@ -7,6 +7,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
+
 from likemind.errors import in_python, spell
 
 
@@ -72,10 +76,6 @@ def in_steps(label: str, count: int, step: int) -> Iterator[tuple[int, int]]:
 
 @contextmanager
 def _bar(label: str, total: float, done: float) -> Iterator[Callable[[float], None]]:
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
         task = bars.add_task(escape(label), total=total, completed=int(done))
         yield lambda completed: bars.update(task, completed=completed)

@@ -7,6 +7,7 @@ import typer
 import likemind as lm
 from likemind.cli import options as o
 from likemind.files import check_writable
+lazy from likemind.cli.output import format_of, write
 
 
 def audience(
@@ -20,8 +21,6 @@ def audience(
     output: o.Output = None,
 ) -> None:
     """List the users who are most likely to want an item."""
-    from likemind.cli.output import format_of, write
-
     chosen = format_of(form, output)
     check_writable(output, sources=[model])
     write([lm.load(model).audience_for(item, n, include_seen=include_seen)], chosen, output)

@@ -11,6 +11,8 @@ from likemind.controls import ListControls
 from likemind.errors import InputError
 from likemind.files import check_writable
 from likemind.progress import log
+lazy from likemind.cli.output import format_of, turned, write
+lazy from likemind.io.reading import read_test
 
 SplitKind = Annotated[
     Literal["per-user", "random", "last-n", "global-time", "k-fold"] | None,
@@ -61,9 +63,6 @@ def evaluate(
     reading: dict[str, Any],
 ) -> None:
     """Compare models, and always popular, on held-out data."""
-    from likemind.cli.output import format_of, turned, write
-    from likemind.io.reading import read_test
-
     chosen = format_of(form, output)
     files = _named_files(lists or [])
     for path in (output, report):
@@ -113,8 +112,6 @@ def split(
 
     Another tool can learn from the first, and evaluate --lists then measures its lists.
     """
-    from likemind.cli.output import write
-
     sizes = _given(fraction=fraction, count=count, days=days, folds=folds, seed=seed)
     rounds = lm.split(lm.read(o.source(data), **reading), split, **sizes)
     try:

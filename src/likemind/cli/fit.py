@@ -4,12 +4,16 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+lazy import polars as pl
 
 import likemind as lm
 from likemind.cli import options as o
 from likemind.errors import InputError
 from likemind.files import check_writable
 from likemind.progress import log
+lazy from likemind.cli.output import write
+lazy from likemind.models import get_model
+lazy from likemind.models.base import all_models
 
 
 @o.reads_data
@@ -25,8 +29,6 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     """Fit a model and save it."""
-    from likemind.models import get_model
-
     check_writable(output, sources=[*data, reading.get("items")])
     if effort and not tune and get_model(model).name != "auto":
         raise InputError(f"--effort is for auto and for --tune. Add --tune to search for {model}'s settings.")
@@ -38,11 +40,6 @@ def fit(
 
 def models(form: o.Format = None) -> None:
     """List the models and their settings."""
-    import polars as pl
-
-    from likemind.cli.output import write
-    from likemind.models.base import all_models
-
     rows = [
         (
             name,

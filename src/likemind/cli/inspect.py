@@ -4,9 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+lazy import polars as pl
+
 import likemind as lm
 from likemind.cli import options as o
 from likemind.files import check_writable
+lazy from likemind.cli.output import aligned, bars, cell, format_of, write, write_text
 
 Report = dict[str, Any]
 Fact = tuple[str, str]
@@ -18,10 +21,6 @@ def inspect(data: o.Data, form: o.Format = None, output: o.Output = None, *, rea
 
     That is the columns' roles, the counts, the values, and the rows set aside.
     """
-    import polars as pl
-
-    from likemind.cli.output import format_of, write, write_text
-
     chosen = format_of(form, output)
     check_writable(output, sources=[*data, reading.get("items")])
     report = lm.inspect(o.source(data), **reading)
@@ -35,8 +34,6 @@ def inspect(data: o.Data, form: o.Format = None, output: o.Output = None, *, rea
 
 def _flattened(report: Report, prefix: str = "") -> Iterator[Fact]:
     """Every fact of a report under its path, as "scale: low" and "set_aside 1: reason"."""
-    from likemind.cli.output import cell
-
     for name, value in report.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{name}: ")
@@ -59,8 +56,6 @@ def _sections(report: Report) -> Iterator[str]:
 
 def _section(heading: str, facts: list[Fact]) -> str:
     """A heading and its facts in two columns. Empty facts are left out, and so is an empty section."""
-    from likemind.cli.output import cell
-
     facts = [(name, value) for name, value in facts if value]
     width = max((len(name) for name, _ in facts), default=0)
     lines = [f"  {cell(name):<{width}}  {cell(value)}\n" for name, value in facts]
@@ -134,10 +129,6 @@ def _match(match: Report, report: Report) -> list[Fact]:
 
 
 def _histogram(report: Report) -> str:
-    import polars as pl
-
-    from likemind.cli.output import aligned, bars
-
     table = pl.DataFrame(report["histogram"])
     lines = aligned(table.with_columns(bars(table["count"]))).splitlines()[1:]
     return "\nValues\n" + "".join(f"  {line}\n" for line in lines)

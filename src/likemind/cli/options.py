@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import Field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
@@ -14,10 +14,9 @@ from likemind.controls import Control, Genres, ItemControls, Items, declared
 from likemind.errors import InputError, option
 from likemind.io.options import LOG_OPTIONS, ReadOptions
 from likemind.progress import log
-
-if TYPE_CHECKING:
-    from likemind.data.dataset import Dataset
-    from likemind.models import Model
+lazy from likemind.data.dataset import Dataset
+lazy from likemind.io.items.id_lists import read_ids
+lazy from likemind.models import Model, get_model
 
 Command = Callable[..., None]
 
@@ -115,9 +114,8 @@ def named_in(controls: dict[str, Any]) -> list[str]:
     return [text for name, texts in controls.items() if name in _ITEM_CONTROLS for text in texts]
 
 
-def with_item_files(data: "Dataset", controls: dict[str, Any]) -> dict[str, Any]:
+def with_item_files(data: Dataset, controls: dict[str, Any]) -> dict[str, Any]:
     """The controls with each file of items replaced by the ids in it. An item's own id is never a file."""
-    from likemind.io.items.id_lists import read_ids
 
     def expand(text: str) -> list[str]:
         is_file = data.items.find([text])[0] < 0 and Path(text).is_file()
@@ -135,10 +133,8 @@ def source(data: list[str]) -> str | list[str]:
 
 def chosen_models(
     names: list[str], settings: list[str] | None, effort: str | None, *, tune: bool = False
-) -> list["Model"]:
+) -> list[Model]:
     """Each setting goes to the models that have it, and one that none has is an error."""
-    from likemind.models import get_model
-
     given = {}
     for setting in settings or []:
         key, equals, value = setting.partition("=")

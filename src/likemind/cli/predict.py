@@ -9,6 +9,7 @@ import typer
 import likemind as lm
 from likemind.cli import options as o
 from likemind.files import check_writable
+lazy from likemind.cli.output import format_of, write
 
 Pairs = Annotated[str, typer.Argument(metavar="PAIRS", help="A table of user and item.")]
 
@@ -50,8 +51,6 @@ def _write_answers(
     output: Path | None,
     reading: dict[str, Any],
 ) -> None:
-    from likemind.cli.output import format_of, write
-
     chosen = format_of(form, output)
     check_writable(output, sources=[model, pairs])
     write([answer(lm.load(model), pairs, **reading)], chosen, output)

@@ -10,6 +10,9 @@ from likemind.cli import options as o
 from likemind.controls import ListControls
 from likemind.errors import InputError, option
 from likemind.files import check_writable
+lazy from likemind.cli.output import format_of, write
+lazy from likemind.io.known.steam_api import fetch_library
+lazy from likemind.io.library import read_history
 
 
 @o.reads_tables
@@ -39,10 +42,6 @@ def recommend(
     reading: dict[str, Any],
 ) -> None:
     """List items for some users, for everyone, or for a history."""
-    from likemind.cli.output import format_of, write
-    from likemind.io.known.steam_api import fetch_library
-    from likemind.io.library import read_history
-
     n_given = sum(map(bool, (user, everyone, like, history, steam)))
     if n_given > 1 or not (n_given or "context" in controls):
         raise InputError(
@@ -75,7 +74,7 @@ def recommend(
     write(recommender.stream(users, history=library, **options), chosen, output)
 
 
-def _liked(data: "lm.Dataset", given: list[str]) -> dict[str, Any]:
+def _liked(data: lm.Dataset, given: list[str]) -> dict[str, Any]:
     """An item's own id or title may hold an equals sign."""
     history: dict[str, Any] = {}
     for text in given:

@@ -5,16 +5,24 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy from platformdirs import user_cache_path
 
 import likemind as lm
 from likemind.cli import options as o
 from likemind.errors import InputError, option
-
-if TYPE_CHECKING:
-    from likemind.server.registry.schedule import Schedule
+lazy from likemind.models import get_model
+lazy from likemind.recommender.saving.model_file import is_model_file
+lazy from likemind.server.feedback.location import default_store
+lazy from likemind.server.registry.folders import Claim
+lazy from likemind.server.registry.outcome import Outcome
+lazy from likemind.server.registry.schedule import Schedule
+lazy from likemind.server.registry.source import DataSource
+lazy from likemind.server.registry.startup import prepare
+lazy from likemind.server.run import bind, run
+lazy from likemind.server.settings import Settings
 
 PORT = 8000
 LOOPBACK = "127.0.0.1"
@@ -31,13 +39,6 @@ def demo(
     show: Annotated[bool, typer.Option("--open/--no-open", help="Open the browser.")] = True,
 ) -> None:
     """Open the web app on a built-in sample of simulated players."""
-    from platformdirs import user_cache_path
-
-    from likemind.server.registry.schedule import Schedule
-    from likemind.server.registry.startup import prepare
-    from likemind.server.run import bind, run
-    from likemind.server.settings import Settings
-
     with TemporaryDirectory(ignore_cleanup_errors=True) as spare:
         cache = user_cache_path("likemind") / "demo"
         with suppress(OSError):
@@ -97,15 +98,6 @@ def serve(
     reading: dict[str, Any],
 ) -> None:
     """Serve the web app and the JSON API."""
-    from likemind.recommender.saving.model_file import is_model_file
-    from likemind.server.feedback.location import default_store
-    from likemind.server.registry.folders import Claim
-    from likemind.server.registry.outcome import Outcome
-    from likemind.server.registry.source import DataSource
-    from likemind.server.registry.startup import prepare
-    from likemind.server.run import bind, run
-    from likemind.server.settings import Settings
-
     _check_token(token)
     shares = _compared_shares(compare or [])
     schedule = _schedule(refit_share, refit_every)
@@ -151,8 +143,6 @@ def _check_token(token: str | None) -> None:
 
 def _compared_shares(given: list[str]) -> dict[str, float]:
     """Each compared model's share of the users, by the model's name."""
-    from likemind.models import get_model
-
     shares: dict[str, float] = {}
     for pair in given:
         name, _, text = pair.partition("=")
@@ -171,9 +161,7 @@ def _compared_shares(given: list[str]) -> dict[str, float]:
     return shares
 
 
-def _schedule(share: float | None, every: float | None) -> "Schedule":
-    from likemind.server.registry.schedule import Schedule
-
+def _schedule(share: float | None, every: float | None) -> Schedule:
     if share is None:
         # Whoever names an interval gets it, unless they limit the processor's share too.
         return Schedule() if every is None else Schedule(1, every)

@@ -9,6 +9,8 @@ from likemind.cli import options as o
 from likemind.controls import SimilarControls, list_length
 from likemind.errors import InputError, option
 from likemind.files import check_writable
+lazy from likemind.cli.output import format_of, write
+lazy from likemind.recommender.similar_items import similar_tables
 
 
 @o.has_controls(SimilarControls)
@@ -26,9 +28,6 @@ def similar(
     output: o.Output = None,
 ) -> None:
     """List items like an item, or users like a user."""
-    from likemind.cli.output import format_of, write
-    from likemind.recommender.similar_items import similar_tables
-
     if (item is not None) + every_item + (user is not None) != 1:
         raise InputError("Give one of --item, --all and --user.")
     if user is not None and controls:

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from likemind.errors import InputError
-from likemind.executor import Executor, Result, run_locally
+from likemind.executor import Executor, run_locally
 
 CONNECT_SECONDS = 5  # to wait for the scheduler and then for a first worker
 
@@ -34,7 +34,9 @@ class Cluster:
         """A future of `work(*arguments)`. An argument may itself be a future."""
         return self.client.submit(work, *arguments, pure=False)
 
-    def map(self, work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]) -> Iterator[Result]:
+    def map[Result](
+        self, work: Callable[[Any, Any], Result], shared: Any, jobs: Iterable[Any]
+    ) -> Iterator[Result]:
         """`work(shared, job)` for each job, in order. This is an `Executor`."""
         shared_future = self.broadcast(shared)
         futures = [self.submit(work, shared_future, job) for job in jobs]

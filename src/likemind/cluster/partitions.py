@@ -47,7 +47,7 @@ class Partitions:
     options: dict[str, Any]
 
     @classmethod
-    def of(cls, folder: Any, options: dict[str, Any]) -> "Partitions":
+    def of(cls, folder: Any, options: dict[str, Any]) -> Partitions:
         """Find a folder's files, and settle how to read them from a sample and the caller's options."""
         root = Path(folder).expanduser().resolve() if isinstance(folder, str | os.PathLike) else None
         files = _data_files(root) if root else []

@@ -45,12 +45,12 @@ class Catalog:
     table: pl.DataFrame
 
     @classmethod
-    def blank(cls, n_items: int) -> "Catalog":
+    def blank(cls, n_items: int) -> Catalog:
         """A catalog that knows nothing of its items."""
         return cls(pl.DataFrame(schema=SCHEMA).clear(n_items))
 
     @classmethod
-    def of(cls, columns: pl.DataFrame) -> "Catalog":
+    def of(cls, columns: pl.DataFrame) -> Catalog:
         """A catalog from some of the columns of `SCHEMA` and any properties, in any order."""
         return cls(cls.blank(columns.height).table.with_columns(columns))
 
@@ -63,7 +63,7 @@ class Catalog:
         """
         return [name for name in self.table.columns if name not in SCHEMA]
 
-    def take(self, items: NDArray[np.integer]) -> "Catalog":
+    def take(self, items: NDArray[np.integer]) -> Catalog:
         """The rows of these items, in their order."""
         return Catalog(self.table[items])
 

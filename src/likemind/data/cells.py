@@ -16,16 +16,16 @@ class Cells(NamedTuple):
     columns: Array
 
     @classmethod
-    def empty(cls, n_rows: int) -> "Cells":
+    def empty(cls, n_rows: int) -> Cells:
         return cls(np.zeros(n_rows + 1, np.int32), np.empty(0, np.int32))
 
     @classmethod
-    def repeated(cls, columns: Array, n_rows: int) -> "Cells":
+    def repeated(cls, columns: Array, n_rows: int) -> Cells:
         """The same columns for every row."""
         return cls(np.arange(n_rows + 1) * len(columns), np.tile(columns, n_rows))
 
     @classmethod
-    def from_table(cls, table: Array) -> "Cells":
+    def from_table(cls, table: Array) -> Cells:
         """The cells of a table of column numbers, in which -1 is a gap."""
         present = table >= 0
         indptr = np.zeros(len(table) + 1, np.int32)
@@ -33,7 +33,7 @@ class Cells(NamedTuple):
         return cls(indptr, table[present])
 
     @classmethod
-    def from_pairs(cls, rows: Array, columns: Array, n_rows: int) -> tuple["Cells", Array]:
+    def from_pairs(cls, rows: Array, columns: Array, n_rows: int) -> tuple[Cells, Array]:
         """Cells given in any order, and for each cell of the result its place in that order."""
         order = np.argsort(rows, kind="stable")
         indptr = np.searchsorted(rows[order], np.arange(n_rows + 1))
@@ -54,22 +54,22 @@ class Cells(NamedTuple):
         """The row of each cell."""
         return np.arange(len(self.indptr) - 1).repeat(self.lengths)
 
-    def keep(self, marked: Array) -> "Cells":
+    def keep(self, marked: Array) -> Cells:
         """The same rows with only the marked cells."""
         kept = np.flatnonzero(marked)
         return Cells(np.searchsorted(kept, self.indptr), self.columns[kept])
 
-    def slice(self, start: int, stop: int) -> "Cells":
+    def slice(self, start: int, stop: int) -> Cells:
         """Consecutive rows, without copying their cells."""
         indptr = self.indptr[start : stop + 1]
         return Cells(indptr - indptr[0], self.columns[indptr[0] : indptr[-1]])
 
-    def take(self, rows: Array) -> "Cells":
+    def take(self, rows: Array) -> Cells:
         """The given rows in the given order. Row -1 is empty."""
         indptr, places = gather(self.indptr, rows)
         return Cells(indptr, self.columns[places])
 
-    def joined(self, other: "Cells | None") -> "Cells":
+    def joined(self, other: Cells | None) -> Cells:
         """Each row's cells, followed by the other's. A cell that both have comes twice."""
         if other is None or not len(other.columns):
             return self
@@ -77,11 +77,11 @@ class Cells(NamedTuple):
         columns = np.append(self.columns, other.columns)
         return Cells.from_pairs(rows, columns, len(self.indptr) - 1)[0]
 
-    def united(self, other: "Cells") -> "Cells":
+    def united(self, other: Cells) -> Cells:
         """The cells of either, without copying where they are the same."""
         return self if self.same_as(other) else self.joined(other)
 
-    def same_as(self, other: "Cells") -> bool:
+    def same_as(self, other: Cells) -> bool:
         """Whether both have the same cells in the same order."""
         return np.array_equal(self.columns, other.columns) and np.array_equal(self.indptr, other.indptr)
 

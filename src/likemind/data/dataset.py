@@ -73,7 +73,7 @@ class Dataset:
         catalog: Catalog,
         about: About,
         anonymous: Rows | None = None,
-    ) -> "Dataset":
+    ) -> Dataset:
         """Sort numbered rows, and renumber the items by use. `likemind.read` takes files and tables.
 
         Args:
@@ -205,7 +205,7 @@ class Dataset:
         return Series.of(self.texts.table["title"])
 
     @property
-    def without_unlisted(self) -> "Dataset":
+    def without_unlisted(self) -> Dataset:
         """What models learn from. An add-on only gives its game away, and postage goes with everything."""
         if not self.unlisted.any():
             return self
@@ -216,7 +216,7 @@ class Dataset:
         return replace(self, events=events, anonymous=anonymous)
 
     @property
-    def without_store_only(self) -> "Dataset":
+    def without_store_only(self) -> Dataset:
         """The used items alone, where a store's list would make every row of scores many times as wide."""
         if not self.store_only.any():
             return self
@@ -233,7 +233,7 @@ class Dataset:
             anonymous=self.anonymous and narrowed(self.anonymous),
         )
 
-    def rescaled(self, scale: Scale) -> "Dataset":
+    def rescaled(self, scale: Scale) -> Dataset:
         """Put the data on another scale.
 
         Args:
@@ -245,7 +245,7 @@ class Dataset:
         anonymous = self.anonymous and self.anonymous.rescaled(scale)
         return replace(self, events=self.events.rescaled(scale), anonymous=anonymous)
 
-    def with_items(self, items: Ids, catalog: Catalog, written: Indices | None = None) -> "Dataset":
+    def with_items(self, items: Ids, catalog: Catalog, written: Indices | None = None) -> Dataset:
         """The same events under another catalog, which begins with the same items in the same order.
 
         Args:
@@ -274,7 +274,7 @@ class Dataset:
             vars(data)["series"] = self.series.updated(data.texts.table["title"])
         return data
 
-    def select(self, events: Mask, anonymous: Mask | None = None) -> "Dataset":
+    def select(self, events: Mask, anonymous: Mask | None = None) -> Dataset:
         """Keep only some events.
 
         Args:

@@ -1,6 +1,7 @@
 """What event logs and histories share: each user's entries as one sparse row."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,7 +10,6 @@ from scipy.sparse import csr_array
 
 from likemind.data.cells import Cells, gather, row_sums
 from likemind.data.scale import Floats, Scale
-from likemind.lazy import cached_property
 
 Indices = NDArray[np.int32]
 Mask = NDArray[np.bool_]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,6 @@ from likemind.data.histories import Histories
 from likemind.data.scale import Floats, Scale
 from likemind.data.sorting import Rows, sort_rows
 from likemind.kernels.pool import parallel_map, row_blocks
-from likemind.lazy import cached_property
 
 DISLIKED = -1.0  # a history's value for a disliked item, where values are not ratings
 ROUNDING = 1e-9  # of what was taken back: 0.1 + 0.2 - 0.3 leaves nothing
@@ -164,7 +164,7 @@ class Events(Entries):
     @property
     def repeat_share(self) -> float:
         """The share of the uses that come back to an item. A rating that was changed is no repeat."""
-        return 0.0 if self.kinds is None else float(self.revisits.sum() / max(self.uses.sum(), 1))
+        return 0.0 if self.kinds is None else int(self.revisits.sum()) / max(int(self.uses.sum()), 1)
 
     @property
     def has_repeats(self) -> bool:

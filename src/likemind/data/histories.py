@@ -1,13 +1,13 @@
 """Users' histories: what the event log says of each user's taste, with one entry a user and item."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from likemind.data.entries import Entries, Mask
 from likemind.data.scale import Floats
-from likemind.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

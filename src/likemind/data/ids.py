@@ -52,7 +52,7 @@ class Ids:
             return found.to_numpy(writable=True)
         return np.fromiter((self._numbers.get(id_text(one), -1) for one in ids), np.int32)
 
-    def extended(self, more: Iterable[str]) -> "Ids":
+    def extended(self, more: Iterable[str]) -> Ids:
         """These ids, and then those of some more that are not among them."""
         new = [one for one in dict.fromkeys(map(id_text, more)) if one not in self._numbers]
         if not new:
@@ -64,7 +64,7 @@ class Ids:
         }
         return extended
 
-    def take(self, numbers: NDArray[np.integer]) -> "Ids":
+    def take(self, numbers: NDArray[np.integer]) -> Ids:
         return Ids(self.text[numbers], self.integers)
 
     @cached_property

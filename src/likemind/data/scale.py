@@ -33,7 +33,7 @@ class Scale:
     @classmethod
     def of(
         cls, feedback: Feedback, values: Floats, unit: str = "", ends: tuple[float, float] | None = None
-    ) -> "Scale":
+    ) -> Scale:
         """The scale that some values show.
 
         Args:

@@ -43,7 +43,7 @@ class Fold:
     targets: Histories
 
     @classmethod
-    def of(cls, train: Dataset, users: Indices, targets: Histories, time: int | None = None) -> "Fold":
+    def of(cls, train: Dataset, users: Indices, targets: Histories, time: int | None = None) -> Fold:
         """The fold of some of the training data's users. User -1 has no history.
 
         What a user only owns stays out of their list, unread: the rest of a bundle gives the answer away.

@@ -69,7 +69,7 @@ class Split:
     seed: int = 0
 
     @classmethod
-    def of(cls, kind: SplitKind | None, events: Events, options: dict[str, Any]) -> "Split":
+    def of(cls, kind: SplitKind | None, events: Events, options: dict[str, Any]) -> Split:
         """The split that was asked for, or else the one that suits the options and the data."""
         options = {name: value for name, value in options.items() if value is not None}
         if unknown := options.keys() - {"fraction", "count", "days", "folds", "seed"}:
@@ -150,7 +150,7 @@ class Split:
         shuffled[used] = np.random.default_rng(self.seed).permutation(used.sum())
         if self.kind == "random":
             return [used & (shuffled < round(self.fraction * used.sum()))]
-        return [used & (shuffled % self.folds == fold) for fold in range(min(self.folds, used.sum()))]
+        return [used & (shuffled % self.folds == fold) for fold in range(min(self.folds, int(used.sum())))]
 
     def _cutoff(self, events: Events) -> int:
         self._require_times(events)

@@ -57,7 +57,7 @@ class ReadOptions:
     query: str | None = _option("The SQL query that gives the rows, when the data is a database URL.", "SQL")
 
     @classmethod
-    def of(cls, options: Mapping[str, Any], *, for_log: bool = True) -> "ReadOptions":
+    def of(cls, options: Mapping[str, Any], *, for_log: bool = True) -> ReadOptions:
         """Check options that a caller gave by name, for a log or else for a library or a table of pairs."""
         types = {one.name: get_args(one.type)[0] for one in fields(cls)}
         for name, value in options.items():
@@ -78,7 +78,7 @@ class ReadOptions:
         return checked
 
     @property
-    def for_item_table(self) -> "ReadOptions":
+    def for_item_table(self) -> ReadOptions:
         """The options that also hold for the item table."""
         return ReadOptions(items_col=self.items_col, date_order=self.date_order, decimal=self.decimal)
 
@@ -135,7 +135,7 @@ class ReadOptions:
                 given = {name: float(weight) for name, weight in pairs}
             if all(isinstance(weight, Real) and isfinite(weight) for weight in given.values()):
                 return {str(name).strip().lower(): float(weight) for name, weight in given.items()}
-        except (ValueError, AttributeError):
+        except ValueError, AttributeError:
             pass
         raise InputError(f"Event weights look like view=1,purchase=5, not {self.event_weights!r}.")
 

@@ -65,7 +65,7 @@ class Table:
     conventions: Conventions = field(default_factory=Conventions)
 
     @classmethod
-    def of(cls, name: str, columns: Sequence[pl.Series], header: Sequence[str] | None) -> "Table":
+    def of(cls, name: str, columns: Sequence[pl.Series], header: Sequence[str] | None) -> Table:
         """A table whose rows count from 1."""
         check_width(name, len(columns))
         if not columns:
@@ -146,22 +146,22 @@ class Table:
         names = [repr(self.names[column][:40]) for column in columns or self.names]
         return ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
 
-    def with_cells(self, cells: pl.LazyFrame, header: Sequence[str] | None = None) -> "Table":
+    def with_cells(self, cells: pl.LazyFrame, header: Sequence[str] | None = None) -> Table:
         """The same source with other rows or columns. Unless it is given, the header stays."""
         return replace(self, cells=cells, header=header or self.header, rescan=None, read_lines=None)
 
-    def without_empty_rows(self, limit: int | None = None) -> "Table":
+    def without_empty_rows(self, limit: int | None = None) -> Table:
         """The rows that hold anything, up to a limit, loaded into memory."""
         return self.with_cells(self.cells.filter(self.filled).slice(0, limit).collect().lazy())
 
-    def with_columns(self, added: Mapping[str, pl.Expr]) -> "Table":
+    def with_columns(self, added: Mapping[str, pl.Expr]) -> Table:
         """With further columns under these names, if it has a header."""
         if not (self.header and added):
             return self
         columns = {f"c{at}": cells for at, cells in enumerate(added.values(), len(self.names))}
         return self.with_cells(self.cells.with_columns(**columns), [*self.header, *added])
 
-    def with_conventions(self, **conventions: Any) -> "Table":
+    def with_conventions(self, **conventions: Any) -> Table:
         """With what an adapter knows of its source. See `Conventions` for the arguments."""
         return replace(self, conventions=replace(self.conventions, **conventions))
 

@@ -29,7 +29,7 @@ class Csr(NamedTuple):
     def n_rows(self) -> int:
         return len(self.indptr) - 1
 
-    def row_range(self, start: int, stop: int) -> "Csr":
+    def row_range(self, start: int, stop: int) -> Csr:
         """Consecutive rows, without copying. Their `indptr` need not begin at 0."""
         return Csr(self.indptr[start : stop + 1], self.indices, self.data)
 

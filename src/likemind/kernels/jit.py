@@ -4,13 +4,11 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Casts inside kernels, typed as the plain integers that they stand for.
 int64 = cast(Callable[[Any], int], np.int64)
@@ -24,7 +22,7 @@ _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("likemind")) / f"kernels
 _REORDERING = {"reassoc", "contract", "nsz"}  # what LLVM may do to sums
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     # The folder is a global setting, which other users of numba in this process must get back.
     configured_folder = numba.config.CACHE_DIR
@@ -35,16 +33,16 @@ def _compile(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A serial loop that releases the GIL, so that blocks can run side by side on the pool."""
     return _compile(function)
 
 
-def arithmetic(function: Function) -> Function:
+def arithmetic[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be reordered into vector instructions. Infinities keep their meaning."""
     return _compile(function, fastmath=_REORDERING)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """An `arithmetic` helper that is built into its callers, as a call would cost as much as a short row."""
     return _compile(function, fastmath=_REORDERING, forceinline=True)

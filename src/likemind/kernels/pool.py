@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,9 +17,6 @@ from numpy.typing import NDArray
 from threadpoolctl import LibController, ThreadpoolController
 
 from likemind.progress import progress
-
-Result = TypeVar("Result")
-SideResult = TypeVar("SideResult")
 
 _blas_lock = threading.Lock()
 _blas_threads: dict[LibController, int] = {}  # what each library had before the limit
@@ -93,7 +90,7 @@ def chunks(count: int, size: int = 1 << 18) -> list[tuple[int, int]]:
     return [(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
 
 
-def parallel_map(
+def parallel_map[Result](
     work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str, *, blas: bool = True
 ) -> list[Result]:
     """Call `work(start, stop)` for every span, on all cores. A nested call runs in its own thread.
@@ -114,7 +111,7 @@ def parallel_map(
             return _share_out(work, spans, advance)
 
 
-def _share_out(
+def _share_out[Result](
     work: Callable[[int, int], Result], spans: list[tuple[int, int]], advance: Callable[[float], None]
 ) -> list[Result]:
     """The calling thread takes spans too, so that a short job never waits for another thread to wake."""
@@ -154,7 +151,9 @@ def _share_out(
     return [results[place] for place in range(len(spans))]
 
 
-def alongside(main: Callable[[], Result], side: Callable[[], SideResult]) -> tuple[Result, SideResult]:
+def alongside[Result, SideResult](
+    main: Callable[[], Result], side: Callable[[], SideResult]
+) -> tuple[Result, SideResult]:
     """Call two functions at once. Once `side` is done, its thread helps with the spans of `main`."""
     if threads() == 1 or getattr(_thread, "is_mapping", False):
         return main(), side()

@@ -20,7 +20,7 @@ from likemind.progress import log
 
 Arrays = dict[str, Any]  # NumPy arrays, SciPy CSR arrays, and further such dictionaries
 
-MODELS: dict[str, type["Model"]] = {}
+MODELS: dict[str, type[Model]] = {}
 
 NANOSECOND = 1e-9  # in units of estimated cost, of which one is about a second on two cores
 COST_PER_ENTRY = 30 * NANOSECOND  # to weigh and transpose the histories, which every model does
@@ -226,7 +226,7 @@ class Model(BaseModel):
         """
         return COST_PER_ENTRY * len(data.histories.items)
 
-    def variants(self, data: Dataset) -> list["Model"]:
+    def variants(self, data: Dataset) -> list[Model]:
         """Offer a blend other settings of this tuned model.
 
         Args:

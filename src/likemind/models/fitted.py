@@ -39,7 +39,7 @@ class FittedModel:
     known: Mask
 
     @classmethod
-    def of(cls, model: Model, data: Dataset) -> "FittedModel":
+    def of(cls, model: Model, data: Dataset) -> FittedModel:
         """Fit a model, unless the data lacks what it needs or the memory would not hold it."""
         _check_requirements(model, data)
         model = model.resolve_defaults(data)
@@ -47,11 +47,11 @@ class FittedModel:
             return cls.from_arrays(model, model.fit(data.without_unlisted), data)
 
     @classmethod
-    def from_arrays(cls, model: Model, arrays: Arrays, data: Dataset) -> "FittedModel":
+    def from_arrays(cls, model: Model, arrays: Arrays, data: Dataset) -> FittedModel:
         """A model that was fitted on this data in some other way."""
         return cls(model, arrays, ~data.unlisted & (model.new_items | (data.popularity > 0)))
 
-    def refit(self, data: Dataset, earlier: Dataset) -> "FittedModel":
+    def refit(self, data: Dataset, earlier: Dataset) -> FittedModel:
         """Fit the same settings on newer data, reusing what the model can of this fit, made on `earlier`."""
         _check_requirements(self.model, data)
         earlier_items = earlier.items.find(data.items.text)

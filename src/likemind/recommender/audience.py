@@ -5,8 +5,6 @@ a whole history, and so grows with how much the user does. A blend's networks, o
 models rank within one user only, so another model speaks for them.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import polars as pl
 
@@ -18,15 +16,13 @@ from likemind.models.fitted import FittedModel
 from likemind.recommender.lists.sources import Source
 from likemind.recommender.scoring import score_cells
 from likemind.recommender.single_models import single_models
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 COMPARABLE_BETWEEN_USERS = (EASE, ItemKNN, Graph, ALS, Spectral, UserKNN, Content)
 BY_ACTIVITY = "activity"  # the source of users whom no model has an opinion of
 
 
-def audience_table(recommender: "Recommender", item: int, n: int, include_seen: bool) -> pl.DataFrame:
+def audience_table(recommender: Recommender, item: int, n: int, include_seen: bool) -> pl.DataFrame:
     """The table of `Recommender.audience_for`."""
     everyone = recommender.queries_for()
     queries = everyone.queries
@@ -61,7 +57,7 @@ def _may_be_offered(queries: Queries, item: int, include_seen: bool) -> Mask:
     return offered
 
 
-def _comparable_model(recommender: "Recommender", item: int) -> FittedModel:
+def _comparable_model(recommender: Recommender, item: int) -> FittedModel:
     """The ranker or its best such member, and failing that `graph`, which is quick to fit at any size.
 
     Only its content tells of an item that nobody has used.

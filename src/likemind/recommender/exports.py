@@ -1,6 +1,6 @@
 """What a model has learned, as tables under the caller's ids: factors, and weights between items."""
 
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -17,9 +17,7 @@ from likemind.models.fitted import FittedModel
 from likemind.recommender.lists.trending import nobody
 from likemind.recommender.queries import UserQueries
 from likemind.recommender.single_models import single_models
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 BLOCK_ITEMS = 1000  # rows of a dense matrix that are ranked at a time
 
@@ -36,7 +34,7 @@ class Factors(NamedTuple):
     items: pl.DataFrame
 
 
-def factors_of(recommender: "Recommender", asked: UserQueries) -> Factors:
+def factors_of(recommender: Recommender, asked: UserQueries) -> Factors:
     """The result of `Recommender.factors`."""
     stranger = nobody(recommender.data).queries
     models = single_models(recommender.ranker)
@@ -67,7 +65,7 @@ def _scores(fitted: FittedModel, queries: Queries) -> scores.Scores:
     return fitted.model.score(fitted.arrays, fitted.readable(queries))
 
 
-def weight_table(recommender: "Recommender", n: int | None) -> pl.DataFrame:
+def weight_table(recommender: Recommender, n: int | None) -> pl.DataFrame:
     """The table of `Recommender.item_weights`."""
     fitted = next(
         (one for one in single_models(recommender.ranker) if isinstance(one.model, ItemWeights)), None

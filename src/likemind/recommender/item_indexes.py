@@ -23,7 +23,7 @@ class ItemIndexes:
     similarity: Similarity
 
     @classmethod
-    def of(cls, data: Dataset) -> "ItemIndexes":
+    def of(cls, data: Dataset) -> ItemIndexes:
         """Nothing is built yet."""
         return cls(Similarity(data))
 
@@ -78,7 +78,7 @@ class ItemIndexes:
             self.similarity.neighbors(NO_ITEMS, 1, measure)
         _ = self.content, self.new_items
 
-    def with_catalog(self, data: Dataset, changed: Array) -> "ItemIndexes":
+    def with_catalog(self, data: Dataset, changed: Array) -> ItemIndexes:
         """The indexes of the same events under a later catalog. What has been built is patched, not rebuilt.
 
         Args:

@@ -1,6 +1,6 @@
 """Predicted ratings and amounts: the rating model's, and the baseline's where that has no opinion."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,9 +13,7 @@ from likemind.kernels.pool import parallel_map, row_blocks
 from likemind.models.fitted import FittedModel
 from likemind.recommender.lists.sources import Lists, Source
 from likemind.recommender.queries import Pairs
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 
 class Ratings(NamedTuple):
@@ -48,7 +46,7 @@ def predict_ratings(
 
 
 def listed_predictions(
-    recommender: "Recommender", queries: Queries, sources: list[Source], lists: Lists
+    recommender: Recommender, queries: Queries, sources: list[Source], lists: Lists
 ) -> Array:
     """The prediction for each listed item, in the data's own unit."""
     predictor = recommender.predictor
@@ -65,7 +63,7 @@ def listed_predictions(
     return recommender.data.scale.from_rating(ratings)
 
 
-def prediction_table(recommender: "Recommender", pairs: Pairs) -> pl.DataFrame:
+def prediction_table(recommender: Recommender, pairs: Pairs) -> pl.DataFrame:
     """The table of `Recommender.predict`."""
     ratings, fell_back = recommender.ratings(pairs.queries, pairs.cells)
     is_personal = recommender.predictor is not None and recommender.predictor.model.personal

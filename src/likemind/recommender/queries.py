@@ -58,7 +58,7 @@ class UserQueries:
     def histories(self) -> Histories:
         return self.queries.histories
 
-    def slice(self, start: int, stop: int) -> "UserQueries":
+    def slice(self, start: int, stop: int) -> UserQueries:
         """Consecutive users."""
         if start == 0 and stop >= len(self.users):
             return self

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -21,9 +21,7 @@ from likemind.recommender.lists.placement import Placement
 from likemind.recommender.lists.sources import Lists, both_allow
 from likemind.recommender.lists.tables import list_columns
 from likemind.recommender.queries import item_number
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 MEASURES = {"both": BOTH, "behavior": BEHAVIOR, "content": CONTENT}
 SOURCES = pl.Series("source", list(MEASURES))
@@ -43,14 +41,14 @@ class SimilarItems:
         notices: What the caller should hear about the controls.
     """
 
-    recommender: "Recommender"
+    recommender: Recommender
     measure: Measure
     allowed: Mask | None
     placement: Placement
     notices: list[str]
 
     @classmethod
-    def of(cls, recommender: "Recommender", given: Mapping[str, Any]) -> Self:
+    def of(cls, recommender: Recommender, given: Mapping[str, Any]) -> Self:
         """Check the controls that a caller gave, and apply the filters to the catalog."""
         controls = checked(SimilarControls, given)
         data = recommender.data
@@ -89,7 +87,7 @@ class SimilarItems:
 
 
 def similar_tables(
-    recommender: "Recommender", item: Any, n: int, given: Mapping[str, Any]
+    recommender: Recommender, item: Any, n: int, given: Mapping[str, Any]
 ) -> Iterator[pl.DataFrame]:
     """The table of `Recommender.similar_items` in pieces. There is always one."""
     request = SimilarItems.of(recommender, given)
@@ -105,7 +103,7 @@ def similar_tables(
     return (request.table(seeds[start:stop], n) for start, stop in spans)
 
 
-def _seeds(recommender: "Recommender", item: Any) -> Indices:
+def _seeds(recommender: Recommender, item: Any) -> Indices:
     data = recommender.data
     if item is None:
         withdrawn = data.unlisted if recommender.hidden is None else data.unlisted | recommender.hidden

@@ -31,7 +31,7 @@ class Serving(NamedTuple):
     note: str | None
 
     @classmethod
-    def of(cls, version: ModelVersion) -> "Serving":
+    def of(cls, version: ModelVersion) -> Serving:
         model = version.recommender.model
         stage = version.main.stage
         note = None

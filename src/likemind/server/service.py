@@ -173,7 +173,6 @@ class Service:
             self._writer, self.counter.flush, self.follower.seen
         )
         with suppress(StoreError, TimeoutError):  # the counts wait for the next turn
-            # Not wait_for: in Python 3.11 it loses a cancellation that comes as the work ends.
             async with asyncio.timeout(WRITE_SECONDS):
                 await saving
 
@@ -266,7 +265,7 @@ class Service:
                     await self._take_up(newer)
                 elif reason := await asyncio.to_thread(self._tidy_and_plan):
                     self.refitter.start(reason, self.version)
-            except (InputError, OSError):
+            except InputError, OSError:
                 continue  # the model folder is full or gone, and the next round tries again
             except Exception:
                 log.exception("Looking after the models failed.")  # erasures must not end with it

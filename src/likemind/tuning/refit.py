@@ -37,7 +37,7 @@ class TuningBasis(NamedTuple):
     latest_time: int
 
     @classmethod
-    def of(cls, data: Dataset) -> "TuningBasis":
+    def of(cls, data: Dataset) -> TuningBasis:
         events = data.events
         return cls(count_interactions(data), usual_holdout(events), bool(events.has_repeats), last_time(data))
 

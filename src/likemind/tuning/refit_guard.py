@@ -123,7 +123,7 @@ class _DataTest(NamedTuple):
     old_train: Dataset
 
     @classmethod
-    def of(cls, old: Dataset, new: Dataset) -> "_DataTest | None":
+    def of(cls, old: Dataset, new: Dataset) -> _DataTest | None:
         """None if the two have too little in common for a test."""
         old = old.without_unlisted
         new = new.without_unlisted

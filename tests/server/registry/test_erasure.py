@@ -16,7 +16,7 @@ def files_with(user, folder):
     try:
         models = [file for file in folder.rglob("*.likemind") if user in lm.load(file).data.users.text]
         return models + [file for file in folder.rglob("*.json") if f'"{user}"' in file.read_text()]
-    except (lm.InputError, OSError):  # a file is being replaced
+    except lm.InputError, OSError:  # a file is being replaced
         return ["not settled"]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,6 @@ from numpy.typing import NDArray
 from likemind.data.entries import Indices, Mask
 from likemind.data.titles import spelling
 from likemind.data.titles.word_index import Positions, WordIndex, within_slips
-from likemind.lazy import cached_property
 
 MERGED_ITEMS = 2_000  # segments are joined up to this size, which is indexed in a few hundredths of a second
 DESCRIPTION_LETTERS = 600  # the opening says what an item is, and the rest would multiply the index

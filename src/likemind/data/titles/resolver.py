@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+lazy from rapidfuzz import fuzz, process
 
 from likemind.data.entries import Indices, Mask
 from likemind.data.ids import Ids, id_text
@@ -55,7 +56,7 @@ class Resolver:
         self._remembered: dict[tuple[tuple[str, ...], bool], dict[str, Found]] = {}
 
     @classmethod
-    def of(cls, ids: Ids, catalog: pl.DataFrame, n_used: int) -> "Resolver":
+    def of(cls, ids: Ids, catalog: pl.DataFrame, n_used: int) -> Resolver:
         """The resolver of a catalog whose first `n_used` items have been used."""
         return cls(ids, catalog, Index.of(ids.text, catalog, n_used))
 
@@ -65,7 +66,7 @@ class Resolver:
             segment.build()
         self._is_built = True
 
-    def revised(self, ids: Ids, catalog: pl.DataFrame, written: Positions | None = None) -> "Resolver":
+    def revised(self, ids: Ids, catalog: pl.DataFrame, written: Positions | None = None) -> Resolver:
         """The resolver of a catalog that begins with the same items. Only what differs is indexed again.
 
         Args:
@@ -138,8 +139,6 @@ class Resolver:
 
     def suggest_for_each(self, names: list[str], n: int, *, hidden: Mask | None = None) -> list[list[int]]:
         """Like `suggest`, for many names at once: titles that each may be short for, then look-alikes."""
-        from rapidfuzz import fuzz, process  # only a name that matches nothing pays for the import
-
         known = self._index.names_where(pl.int_range(pl.len()) < LOOK_ALIKE_NAMES)
         keys = known["loose"].to_list()
 

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+lazy from rapidfuzz.distance import OSA
+lazy from rapidfuzz.process import extract
 
 from likemind.data.entries import Mask
 from likemind.data.titles.spelling import BREAK, STANDARD
@@ -96,7 +98,4 @@ class WordIndex:
 
 def within_slips(word: str, others: list[str], slips: int) -> list[int]:
     """The places of the words that so many wrong, missing, added or swapped letters would turn into this."""
-    from rapidfuzz.distance import OSA  # only a name that matches nothing pays for the import
-    from rapidfuzz.process import extract
-
     return [at for _, _, at in extract(word, others, scorer=OSA.distance, score_cutoff=slips, limit=None)]

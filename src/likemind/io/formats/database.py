@@ -6,13 +6,11 @@ No message here repeats the database's address or chains an error, as either may
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import sqlalchemy
 
 from likemind.errors import InputError, option
 from likemind.io.table import Table, column_of
-
-if TYPE_CHECKING:
-    import sqlalchemy
 
 
 def is_url(source: object) -> bool:
@@ -20,10 +18,8 @@ def is_url(source: object) -> bool:
     return isinstance(source, str) and re.match(r"[\w+]{2,}://", source) is not None
 
 
-def database_url(address: str) -> "sqlalchemy.URL":
+def database_url(address: str) -> sqlalchemy.URL:
     """Parse a database's address, and choose the driver for PostgreSQL."""
-    import sqlalchemy
-
     with suppress(ValueError, sqlalchemy.exc.ArgumentError):
         url = sqlalchemy.make_url(address)
         if url.drivername in ("postgres", "postgresql"):
@@ -36,8 +32,6 @@ def database_url(address: str) -> "sqlalchemy.URL":
 
 def query_database(address: str, query: str | None) -> Table:
     """Run a query, and take all its rows."""
-    import sqlalchemy
-
     if address.lower().startswith(("http:", "https:")):
         raise InputError("Web addresses are not read. Download the file and give its path.")
     if not query:

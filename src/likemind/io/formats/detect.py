@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import polars as pl
+lazy import charset_normalizer
 
 from likemind.errors import InputError, option
 from likemind.io.formats.archives import GZIP_SIGNATURE, ZIP_SIGNATURE, gunzip
@@ -49,8 +50,6 @@ def from_bytes(name: str, data: bytes, options: ReadOptions, listing: bool = Fal
 
 
 def _utf8(name: str, data: bytes) -> bytes:
-    import charset_normalizer
-
     # With one letter to judge by, the first encoding that decodes wins, however odd the titles look in it.
     text = charset_normalizer.from_bytes(
         data, cp_isolation=ENCODINGS, steps=1, chunk_size=1, preemptive_behaviour=False

@@ -4,6 +4,7 @@ import re
 import zipfile
 
 import polars as pl
+lazy import fastexcel
 
 from likemind.errors import InputError
 from likemind.io.formats.archives import open_zip
@@ -22,8 +23,6 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 def read_workbook(name: str, data: bytes, options: ReadOptions) -> list[Table]:
     """One table for each visible sheet that is not empty."""
-    import fastexcel
-
     _check_spans(name, open_zip(name, data))
     try:
         book = fastexcel.read_excel(data)

@@ -1,6 +1,7 @@
 """Columns of ids and numbers, as people and programs write them."""
 
 import polars as pl
+lazy from jinja2.filters import do_striptags
 
 from likemind.data.ids import number
 from likemind.errors import InputError, option
@@ -51,8 +52,6 @@ def prose(table: Table, cells: pl.Series) -> pl.Series:
 
 def without_markup(cells: pl.Series) -> pl.Series:
     """The text of cells that are known to hold HTML."""
-    from jinja2.filters import do_striptags
-
     spaced = cells.cast(pl.String).str.replace_all(r"(?i)<(/?p|br|li|h\d|div|td)\b", " $0")
     return spaced.map_elements(do_striptags, pl.String)
 

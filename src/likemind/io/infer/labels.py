@@ -49,7 +49,7 @@ def _split(cell: str, separator: str) -> list[str]:
     try:
         parts = ast.literal_eval(cell) if has_single_quotes else json.loads(cell)
         return [_label(part) for part in parts if part]
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         return cell[1:-1].split(separator)
 
 

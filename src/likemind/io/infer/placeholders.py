@@ -28,7 +28,7 @@ class IdColumn(NamedTuple):
     ids: Ids
     numbers: pl.Series
 
-    def without(self, ids: list[str]) -> "IdColumn":
+    def without(self, ids: list[str]) -> IdColumn:
         """With these ids missing from the rows."""
         if not ids:
             return self

@@ -33,7 +33,7 @@ class Levels(NamedTuple):
     counts: Floats
 
     @classmethod
-    def of(cls, column: pl.Series) -> "Levels":
+    def of(cls, column: pl.Series) -> Levels:
         """Count a column's finite values. In large data the counts are estimates, but the ends are exact."""
         step = 1 + len(column) // SAMPLE_VALUES
         sample = column.gather_every(step)
@@ -45,7 +45,7 @@ class Levels(NamedTuple):
         counted = counted.sort("value")
         return cls(counted["value"].to_numpy(), counted["count"].to_numpy())
 
-    def part(self, start: int, stop: int | None = None) -> "Levels":
+    def part(self, start: int, stop: int | None = None) -> Levels:
         """The levels in a stretch of places."""
         return Levels(self.values[start:stop], self.counts[start:stop])
 

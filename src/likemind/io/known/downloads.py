@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+lazy import pooch
+lazy from requests import exceptions
+
 from likemind.errors import InputError
 from likemind.progress import log
 
@@ -14,8 +17,6 @@ NAMED = {
 
 def download(name: str) -> Path:
     """A named data set's archive, from the cache or else from its publisher."""
-    import pooch
-
     url, checksum = NAMED[name]
     path = Path(pooch.os_cache("likemind"), f"{name}.zip")
     pooch.get_logger().setLevel("WARNING")
@@ -31,8 +32,6 @@ def download(name: str) -> Path:
 
 
 def _cause(error: Exception) -> str:
-    from requests import exceptions
-
     if isinstance(error, exceptions.SSLError):
         if "certificate has expired" in str(error):
             return "the publisher's certificate has expired"

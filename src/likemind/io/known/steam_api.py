@@ -115,7 +115,7 @@ def _call(method: str, **parameters: object) -> dict[str, Any]:
         timed_out = isinstance(getattr(error, "reason", error), TimeoutError)
         cause = "did not answer in time" if timed_out else "cannot be reached"
         failure = SteamUnavailableError(f"Steam {cause}. Try again in a moment.")
-    except (HTTPException, ValueError, KeyError, TypeError, RecursionError):
+    except HTTPException, ValueError, KeyError, TypeError, RecursionError:
         failure = SteamUnavailableError("Steam's answer cannot be read. Try again in a moment.")
     raise failure  # outside the handlers, so that it carries no error that knows the address
 

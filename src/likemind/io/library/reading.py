@@ -106,7 +106,7 @@ def _from_collection(source: Any, data: Dataset, hidden: Mask | None) -> list[Li
 def _number(value: Any) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return np.nan
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -48,8 +47,6 @@ _ONLY_WISHES = (
     "These are all on a wish list, which is not taken for your taste, so the list is not personal. "
     "Give what you have rated or used."
 )
-
-Read = TypeVar("Read")
 
 
 @dataclass
@@ -110,7 +107,7 @@ def read_values(layout: LibraryLayout, data: Dataset, options: ReadOptions) -> V
     return values
 
 
-def _asking(
+def _asking[Read](
     values: Values, question: Question, options: ReadOptions, read: Callable[[ReadOptions], Read]
 ) -> Read:
     """Where cells can be read in two ways, a log is refused. A library takes the first way, and asks."""

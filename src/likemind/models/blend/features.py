@@ -13,6 +13,7 @@ Every feature has a name, and a network keeps the names of its inputs, so a new 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,6 @@ import numpy as np
 from likemind.data.cells import Cells
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array
-from likemind.lazy import cached_property
 from likemind.models.base import Arrays, Model
 from likemind.models.blend import candidates
 from likemind.models.blend.clock import Clock
@@ -39,7 +39,7 @@ class Scored(NamedTuple):
     items: Array
     scores: Array
 
-    def at(self, places: Array | slice) -> "Scored":
+    def at(self, places: Array | slice) -> Scored:
         return Scored(self.rows[places], self.items[places], self.scores[:, places])
 
     def cells(self, n_rows: int) -> Cells:

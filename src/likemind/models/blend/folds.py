@@ -19,7 +19,7 @@ class FoldGroup(NamedTuple):
     folds: list[Fold]
 
     @classmethod
-    def of(cls, fold: Fold) -> "FoldGroup":
+    def of(cls, fold: Fold) -> FoldGroup:
         return cls(fold.train, [fold])
 
 

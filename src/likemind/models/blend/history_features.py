@@ -1,12 +1,13 @@
 """What the blend's network knows of a user, and of their past with an item that they already know."""
 
+from functools import cached_property
+
 import numpy as np
 
 from likemind.data.events import Kind
 from likemind.data.histories import Histories
 from likemind.data.queries import Queries
 from likemind.kernels.arrays import Array
-from likemind.lazy import cached_property
 from likemind.models.blend.clock import Clock
 
 COUNT_HALF_LIVES = {"short": 0.5, "medium": 2.0, "long": 6.0}  # in the clock's units

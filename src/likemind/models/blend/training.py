@@ -123,7 +123,7 @@ def train_copies(
 
 def _batch_places(groups: Array, random: np.random.Generator) -> tuple[Array, Array]:
     """Batches by examples, and each batch's group. A group's last batch is filled from its first."""
-    size = min(BATCH, np.bincount(groups).max())
+    size = min(BATCH, int(np.bincount(groups).max()))
     shuffles = {group: random.permutation(np.flatnonzero(groups == group)) for group in np.unique(groups)}
     tables = [np.resize(shuffle, (-(-len(shuffle) // size), size)) for shuffle in shuffles.values()]
     return np.vstack(tables), np.repeat(list(shuffles), [len(table) for table in tables])

@@ -43,7 +43,7 @@ class Side:
             self.factors[:] = initial
             self.gram = self.factors.T @ self.factors
 
-    def improve(self, fixed: "Side", regularization: float, steps: int) -> None:
+    def improve(self, fixed: Side, regularization: float, steps: int) -> None:
         """Take some steps of conjugate gradients toward the best factors for those of the `fixed` side."""
         root, inverse_root = _cholesky(fixed.gram + regularization * (self.basis @ self.basis.T))
         fixed.whiten(root, inverse_root)

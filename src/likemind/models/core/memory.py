@@ -56,6 +56,6 @@ def _left_in_groups() -> Iterator[int]:
                 limit = int((folder / files.limit).read_text())
                 usage = int((folder / files.usage).read_text())
                 figures = dict(row.split() for row in (folder / "memory.stat").read_text().splitlines())
-            except (OSError, ValueError):  # the group is outside the container, or its limit is "max"
+            except OSError, ValueError:  # the group is outside the container, or its limit is "max"
                 continue
             yield limit - usage + int(figures.get(files.reclaimable, 0))

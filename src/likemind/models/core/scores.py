@@ -27,7 +27,7 @@ class Top(TopLists):
     __slots__ = ()
 
     @classmethod
-    def blank(cls, n_rows: int, n: int) -> "Top":
+    def blank(cls, n_rows: int, n: int) -> Top:
         """Empty lists with room for n."""
         return cls(np.full((n_rows, n), -1, np.int32), np.zeros((n_rows, n), np.float32))
 
@@ -37,7 +37,7 @@ class Top(TopLists):
         indptr, indices = Cells.from_table(self.numbers).pattern
         return Csr(indptr, indices, contiguous(self.scores[self.numbers >= 0]))
 
-    def extended(self, other: "Top", n: int) -> "Top":
+    def extended(self, other: Top, n: int) -> Top:
         """Each row, and after it those of the other's row that it lacks, up to n."""
         n_rows, width = self.numbers.shape
         longer = Top.blank(n_rows, n)

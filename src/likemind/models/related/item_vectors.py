@@ -74,7 +74,7 @@ class ItemVectors:
         table[:, self.patch.items] = before
         add_product(profiles, sparse(self.patch.holders), table)
 
-    def replaced(self, items: Array, rows: csr_array) -> "ItemVectors":
+    def replaced(self, items: Array, rows: csr_array) -> ItemVectors:
         """These vectors with new ones for some distinct items. The bulk is shared, not copied."""
         if self.patch is not None:
             earlier = np.flatnonzero(~np.isin(self.patch.items, items))

@@ -79,7 +79,7 @@ class Similarity:
     def has_baskets(self) -> bool:
         return has_baskets(self.data)
 
-    def with_catalog(self, data: Dataset, changed: Array) -> "Similarity":
+    def with_catalog(self, data: Dataset, changed: Array) -> Similarity:
         """The same events under a catalog in which some items are new or have another text."""
         text = self.text.with_items(changed, data.texts.take(changed)) if len(changed) else self.text
         updated = replace(self, data=data, changed_text=text, _mixes={} if len(changed) else self._mixes)

@@ -54,7 +54,7 @@ class Vocabulary(NamedTuple):
         known = self.keys[places] == keys
         return np.where(known, self.columns[places], -1), self.weights[places] * known
 
-    def joined(self, other: "Vocabulary") -> "Vocabulary":
+    def joined(self, other: Vocabulary) -> Vocabulary:
         """Both vocabularies, which must have no key in common."""
         places = np.searchsorted(self.keys, other.keys)
         return Vocabulary(
@@ -106,7 +106,7 @@ class TextIndex:
         rows = _vectors(terms, vocabulary.columns[places], vocabulary.weights[places], fields, shape)
         return cls(ItemVectors.of(rows), vocabulary, Vocabulary.of(keys[:0], counts[:0], n_items), fields)
 
-    def with_items(self, items: Array, described: Catalog) -> "TextIndex":
+    def with_items(self, items: Array, described: Catalog) -> TextIndex:
         """The index after some distinct items were added or changed. All other vectors stay as they are.
 
         Args:

@@ -1,7 +1,7 @@
 """The settings of `transformer`, and how it fits, scores and explains."""
 
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic import model_validator
@@ -21,9 +21,7 @@ from likemind.models.core.weighting import item_evidence
 from likemind.models.related.text_index import text_index_of
 from likemind.models.transformer.inference import encode
 from likemind.models.transformer.sequences import in_order, readable, windows_before
-
-if TYPE_CHECKING:
-    from likemind.models.transformer.training import Trainer
+lazy from likemind.models.transformer.training import Trainer
 
 CONTENT_SIZE = 256  # singular vectors of the items' words, genres and tags
 SPARSE_BELOW = 50  # uses an item, on average. With fewer, the network needs more dropout
@@ -57,13 +55,13 @@ class Transformer(Model):
     seed: int = setting(0, "Seed of the training", ge=0)
 
     @model_validator(mode="after")
-    def _heads_divide_size(self) -> "Transformer":
+    def _heads_divide_size(self) -> Transformer:
         if self.size % self.heads:
             raise InputError(f"the size {self.size} must be a multiple of the {self.heads} heads")
         return self
 
     def defaults(self, data: Dataset) -> dict[str, Any]:
-        uses_per_item = data.popularity.sum() / max(np.count_nonzero(data.popularity), 1)
+        uses_per_item = data.popularity.sum() / max(int(np.count_nonzero(data.popularity)), 1)
         return {"dropout": 0.4 if uses_per_item < SPARSE_BELOW else 0.15}
 
     def missing_requirement(self, data: Dataset) -> str | None:
@@ -125,9 +123,7 @@ class Transformer(Model):
         contributions[np.searchsorted(history.items, read)] = scores[0] - scores[1:]
         return item_evidence(history, contributions, scores[0] - contributions.sum(axis=0))
 
-    def _trainer(self, data: Dataset) -> "Trainer":
-        from likemind.models.transformer.training import Trainer
-
+    def _trainer(self, data: Dataset) -> Trainer:
         return Trainer(self, readable(data.events), _content_vectors(data))
 
 

@@ -32,7 +32,7 @@ class Tokens(NamedTuple):
     seconds: Array
     liked: Array
 
-    def at(self, places: Array) -> "Tokens":
+    def at(self, places: Array) -> Tokens:
         """The uses at these places. Place -1 is padding."""
         taken = Tokens(*(column[places] for column in self))
         return taken._replace(users=np.where(places >= 0, taken.users, -1))

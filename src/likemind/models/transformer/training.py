@@ -4,7 +4,6 @@ import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -20,9 +19,7 @@ from likemind.models.transformer.inference import encode
 from likemind.models.transformer.network import Network
 from likemind.models.transformer.sequences import Tokens, in_order, windows_before
 from likemind.progress import progress
-
-if TYPE_CHECKING:
-    from likemind.models.transformer.model import Transformer
+lazy from likemind.models.transformer.model import Transformer
 
 # A batch is this many shards, each on one thread, so that no result depends on the number of cores.
 SHARDS = 2
@@ -41,7 +38,7 @@ PATIENCE = 4  # epochs with no gain on the validation users
 class Trainer:
     """A network, its optimizer, and the moving average of its weights."""
 
-    def __init__(self, model: "Transformer", uses: Events, content: Array) -> None:
+    def __init__(self, model: Transformer, uses: Events, content: Array) -> None:
         self.model = model
         self.uses = uses
         self.random = np.random.default_rng(model.seed)

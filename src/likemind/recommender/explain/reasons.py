@@ -153,7 +153,7 @@ class Reasons:
 
 def _count_recent_users(events: Events, times: Times) -> dict[str, Indices]:
     """For each window that ends where the log does, how many users used each item in it."""
-    end = times.max()
+    end = int(times.max())
     if not is_date(end):
         return {}
     counts = {}

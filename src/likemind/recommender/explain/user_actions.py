@@ -62,7 +62,7 @@ class UserActions:
         sentence = f"You {verb} it {figure}".rstrip()
         if self.events.times is None or kind not in (Kind.USE, Kind.VIEW):
             return sentence
-        latest = self.events.times[self._events_of(item, kind)].max(initial=0)
+        latest = int(self.events.times[self._events_of(item, kind)].max(initial=0))
         if not is_date(latest):
             return sentence
         return f"{sentence}{', most recently' if self._repeatedly(item, kind) else ''} on {date_of(latest)}"

@@ -43,7 +43,7 @@ class Words:
     has_views: bool = False
 
     @classmethod
-    def of(cls, data: Dataset) -> "Words":
+    def of(cls, data: Dataset) -> Words:
         scale = data.scale
         domain = data.about.domain
         user, item = NOUNS[domain]

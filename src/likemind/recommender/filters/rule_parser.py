@@ -4,8 +4,6 @@ SQLGlot only parses. Each node of its tree is translated here, and any node that
 a comparison, a list or logic is refused. So a rule cannot reach a function, a file or a database.
 """
 
-from __future__ import annotations  # the type exp.Expr is new in SQLGlot 30
-
 import operator
 import re
 from collections.abc import Callable

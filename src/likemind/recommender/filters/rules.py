@@ -11,6 +11,7 @@ from likemind.data.dataset import Dataset
 from likemind.data.entries import Mask
 from likemind.errors import InputError, option
 from likemind.forking import require_polars
+lazy from likemind.recommender.filters.rule_parser import parse_rule
 
 KEPT_RULES = 64  # masks kept for one catalog: 13 MB at 200,000 items
 ID_COLUMNS = ("item", "id")  # a rule may call the items' ids by either name
@@ -50,8 +51,6 @@ def _rule_table(data: Dataset) -> pl.DataFrame:
 
 def _evaluate(table: pl.DataFrame, rule: str) -> Mask:
     # The parser is slow to import, and most runs have no rule.
-    from likemind.recommender.filters.rule_parser import parse_rule
-
     condition = parse_rule(rule, tuple(table.schema.items()))
     # Unlike select, with_columns repeats a constant such as TRUE for every item.
     met = table.with_columns(condition.fill_null(False).alias(table.columns[0])).to_series()

@@ -1,19 +1,16 @@
 """The models that a list is drawn from: the ranker, and then what fills the places that it leaves."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from likemind.data.entries import Mask
 from likemind.models.fitted import FittedModel
 from likemind.recommender.lists.sources import Source, both_allow
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 
-def sources_for(recommender: "Recommender", allowed: Mask | None) -> list[Source]:
+def sources_for(recommender: Recommender, allowed: Mask | None) -> list[Source]:
     """The model, then trending and popular items, then unused items by content, and then any at all."""
     sources = [Source(recommender.model.name, recommender.ranker, allowed)]
     if recommender.fallback:
@@ -25,7 +22,7 @@ def sources_for(recommender: "Recommender", allowed: Mask | None) -> list[Source
     return [*sources, Source("popular", recommender.baseline, allowed)]
 
 
-def trending_source(trending: FittedModel, recommender: "Recommender", allowed: Mask | None) -> Source:
+def trending_source(trending: FittedModel, recommender: Recommender, allowed: Mask | None) -> Source:
     """The allowed items that were used lately."""
     scores = trending.arrays["scores"]
     lately_used = np.zeros(len(recommender.data.items), np.bool_)

@@ -119,7 +119,7 @@ class NewItems:
 
     @classmethod
     def of(
-        cls, similarity: Similarity, latest: Indices, earlier: "NewItems | None", changed: Array
+        cls, similarity: Similarity, latest: Indices, earlier: NewItems | None, changed: Array
     ) -> Self | None:
         """Link the new items, or give None where there are none.
 

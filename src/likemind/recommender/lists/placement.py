@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from likemind.kernels.arrays import Array, contiguous
 from likemind.kernels.placement import STRETCH, Quotas, Rankings, crowded_rows, place
 from likemind.kernels.pool import alongside
 from likemind.kernels.scratch import borrowed
-from likemind.lazy import cached_property
 from likemind.recommender.filters.rules import meeting
 from likemind.recommender.lists.sources import Lists
 
@@ -55,7 +54,7 @@ class Placement:
     promote_share: float
 
     @classmethod
-    def of(cls, data: Dataset, controls: ItemControls, notices: list[str]) -> "Placement":
+    def of(cls, data: Dataset, controls: ItemControls, notices: list[str]) -> Placement:
         """Resolve checked controls, and add to the notices what the caller should hear of them."""
         promoted = meeting(data, controls["promote"], "promote") if controls["promote"] else None
         if promoted is not None and not promoted.any():

@@ -10,7 +10,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,9 +27,7 @@ from likemind.recommender.lists.placement import Placement
 from likemind.recommender.lists.related_sources import RelatedSources
 from likemind.recommender.lists.sources import Lists, Source, make_lists
 from likemind.recommender.scoring import rank_own_items
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 EXPLAINED_PLACES = 100  # an item further down is explained by the model, even if it has a reserved place
 
@@ -55,7 +53,7 @@ class ListPlan:
     notices: list[str]
 
     @classmethod
-    def of(cls, recommender: "Recommender", given: Mapping[str, Any]) -> Self:
+    def of(cls, recommender: Recommender, given: Mapping[str, Any]) -> Self:
         """Check the controls that a caller gave, and apply the filters to the catalog."""
         controls = checked(ListControls, given)
         if controls["context"]:
@@ -110,7 +108,7 @@ class ListPlan:
         return lists
 
 
-def source_of(recommender: "Recommender", query: Queries, item: int) -> tuple[Source, float] | None:
+def source_of(recommender: Recommender, query: Queries, item: int) -> tuple[Source, float] | None:
     """What would list an item for one query, and with which score. Nothing lists a hidden item."""
     if reserved := recommender.plan().listed_by(query, item):
         return reserved

@@ -1,7 +1,7 @@
 """The rows of a list that come from related items, not the model: context, cold items and new items."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from likemind.recommender.lists.context import ContextRanker, context_items
 from likemind.recommender.lists.new_items import NewItems
 from likemind.recommender.lists.placement import NEAREST, RankFunction, Reserved
 from likemind.recommender.lists.sources import Lists, Source, both_allow, followed_by, make_lists
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +40,7 @@ class RelatedSources:
 
     @classmethod
     def of(
-        cls, recommender: "Recommender", controls: ListControls, allowed: Allowed, first_number: int
+        cls, recommender: Recommender, controls: ListControls, allowed: Allowed, first_number: int
     ) -> Self:
         """Resolve checked controls, and add to the notices what the caller should hear of them."""
         data = recommender.data

@@ -44,7 +44,7 @@ class Source(NamedTuple):
     def fitted(self) -> ItemRanker:
         return self.ranker() if callable(self.ranker) else self.ranker
 
-    def narrowed(self, within: Mask | None) -> "Source":
+    def narrowed(self, within: Mask | None) -> Source:
         """The same source, asked only about those of its items that are `within` (None: all)."""
         return self._replace(allowed=both_allow(self.allowed, within))
 
@@ -63,10 +63,10 @@ class Lists(NamedTuple):
     scores: Array
     sources: Array
 
-    def take(self, rows: Array) -> "Lists":
+    def take(self, rows: Array) -> Lists:
         return Lists(*(table[rows] for table in self))
 
-    def put(self, rows: Array, lists: "Lists") -> None:
+    def put(self, rows: Array, lists: Lists) -> None:
         """Overwrite some rows."""
         for table, new in zip(self, lists, strict=True):
             table[rows] = new

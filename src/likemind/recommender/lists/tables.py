@@ -1,7 +1,7 @@
 """Lists as tables, in the caller's ids."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,16 +17,14 @@ from likemind.recommender.lists.plan import ListPlan
 from likemind.recommender.lists.sources import Lists, Source
 from likemind.recommender.predictions import listed_predictions
 from likemind.recommender.queries import UserQueries
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 STREAMED_ROWS = 500_000  # in one piece of a stream
 EXPLAINED_USERS = 200  # in one piece: reasons are slow, and the progress bar should move
 
 
 def list_tables(
-    recommender: "Recommender", asked: UserQueries, plan: ListPlan, n: int, explain: bool = False
+    recommender: Recommender, asked: UserQueries, plan: ListPlan, n: int, explain: bool = False
 ) -> Iterator[pl.DataFrame]:
     """The table of `Recommender.recommend` in pieces, of which there is always one. Notices come at once."""
     n = min(list_length(n), len(recommender.data.items))
@@ -39,7 +37,7 @@ def list_tables(
 
 
 def _pieces(
-    recommender: "Recommender", asked: UserQueries, plan: ListPlan, n: int, explain: bool
+    recommender: Recommender, asked: UserQueries, plan: ListPlan, n: int, explain: bool
 ) -> Iterator[pl.DataFrame]:
     step = EXPLAINED_USERS if explain else max(1, STREAMED_ROWS // max(plan.depth(n), 1))
     for start, stop in in_steps("Recommending", len(asked.users), step):
@@ -48,7 +46,7 @@ def _pieces(
 
 
 def _list_table(
-    recommender: "Recommender", asked: UserQueries, sources: list[Source], lists: Lists, explain: bool
+    recommender: Recommender, asked: UserQueries, sources: list[Source], lists: Lists, explain: bool
 ) -> pl.DataFrame:
     users = asked.users.as_given.alias("user")
     names = pl.Series("source", [source.name for source in sources])
@@ -91,7 +89,7 @@ def _as_index(numbers: Array) -> pl.Series:
 
 
 def optional_columns(
-    recommender: "Recommender", queries: Queries, sources: list[Source], lists: Lists, explain: bool
+    recommender: Recommender, queries: Queries, sources: list[Source], lists: Lists, explain: bool
 ) -> dict[str, Any]:
     """The `prediction` and the `reason` of each listed item, where there are any."""
     columns: dict[str, Any] = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,14 +16,12 @@ from likemind.models.fitted import FittedModel
 from likemind.recommender.lists.fallbacks import trending_source
 from likemind.recommender.lists.plan import ListPlan
 from likemind.recommender.queries import UserQueries
-
-if TYPE_CHECKING:
-    from likemind.recommender.recommender import Recommender
+lazy from likemind.recommender.recommender import Recommender
 
 NO_TIMES = "The data has no times, so these are the most popular items."
 
 
-def trending_plan(recommender: "Recommender", given: Mapping[str, Any]) -> ListPlan:
+def trending_plan(recommender: Recommender, given: Mapping[str, Any]) -> ListPlan:
     """A stranger's plan, with `trending` in the place of the model."""
     plan = ListPlan.of(recommender, checked(ItemControls, given))
     if not len(recommender.data.events.items):
@@ -40,7 +38,7 @@ def nobody(data: Dataset) -> UserQueries:
     return UserQueries(Ids(pl.Series([""])), Queries.of_users(data.events, np.array([-1])))
 
 
-def _fitted_trending(recommender: "Recommender") -> FittedModel:
+def _fitted_trending(recommender: Recommender) -> FittedModel:
     if isinstance(recommender.ranker.model, Trending):
         return recommender.ranker
     return recommender.fallback or recommender.companion(Trending())

@@ -18,7 +18,7 @@ Row = dict[str, Any]
 UNKNOWN_USER = "This user is unknown, so this is the fall-back list."
 UNKNOWN_USER_OWNS_NOTHING = "This user is unknown, and so has no items of their own."
 
-_open_batches: dict[tuple[Recommender, bytes], "_Batch"] = {}
+_open_batches: dict[tuple[Recommender, bytes], _Batch] = {}
 
 
 def list_rows(recommender: Recommender, plan: ListPlan, queries: Queries, asked: Page) -> list[list[Row]]:

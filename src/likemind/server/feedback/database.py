@@ -189,7 +189,7 @@ def _json_or_none(text: str) -> Any:
     """SQLite takes anything in a JSON column, and one such cell must not fail a whole query."""
     try:
         return json.loads(text)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
 

@@ -35,7 +35,7 @@ class ExportedRows(NamedTuple):
     running_totals: bool
 
     @classmethod
-    def of(cls, log: Events, user: int, item: int, kind: int) -> "ExportedRows | None":
+    def of(cls, log: Events, user: int, item: int, kind: int) -> ExportedRows | None:
         """The rows for a user and an item, by their numbers. None if no row could be a repeat."""
         scale = log.scale
         if user < 0 or scale.feedback == "ratings" or kind not in ADDING_KINDS:

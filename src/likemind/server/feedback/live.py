@@ -30,7 +30,7 @@ class LiveUser(NamedTuple):
     feedback: tuple[Feedback, ...] = ()
     erased: bool = False
 
-    def after(self, records: Iterable[Record]) -> "LiveUser":
+    def after(self, records: Iterable[Record]) -> LiveUser:
         """The same user once some more of their records have taken effect."""
         feedback = list(self.feedback)
         erased = self.erased

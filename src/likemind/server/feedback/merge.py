@@ -137,7 +137,7 @@ class BaseData:
             noted.append(row._replace(in_data=held))
         return noted
 
-    def without(self, users: Iterable[str]) -> "BaseData":
+    def without(self, users: Iterable[str]) -> BaseData:
         """The base data less some users."""
         erased = np.isin(self.data.events.rows, self.data.users.find(users))
         return BaseData(self.data.select(~erased)) if erased.any() else self

@@ -19,6 +19,7 @@ from likemind.server.feedback import tables
 from likemind.server.feedback.database import StoreError, open_database
 from likemind.server.feedback.records import Damaged, Erasure, Feedback, Record, Undo
 from likemind.server.feedback.tables import events, keys, lists, state
+lazy from likemind.server.feedback import migrations
 
 __all__ = ["KeyReusedError", "Store", "StoreError"]
 
@@ -72,8 +73,6 @@ class Store:
             if version > tables.VERSION:
                 raise InputError(f"The store {self.place} was made by a newer likemind. Upgrade likemind.")
             if version < tables.VERSION:
-                from likemind.server.feedback import migrations  # other starts need not wait for Alembic
-
                 migrations.upgrade(connection, version)
             store_id, latest = connection.execute(sa.select(state.c.id, state.c.latest)).one()
         return store_id, latest

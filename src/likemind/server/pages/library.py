@@ -107,7 +107,7 @@ class CarriedLibrary(BaseModel):
         try:
             text = zlib.decompressobj().decompress(urlsafe_b64decode(packed), LARGEST_UNPACKED)
             return cls.model_validate_json(text)
-        except (binascii.Error, zlib.error, ValidationError, ValueError):
+        except binascii.Error, zlib.error, ValidationError, ValueError:
             raise InputError("The library did not arrive whole. Choose its file again.") from None
 
     # The visitor's changes

@@ -1,7 +1,7 @@
 """What the pages' routes share: reading a request, and answering with a person's page."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 from pydantic import BaseModel, ValidationError
@@ -29,12 +29,11 @@ async def _read_fields(request: Request) -> AsyncIterator[dict[str, Any]]:
         yield fields
 
 
-Parsed = TypeVar("Parsed", bound=BaseModel)
 Here = Annotated[Site, Depends()]
 Fields = Annotated[dict[str, Any], Depends(_read_fields)]
 
 
-def parsed(shape: type[Parsed], fields: dict[str, Any]) -> Parsed:
+def parsed[Parsed: BaseModel](shape: type[Parsed], fields: dict[str, Any]) -> Parsed:
     """The fields that a shape has, checked."""
     try:
         return shape.model_validate(fields)

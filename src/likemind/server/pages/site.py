@@ -179,7 +179,7 @@ class Site:
         """A history's n highest entries. Ties go to the best known, or to the `rare`."""
         shown = history.keep(self.visible(history.items))
         best = np.lexsort((-shown.items if rare else shown.items, -shown.values))[:n]
-        return list(map(Favorite, self.items(shown.items[best]), shown.values[best].tolist()))
+        return list(map(Favorite, self.items(shown.items[best]), shown.values[best].tolist(), strict=True))
 
     def people(self, users: Iterable[str]) -> list[UserCard]:
         people = []

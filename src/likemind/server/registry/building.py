@@ -33,7 +33,7 @@ class TrainingData:
     erasures: Sequence[Erasure]
 
     @classmethod
-    def of(cls, given: Dataset, digest: str, records: Sequence[Record]) -> "TrainingData":
+    def of(cls, given: Dataset, digest: str, records: Sequence[Record]) -> TrainingData:
         """The data with all of these records."""
         return cls(given, digest, records, [record for record in records if isinstance(record, Erasure)])
 

@@ -32,7 +32,7 @@ class Fit(NamedTuple):
     basis: refit.TuningBasis | None = None
 
     @classmethod
-    def of(cls, recommender: Recommender) -> "Fit":
+    def of(cls, recommender: Recommender) -> Fit:
         """That of a model that was just fitted as asked, or read from a file."""
         return cls(recommender.model, recommender, "ready", refit.TuningBasis.of(recommender.data))
 

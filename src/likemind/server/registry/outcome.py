@@ -37,7 +37,7 @@ class Outcome:
     signature: str | None = None
 
     @classmethod
-    def read(cls, folder: Path) -> "Outcome":
+    def read(cls, folder: Path) -> Outcome:
         """The recorded outcome, or a blank one."""
         with suppress(OSError, ValueError, TypeError):
             return cls(**json.loads((folder / FILE).read_bytes()))

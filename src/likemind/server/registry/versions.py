@@ -55,7 +55,7 @@ class ModelVersion:
     digest: str = ""
     last_erasure: int = 0
     compared: Mapping[str, Fit] = field(default_factory=dict)
-    earlier: "ModelVersion | None" = None
+    earlier: ModelVersion | None = None
 
     @property
     def recommender(self) -> Recommender:
