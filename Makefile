@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# implicit has no wheel for Python 3.15.
+PEERS_PYTHON ?= python3.14
 BIN := .venv/bin
 
 .PHONY: demo test test-floors lint bench
@@ -40,6 +42,6 @@ $(BIN)/python:
 	touch $@
 
 .venv-peers/.installed: benchmarks/peers.txt
-	$(PYTHON) -m venv .venv-peers
+	$(PEERS_PYTHON) -m venv --clear .venv-peers
 	.venv-peers/bin/python -m pip install --quiet --requirement $<
 	touch $@
