@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import likemind as lm
+from likemind.server.registry import folders
 from tests import toy
 from tests.server.calls import listed, refitted, refused, tell
 from tests.server.running import until
@@ -65,9 +66,11 @@ def test_the_model_folders_that_0_1_left_are_removed(sites, ratings_file, tmp_pa
     until(lambda: not left.exists(), 30)
 
 
-def test_the_folder_of_another_running_server_stays(sites, connect, ratings_file, tmp_path):
+def test_the_folder_of_another_running_server_stays(sites, connect, ratings_file, tmp_path, monkeypatch):
     other = connect(store=str(sites.store)).app.state.service.version.path
-    mine = sites.start(ratings_file, model_dir=tmp_path / "models").app.state.service
+    with monkeypatch.context() as starting:  # or the other server could take the new folder for an unused one
+        starting.setattr(folders, "GRACE_SECONDS", 60)
+        mine = sites.start(ratings_file, model_dir=tmp_path / "models").app.state.service
     mine.refitter.tidy(mine.version, None)
     assert mine.settings.folder.parent == other.parent.parent
     assert other.exists()
