@@ -41,6 +41,9 @@ def predict_ratings(
 
     if not len(wanted.columns):
         return Ratings(np.empty(0), np.empty(0, np.bool_))
+    (asking,) = wanted.lengths.nonzero()
+    if len(asking) < len(queries):  # a model would work out a query's neighbors or factors for nothing
+        return predict_ratings(predictor, baseline, queries.take(asking), wanted.take(asking))
     blocks = parallel_map(predict_block, row_blocks(queries.events.indptr), "Predicting")
     return Ratings(*map(np.concatenate, zip(*blocks, strict=True)))
 

@@ -104,3 +104,21 @@ def test_new_items_obey_the_rules_of_every_list():
 def test_an_old_release_that_somebody_found_lately_is_not_new():
     assert "new" not in lm.fit(data("Kite (1969)"), "ease").recommend(TOY_BUYERS)["source"]
     assert "new" in lm.fit(data("Kite (2024)"), "ease").recommend(TOY_BUYERS)["source"]
+
+
+def test_a_rating_model_predicts_again_only_for_the_lists_with_rows_of_another_source(monkeypatch):
+    recommender = lm.fit(toy.dataset(), lm.UserPearson(min_neighbors=8))
+    assert any(source.overrules for source in recommender.plan().sources)
+    asked = []
+    predict = lm.UserPearson.predict
+
+    def counted(model, arrays, queries, wanted):
+        asked.append(len(queries))
+        return predict(model, arrays, queries, wanted)
+
+    monkeypatch.setattr(lm.UserPearson, "predict", counted)
+    table = recommender.recommend()
+    mixed_lists = table.filter(pl.col("source") != "user-pearson")["user"].n_unique()
+    assert 0 < sum(asked) == mixed_lists < table["user"].n_unique()
+    expected = recommender.predict(table["user", "item"])["prediction"]
+    assert table["prediction"].to_list() == pytest.approx(expected.to_list())
