@@ -1,4 +1,4 @@
-"""The command line: argument parsing and printing. Commands import what they need, so `--help` is quick."""
+"""The command line: argument parsing and printing. Slow imports are lazy, so that `--help` is quick."""
 
 import atexit
 import gc

@@ -54,15 +54,16 @@ def listed_predictions(
     """The prediction for each listed item, in the data's own unit."""
     predictor = recommender.predictor
     listed = lists.numbers >= 0
+    cells = Cells.from_table(lists.numbers)
+    if predictor is not recommender.ranker or not recommender.ranker.model.personal:
+        ratings = predict_ratings(predictor, recommender.baseline, queries, cells).values
+        return recommender.data.scale.from_rating(ratings.astype(np.float64))
     # A rating model that made the list has already predicted its own rows, and cannot predict a fall-back's.
-    predictor_ranked = predictor is recommender.ranker and recommender.ranker.model.personal
-    missing = (lists.sources[listed] != 0) | (not predictor_ranked)
-    wanted = Cells.from_table(lists.numbers).keep(missing)
     ratings = lists.scores[listed].astype(np.float64)
-    is_spent = predictor_ranked and not any(source.overrules for source in sources)
-    ratings[missing] = predict_ratings(
-        None if is_spent else predictor, recommender.baseline, queries, wanted
-    ).values
+    source_numbers = lists.sources[listed]
+    overruling = np.array([source.overrules for source in sources])[source_numbers]
+    for model, wanted in ((predictor, overruling), (None, (source_numbers != 0) & ~overruling)):
+        ratings[wanted] = predict_ratings(model, recommender.baseline, queries, cells.keep(wanted)).values
     return recommender.data.scale.from_rating(ratings)
 
 

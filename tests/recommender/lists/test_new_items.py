@@ -106,9 +106,8 @@ def test_an_old_release_that_somebody_found_lately_is_not_new():
     assert "new" in lm.fit(data("Kite (2024)"), "ease").recommend(TOY_BUYERS)["source"]
 
 
-def test_a_rating_model_predicts_again_only_for_the_lists_with_rows_of_another_source(monkeypatch):
+def test_a_rating_model_predicts_again_only_for_the_lists_with_a_reserved_place(monkeypatch):
     recommender = lm.fit(toy.dataset(), lm.UserPearson(min_neighbors=8))
-    assert any(source.overrules for source in recommender.plan().sources)
     asked = []
     predict = lm.UserPearson.predict
 
@@ -117,8 +116,11 @@ def test_a_rating_model_predicts_again_only_for_the_lists_with_rows_of_another_s
         return predict(model, arrays, queries, wanted)
 
     monkeypatch.setattr(lm.UserPearson, "predict", counted)
+    with_reserved_place = recommender.recommend(history={"i60": 5, "i1": 5})
+    assert "content" in with_reserved_place["source"]
+    assert asked == [1]
     table = recommender.recommend()
-    mixed_lists = table.filter(pl.col("source") != "user-pearson")["user"].n_unique()
-    assert 0 < sum(asked) == mixed_lists < table["user"].n_unique()
+    assert set(table["source"]) == {"user-pearson", "popular"}
+    assert asked == [1]
     expected = recommender.predict(table["user", "item"])["prediction"]
     assert table["prediction"].to_list() == pytest.approx(expected.to_list())
