@@ -189,9 +189,9 @@ def test_the_networks_gradient_is_that_of_its_loss(seed, size):
     gradient = network.Parameters(*map(np.empty_like, weights))
     network.backpropagate(weights, batches, 0, *np.empty((2, 5, size), np.float32), gradient)
     steps = [1e-6 * random.standard_normal(part.shape) for part in weights]
-    rise = loss(*map(np.add, weights, steps, strict=True)) - loss(
-        *map(np.subtract, weights, steps, strict=True)
-    )
+    ahead = loss(*map(np.add, weights, steps, strict=True))
+    behind = loss(*map(np.subtract, weights, steps, strict=True))
+    rise = ahead - behind
     assert sum(map(np.vdot, gradient, steps, strict=True)) == pytest.approx(rise / 2, rel=1e-3, abs=1e-10)
 
 

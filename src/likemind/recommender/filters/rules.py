@@ -50,7 +50,6 @@ def _rule_table(data: Dataset) -> pl.DataFrame:
 
 
 def _evaluate(table: pl.DataFrame, rule: str) -> Mask:
-    # The parser is slow to import, and most runs have no rule.
     condition = parse_rule(rule, tuple(table.schema.items()))
     # Unlike select, with_columns repeats a constant such as TRUE for every item.
     met = table.with_columns(condition.fill_null(False).alias(table.columns[0])).to_series()
